@@ -1,0 +1,129 @@
+/// \file
+/// The vector type, in host or device memory.
+#pragma once
+
+#include <cusp/detail/pending_array.h>
+
+#include <thrust/copy.h>
+#include <thrust/device_vector.h>
+#include <thrust/fill.h>
+#include <thrust/host_vector.h>
+#include <thrust/reduce.h>
+#include <thrust/sequence.h>
+#include <thrust/transform.h>
+
+#include <cuda/std/functional>
+
+#include <initializer_list>
+#include <vector>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class T, class Space, class Allocator = typename default_memory_allocator<T, Space>::type>
+using vector_t =
+    std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_vector<T, Allocator>,
+                       thrust::host_vector<T, Allocator>>;
+
+// The library's arrays and views, and the standard and Thrust vectors.
+template <class T, class = void>
+constexpr bool is_array = false;
+template <class T>
+inline constexpr bool
+    is_array<T, std::void_t<typename T::value_type, decltype(std::declval<const T&>().begin()),
+                            decltype(std::declval<const T&>().capacity())>> =
+        has_format<T, array1d_format>;
+
+template <class T, class = void>
+constexpr bool is_own_array = false;
+template <class T>
+inline constexpr bool is_own_array<T, std::void_t<typename T::format>> = is_array<T>;
+
+}  // namespace detail
+
+/// A vector that owns its elements, with the whole interface of Thrust's vectors. Construction and
+/// assignment copy across memory spaces and element types.
+/// \code
+/// cusp::array1d<float, cusp::host_memory> x(100, 1.0f);
+/// cusp::array1d<double, cusp::device_memory> y = x;
+/// \endcode
+template <class T, class MemorySpace>
+class array1d : public detail::vector_t<T, MemorySpace> {
+  using vector = detail::vector_t<T, MemorySpace>;
+
+ public:
+  using memory_space = MemorySpace;                                  ///< Where the elements live.
+  using format = array1d_format;                                     ///< The format's tag.
+  using container = array1d;                                         ///< The owning type: this one.
+  using view = array1d_view<typename vector::iterator>;              ///< A view that can write.
+  using const_view = array1d_view<typename vector::const_iterator>;  ///< A read-only view.
+
+  /// The same array in another memory space.
+  template <class OtherSpace>
+  struct rebind {
+    using type = array1d<T, OtherSpace>;  ///< That array.
+  };
+
+  /// An empty array.
+  array1d() = default;
+  /// `size` zeros.
+  explicit array1d(std::size_t size) : vector(size) {}
+  /// `size` copies of `value`.
+  explicit array1d(std::size_t size, const T& value) : vector(size, value) {}
+  /// The listed elements.
+  array1d(std::initializer_list<T> elements) : vector(elements.begin(), elements.end()) {}
+
+  /// A copy of [first, last).
+  template <class Iterator, std::enable_if_t<!std::is_arithmetic_v<Iterator>, int> = 0>
+  array1d(Iterator first, Iterator last) : vector(first, last) {}
+
+  /// A copy of any array, view, `std::vector` or Thrust vector.
+  template <class Array, std::enable_if_t<detail::is_array<Array>, int> = 0>
+  array1d(const Array& other) {
+    *this = other;
+  }
+
+  /// Copies any array, view, `std::vector` or Thrust vector.
+  template <class Array, std::enable_if_t<detail::is_array<Array>, int> = 0>
+  array1d& operator=(const Array& other) {
+    detail::pending_copy(other, *this).commit(detail::default_policy<array1d>{});
+    return *this;
+  }
+
+  /// A view of `count` elements from `start`.
+  /// \throws invalid_input_exception if they run past the end.
+  view subarray(std::size_t start, std::size_t count) { return view(*this).subarray(start, count); }
+
+  /// A read-only view of `count` elements from `start`.
+  const_view subarray(std::size_t start, std::size_t count) const {
+    return const_view(*this).subarray(start, count);
+  }
+};
+
+/// Whether two arrays, views or vectors have the same size and elements, in whatever spaces.
+template <class A, class B,
+          std::enable_if_t<(detail::is_own_array<A> && detail::is_array<B>) ||
+                               (detail::is_array<A> && detail::is_own_array<B>),
+                           int> = 0>
+bool operator==(const A& a, const B& b) {
+  if (a.size() != b.size()) return false;
+  if constexpr (detail::is_on_gpu<A> && detail::is_on_host<B>) {
+    return a == array1d<detail::value_t<B>, device_memory>(b);
+  } else if constexpr (detail::is_on_host<A> && detail::is_on_gpu<B>) {
+    return b == a;
+  } else {
+    const auto context = detail::context_beside<A, B>(detail::default_policy<A, B>{});
+    return !detail::find_first(context, ::cuda::std::not_equal_to<>{}, a, b);
+  }
+}
+
+/// Whether two arrays, views or vectors differ in size or in an element.
+template <class A, class B,
+          std::enable_if_t<(detail::is_own_array<A> && detail::is_array<B>) ||
+                               (detail::is_array<A> && detail::is_own_array<B>),
+                           int> = 0>
+bool operator!=(const A& a, const B& b) {
+  return !(a == b);
+}
+
+CUSP_NAMESPACE_END

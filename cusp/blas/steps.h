@@ -1,0 +1,109 @@
+// What the level-1 routines do to one element, and the totals of those that reduce.
+#pragma once
+
+#include <cusp/complex.h>
+#include <cusp/system/range.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class T>
+struct axpy_step {
+  T alpha;
+  template <class X, class Y>
+  CUSP_HOST_DEVICE void operator()(const X& x, Y& y) const {
+    y = static_cast<Y>(alpha * static_cast<T>(x) + static_cast<T>(y));
+  }
+};
+
+template <class T>
+struct axpby_step {
+  T alpha, beta;
+  template <class X, class Y, class Z>
+  CUSP_HOST_DEVICE void operator()(const X& x, const Y& y, Z& z) const {
+    z = static_cast<Z>(alpha * static_cast<T>(x) + beta * static_cast<T>(y));
+  }
+};
+
+template <class T>
+struct axpbypcz_step {
+  T alpha, beta, gamma;
+  template <class X, class Y, class Z, class W>
+  CUSP_HOST_DEVICE void operator()(const X& x, const Y& y, const Z& z, W& w) const {
+    w = static_cast<W>(alpha * static_cast<T>(x) + beta * static_cast<T>(y) +
+                       gamma * static_cast<T>(z));
+  }
+};
+
+struct xmy_step {
+  template <class X, class Y, class Z>
+  CUSP_HOST_DEVICE void operator()(const X& x, const Y& y, Z& z) const {
+    using T = promoted_t<promoted_t<X, Y>, Z>;
+    z = static_cast<Z>(static_cast<T>(x) * static_cast<T>(y));
+  }
+};
+
+template <class T>
+struct scal_step {
+  T alpha;
+  template <class X>
+  CUSP_HOST_DEVICE void operator()(X& x) const {
+    x = static_cast<X>(alpha * static_cast<T>(x));
+  }
+};
+
+template <bool Conjugate>
+struct dot_step {
+  template <class X, class Y>
+  CUSP_HOST_DEVICE promoted_t<X, Y> operator()(const X& x, const Y& y) const {
+    using T = promoted_t<X, Y>;
+    return static_cast<T>(Conjugate ? cusp::conj(x) : x) * static_cast<T>(y);
+  }
+};
+
+struct modulus_step {
+  template <class X>
+  CUSP_HOST_DEVICE real_t<X> operator()(const X& x) const {
+    return cusp::abs(x);
+  }
+};
+
+// Squares of x / unit.
+template <class Real, bool Scaled>
+struct square_step {
+  Real unit;
+  template <class X>
+  CUSP_HOST_DEVICE Real operator()(const X& x) const {
+    if constexpr (is_complex<X>) {
+      return (*this)(x.real()) + (*this)(x.imag());
+    } else {
+      const Real part = Scaled ? static_cast<Real>(x) / unit : static_cast<Real>(x);
+      return part * part;
+    }
+  }
+};
+
+// The first largest modulus. NaN counts as the largest, so that it is never hidden.
+template <class Real>
+struct largest {
+  Real modulus = 0;
+  std::size_t position = SIZE_MAX;
+
+  CUSP_HOST_DEVICE bool exceeds(const largest& other) const {
+    return ::cuda::std::isnan(modulus) ? !::cuda::std::isnan(other.modulus)
+                                       : modulus > other.modulus;
+  }
+  CUSP_HOST_DEVICE largest operator+(const largest& other) const {
+    return exceeds(other) || (!other.exceeds(*this) && position < other.position) ? *this : other;
+  }
+};
+
+struct largest_step {
+  template <class X>
+  CUSP_HOST_DEVICE largest<real_t<X>> operator()(std::size_t i, const X& x) const {
+    return {cusp::abs(x), i};
+  }
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,73 @@
+// Chooses the back end and defines the macros that every header uses.
+#pragma once
+
+#include <cusp/version.h>
+
+// Thrust assumes CUDA even under a compiler that cannot build kernels.
+#if !defined(__CUDACC__) && !defined(THRUST_DEVICE_SYSTEM)
+#  ifdef _OPENMP
+#    define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_OMP
+#  else
+#    define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
+#  endif
+#endif
+
+#include <thrust/execution_policy.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#define CUSP_DEVICE_IS_GPU (THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA)
+
+#if CUSP_DEVICE_IS_GPU && defined(__CUDACC__)
+#  define CUSP_HAS_KERNELS 1
+#else
+#  define CUSP_HAS_KERNELS 0
+#endif
+
+#define CUSP_PASTE_16(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
+  a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define CUSP_PASTE(...) CUSP_PASTE_16(__VA_ARGS__, , , , , , , , , , , , , , , , )
+
+// One name must not mean two things in a program that links files built for different back ends.
+#if CUSP_HAS_KERNELS
+#  define CUSP_BACK_END CUSP_PASTE(on_cuda_, __CUDA_ARCH_LIST__)
+#elif CUSP_DEVICE_IS_GPU
+#  define CUSP_BACK_END on_host_only
+#elif THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_OMP
+#  define CUSP_BACK_END on_omp
+#elif THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_TBB
+#  define CUSP_BACK_END on_tbb
+#else
+#  define CUSP_BACK_END on_cpp
+#endif
+
+#define CUSP_NAMESPACE_BEGIN \
+  namespace cusp {           \
+  inline namespace CUSP_BACK_END {
+#define CUSP_NAMESPACE_END \
+  }                        \
+  }
+
+#ifdef __CUDACC__
+#  define CUSP_HOST_DEVICE __host__ __device__
+#else
+#  define CUSP_HOST_DEVICE
+#endif
+
+// Precedes a host-and-device template whose callees may exist on one side only.
+#ifdef __NVCC__
+#  define CUSP_CALLS_ANYTHING _Pragma("nv_exec_check_disable")
+#else
+#  define CUSP_CALLS_ANYTHING
+#endif
+
+#ifdef __CUDA_ARCH__
+#  define CUSP_UNROLL _Pragma("unroll")
+#  define CUSP_IN_DEVICE_CODE true
+#else
+#  define CUSP_UNROLL
+#  define CUSP_IN_DEVICE_CODE false
+#endif

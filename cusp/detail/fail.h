@@ -1,0 +1,49 @@
+// Builds and throws the library's errors.
+#pragma once
+
+#include <cusp/detail/config.h>
+#include <cusp/exception.h>
+
+#include <limits>
+#include <sstream>
+#include <string>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class... Parts>
+std::string concatenate(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class Exception = invalid_input_exception, class... Parts>
+[[noreturn]] void fail(const char* function, const Parts&... parts) {
+  throw Exception(concatenate(function, ": ", parts...));
+}
+
+template <class Index>
+constexpr bool fits(std::uint64_t count) {
+  return count <= static_cast<std::uint64_t>(std::numeric_limits<Index>::max());
+}
+
+template <class Index, class Exception = invalid_input_exception>
+void require_index_range(const char* function, std::uint64_t rows, std::uint64_t columns,
+                         std::uint64_t entries) {
+  if (!fits<Index>(rows) || !fits<Index>(columns) || !fits<Index>(entries)) {
+    fail<Exception>(function, "a ", rows, " x ", columns, " matrix with ", entries,
+                    " entries does not fit a ", 8 * sizeof(Index),
+                    "-bit index; use a wider index type");
+  }
+}
+
+inline std::uint64_t checked_product(const char* function, std::uint64_t a, std::uint64_t b) {
+  if (b != 0 && a > std::numeric_limits<std::uint64_t>::max() / b) {
+    fail(function, a, " x ", b, " overflows 64 bits");
+  }
+  return a * b;
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,47 @@
+/// \file
+/// The tags that name storage formats. Every array, matrix and operator has one as its `format`.
+#pragma once
+
+#include <cusp/detail/config.h>
+
+CUSP_NAMESPACE_BEGIN
+
+struct unknown_format {};                     ///< An operator that is applied by calling it.
+struct known_format {};                       ///< Any format whose storage the library can read.
+struct dense_format : known_format {};        ///< Every element is stored.
+struct array1d_format : dense_format {};      ///< A vector.
+struct array2d_format : dense_format {};      ///< A dense matrix.
+struct sparse_format : known_format {};       ///< Only some entries are stored.
+struct coo_format : sparse_format {};         ///< Coordinates: a row, a column and a value each.
+struct csr_format : sparse_format {};         ///< Compressed sparse rows.
+struct dia_format : sparse_format {};         ///< Whole diagonals.
+struct ell_format : sparse_format {};         ///< The same number of slots in each row.
+struct hyb_format : sparse_format {};         ///< ELL for the start of each row, COO for the rest.
+struct permutation_format : known_format {};  ///< One entry of value 1 in each row and column.
+
+struct row_major {};     ///< The elements of a row are adjacent.
+struct column_major {};  ///< The elements of a column are adjacent.
+
+namespace detail {
+
+// Standard and Thrust vectors have no tag and count as arrays.
+template <class T, class = void>
+struct format_of {
+  using type = array1d_format;
+};
+template <class T>
+struct format_of<T, std::void_t<typename T::format>> {
+  using type = typename T::format;
+};
+
+template <class T>
+using format_t = typename format_of<std::decay_t<T>>::type;
+
+template <class T, class Format>
+constexpr bool has_format = std::is_base_of_v<Format, format_t<T>>;
+
+template <class...>
+constexpr bool never = false;
+
+}  // namespace detail
+CUSP_NAMESPACE_END

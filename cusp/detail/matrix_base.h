@@ -1,0 +1,62 @@
+/// \file
+/// The base of every matrix, matrix view and operator.
+#pragma once
+
+#include <cusp/detail/format.h>
+#include <cusp/memory.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+/// A shape and the types that describe a matrix. Programs may change the shape directly.
+template <class IndexType, class ValueType, class MemorySpace, class Format>
+class matrix_base {
+ public:
+  using index_type = IndexType;      ///< The type of stored indices.
+  using value_type = ValueType;      ///< The type of the entries.
+  using memory_space = MemorySpace;  ///< Where the arrays live.
+  using format = Format;             ///< The format's tag.
+
+  std::size_t num_rows = 0;     ///< The number of rows.
+  std::size_t num_cols = 0;     ///< The number of columns.
+  std::size_t num_entries = 0;  ///< The number of stored entries.
+
+  /// 0 x 0.
+  matrix_base() = default;
+
+  /// The given shape.
+  CUSP_HOST_DEVICE matrix_base(std::size_t rows, std::size_t columns, std::size_t entries = 0)
+      : num_rows(rows), num_cols(columns), num_entries(entries) {}
+
+  /// The shape of another matrix.
+  template <class Matrix, class = decltype(std::declval<const Matrix&>().num_entries)>
+  matrix_base(const Matrix& other)
+      : matrix_base(other.num_rows, other.num_cols, other.num_entries) {}
+
+  /// Sets the shape.
+  void resize(std::size_t rows, std::size_t columns, std::size_t entries) {
+    *this = matrix_base(rows, columns, entries);
+  }
+
+  /// Exchanges shapes.
+  void swap(matrix_base& other) { std::swap(*this, other); }
+};
+
+// Anything that converts to a matrix: the library's matrices, arrays and views.
+template <class T, class = void>
+constexpr bool is_convertible_matrix = false;
+template <class T>
+inline constexpr bool is_convertible_matrix<T, std::void_t<typename T::format>> =
+    has_format<T, known_format>;
+
+template <class T>
+using if_matrix = std::enable_if_t<is_convertible_matrix<T>, int>;
+
+// Enables a view's constructor from a container or view of its own format.
+template <class Matrix, class Format, class View>
+using if_viewable =
+    std::enable_if_t<has_format<Matrix, Format> && !std::is_same_v<std::decay_t<Matrix>, View>,
+                     int>;
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,117 @@
+/// \file
+/// Pieces of format conversions that programs use by themselves.
+#pragma once
+
+#include <cusp/detail/row_offsets.h>
+#include <cusp/detail/sparse_access.h>
+#include <cusp/system/products.h>
+
+CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(offsets_to_indices)
+CUSP_DECLARE_HOOK(indices_to_offsets)
+CUSP_DECLARE_HOOK(extract_diagonal)
+
+namespace detail {
+
+// Entry k's value if it is on the diagonal, and zero if not. In CSR that needs no search: the entry
+// must lie in the row that has its column's number.
+template <class Arrays, bool IsCsr>
+struct diagonal_value {
+  Arrays A;
+
+  CUSP_CALLS_ANYTHING
+  CUSP_HOST_DEVICE typename Arrays::value_type operator()(std::ptrdiff_t position) const {
+    const auto k = static_cast<typename Arrays::index>(position);
+    const auto column = static_cast<typename Arrays::index>(element(A.columns, k));
+    const bool is_diagonal =
+        IsCsr ? column < A.num_rows && A.row_at(column) <= k && k < A.row_at(column + 1)
+              : A.row_at(k) == column;
+    return is_diagonal ? element(A.values, k) : typename Arrays::value_type{};
+  }
+};
+
+// Row sums of the masked matrix, so it is as balanced and repeatable as a product.
+template <class Context, class Matrix, class Diagonal>
+void sum_diagonal(const Context& context, const Matrix& A, Diagonal diagonal) {
+  const char* const function = "cusp::extract_diagonal";
+  constexpr bool is_csr = has_format<Matrix, csr_format>;
+  using V = value_t<Matrix>;
+  const auto plain = kernel_arrays(function, A);
+  using mask = diagonal_value<std::decay_t<decltype(plain)>, is_csr>;
+  const auto masked = kernel_arrays(function, A, tabulated(plain.capacity, mask{plain}).begin());
+  const auto sums = make_scratch<V>(context, A.num_rows);
+  if (diagonal.size() == 0) return;
+  sum_rows<is_csr>(context, masked, thrust::constant_iterator<V>(V(1)), sums);
+  copy_elements(context, prefix(sums, diagonal.size()), diagonal);
+}
+
+}  // namespace detail
+
+/// Expands row offsets to one row index for each entry. `indices` already has that size.
+/// \throws invalid_input_exception if the last offset differs from it.
+template <class Policy, class Offsets, class Indices>
+void offsets_to_indices(const any_policy<Policy>& exec, const Offsets& offsets, Indices&& indices) {
+  CUSP_UNLESS_REPLACED(offsets_to_indices, exec, offsets, indices) {
+    const char* const function = "cusp::offsets_to_indices";
+    const auto context = detail::context_for<Offsets, Indices>(function, exec);
+    const std::size_t entries = detail::last_offset(context, offsets);
+    if (entries != indices.size()) {
+      detail::fail(function, "the offsets end at ", entries, " but there are ", indices.size(),
+                   " indices");
+    }
+    detail::expand_offsets(context, offsets, indices);
+  }
+}
+
+/// Compresses sorted row indices to offsets. `offsets` already has one element more than there are
+/// rows. The check of the indices waits for the stream.
+/// \throws invalid_input_exception if they are unsorted or name a row past the offsets.
+template <class Policy, class Indices, class Offsets>
+void indices_to_offsets(const any_policy<Policy>& exec, const Indices& indices, Offsets&& offsets) {
+  CUSP_UNLESS_REPLACED(indices_to_offsets, exec, indices, offsets) {
+    const char* const function = "cusp::indices_to_offsets";
+    const auto context = detail::context_for<Indices, Offsets>(function, exec);
+    const std::size_t rows = detail::larger<std::size_t>(offsets.size(), 1) - 1;
+    detail::require_index_range<detail::value_t<Offsets>>(function, 0, 0, indices.size());
+    detail::require_indices_below(function, context, "indices", indices, rows);
+    if (const auto descent = detail::first_descent(context, indices)) {
+      detail::fail(function, "the indices must be sorted, but fall after position ",
+                   descent.position);
+    }
+    detail::compress_indices(context, indices, offsets);
+  }
+}
+
+/// Copies the diagonal of a sparse matrix to `diagonal`, which is resized to the smaller dimension.
+/// Duplicates add up, and a missing entry gives 0.
+template <class Policy, class Matrix, class Diagonal>
+void extract_diagonal(const any_policy<Policy>& exec, const Matrix& A, Diagonal&& diagonal) {
+  CUSP_UNLESS_REPLACED(extract_diagonal, exec, A, diagonal) {
+    static_assert(detail::has_format<Matrix, sparse_format>,
+                  "cusp::extract_diagonal needs a sparse matrix");
+    const auto context = detail::context_for<Matrix, Diagonal>("cusp::extract_diagonal", exec);
+    detail::pending_array result(diagonal, detail::smaller(A.num_rows, A.num_cols));
+    detail::sum_diagonal(context, A, result.elements());
+    result.commit();
+  }
+}
+
+/// Expands row offsets to row indices, where the arrays are.
+template <class Offsets, class Indices>
+void offsets_to_indices(const Offsets& offsets, Indices&& indices) {
+  cusp::offsets_to_indices(detail::default_policy<Offsets, Indices>{}, offsets, indices);
+}
+
+/// Compresses sorted row indices to offsets, where the arrays are.
+template <class Indices, class Offsets>
+void indices_to_offsets(const Indices& indices, Offsets&& offsets) {
+  cusp::indices_to_offsets(detail::default_policy<Indices, Offsets>{}, indices, offsets);
+}
+
+/// Copies the diagonal of a sparse matrix, where it is.
+template <class Matrix, class Diagonal>
+void extract_diagonal(const Matrix& A, Diagonal&& diagonal) {
+  cusp::extract_diagonal(detail::default_policy<Matrix, Diagonal>{}, A, diagonal);
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,144 @@
+/// \file
+/// Matrices of a constant stencil on a regular grid.
+#pragma once
+
+#include <cusp/csr_matrix.h>
+#include <cusp/system/scan.h>
+
+#include <thrust/tuple.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class V, std::size_t Dimensions>
+struct stencil_point {
+  std::int64_t step[Dimensions];
+  V weight;
+  std::int64_t column_offset = 0;
+};
+
+template <class I, class V, std::size_t Dimensions>
+struct stencil_rows {
+  const stencil_point<V, Dimensions>* points;
+  std::size_t point_count;
+  std::int64_t extent[Dimensions];
+  I* offsets;
+  I* columns;  // Null while the rows are being counted.
+  V* values;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+    std::int64_t at[Dimensions];
+    auto rest = static_cast<std::int64_t>(row);
+    for (std::size_t d = 0; d < Dimensions; ++d) at[d] = rest % extent[d], rest /= extent[d];
+    I k = columns == nullptr ? 0 : offsets[row];
+    for (std::size_t p = 0; p < point_count; ++p) {
+      bool is_inside = true;
+      for (std::size_t d = 0; d < Dimensions; ++d) {
+        is_inside &= at[d] + points[p].step[d] >= 0 && at[d] + points[p].step[d] < extent[d];
+      }
+      if (!is_inside) continue;
+      if (columns != nullptr) {
+        columns[k] = static_cast<I>(static_cast<std::int64_t>(row) + points[p].column_offset);
+        values[k] = points[p].weight;
+      }
+      ++k;
+    }
+    if (columns == nullptr) offsets[row] = k;
+  }
+};
+
+template <class Matrix, class V, std::size_t Dimensions>
+void build_stencil_matrix(const char* function, Matrix& A,
+                          std::vector<stencil_point<V, Dimensions>> points,
+                          const std::array<std::size_t, Dimensions>& extents) {
+  using I = typename Matrix::index_type;
+  using point = stencil_point<V, Dimensions>;
+  points.erase(
+      std::remove_if(points.begin(), points.end(), [](const point& p) { return p.weight == V{}; }),
+      points.end());
+  std::uint64_t rows = 1, entries = 0;
+  for (const std::size_t extent : extents) rows = checked_product(function, rows, extent);
+  require_index_range<I>(function, rows, rows, 0);
+  for (point& p : points) {
+    std::uint64_t stride = 1, uses = 1;
+    for (std::size_t d = 0; d < Dimensions; stride *= extents[d++]) {
+      p.column_offset += p.step[d] * static_cast<std::int64_t>(stride);
+      uses *= extents[d] - smaller<std::uint64_t>(extents[d], std::abs(p.step[d]));
+    }
+    entries += uses;
+  }
+  require_index_range<I>(function, rows, rows, entries);
+  std::stable_sort(points.begin(), points.end(), [](const point& a, const point& b) {
+    return a.column_offset < b.column_offset;
+  });
+
+  csr_matrix<I, V, space_t<Matrix>> built(rows, rows, entries);
+  const auto context = context_beside<Matrix>(default_policy<Matrix>{});
+  const auto nearby_points = make_scratch<point>(context, points.size());
+  context.transfer(nearby_points.data(), points.data(), points.size() * sizeof(point));
+  stencil_rows<I, V, Dimensions> fill{nearby_points.data(),         points.size(), {},
+                                      raw_begin(built.row_offsets), nullptr,       nullptr};
+  std::copy(extents.begin(), extents.end(), fill.extent);
+  if (entries != 0) {
+    for_each_index(context, rows, fill);
+    exclusive_sum(context, fill.offsets, rows + 1);
+    fill.columns = raw_begin(built.column_indices);
+    fill.values = raw_begin(built.values);
+    for_each_index(context, rows, fill);
+  }
+  deliver(built, A);
+}
+
+// `centre` in the middle, and `neighbour` at each point that differs from it by 1 along at most
+// `most_axes` axes.
+template <class Matrix, std::size_t Dimensions>
+void build_box_stencil(const char* function, Matrix& A, int centre, int neighbour, int most_axes,
+                       const std::array<std::size_t, Dimensions>& extents) {
+  using V = value_t<Matrix>;
+  std::vector<stencil_point<V, Dimensions>> points;
+  for (int code = 0; code < (Dimensions == 2 ? 9 : 27); ++code) {
+    stencil_point<V, Dimensions> p{};
+    int axes = 0, rest = code;
+    for (std::int64_t& step : p.step) step = rest % 3 - 1, rest /= 3, axes += step != 0 ? 1 : 0;
+    p.weight = static_cast<V>(static_cast<real_t<V>>(axes == 0 ? centre : neighbour));
+    if (axes <= most_axes) points.push_back(p);
+  }
+  build_stencil_matrix(function, A, std::move(points), extents);
+}
+
+template <class Matrix, class Stencil, class Grid, std::size_t... Axes>
+void build_from_tuples(Matrix& A, const Stencil& stencil, const Grid& grid,
+                       std::index_sequence<Axes...>) {
+  using V = value_t<Matrix>;
+  std::vector<stencil_point<V, sizeof...(Axes)>> points;
+  for (const auto& p : array1d<value_t<Stencil>, host_memory>(stencil)) {
+    points.push_back({{static_cast<std::int64_t>(thrust::get<Axes>(thrust::get<0>(p)))...},
+                      static_cast<V>(thrust::get<1>(p))});
+  }
+  build_stencil_matrix("cusp::gallery::generate_matrix_from_stencil", A, std::move(points),
+                       {static_cast<std::size_t>(thrust::get<Axes>(grid))...});
+}
+
+}  // namespace detail
+
+/// Model problems. Point (x, y, z) of an m x n x k grid is row x + m y + m n z. Neighbours outside
+/// the grid are dropped, columns ascend, and zeros are not stored. A matrix is built in its own
+/// memory space; one that its index type cannot hold throws invalid_input_exception at once.
+namespace gallery {
+
+/// The matrix of a stencil on a grid of any dimension.
+/// \param A The result.
+/// \param stencil An array of `thrust::tuple<offset, weight>`, where `offset` is a tuple of steps.
+/// \param grid A tuple of the grid's extents.
+template <class Matrix, class Stencil, class Grid>
+void generate_matrix_from_stencil(Matrix& A, const Stencil& stencil, const Grid& grid) {
+  detail::build_from_tuples(A, stencil, grid,
+                            std::make_index_sequence<thrust::tuple_size<Grid>::value>{});
+}
+
+}  // namespace gallery
+CUSP_NAMESPACE_END

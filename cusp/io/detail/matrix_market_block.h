@@ -1,0 +1,137 @@
+// Parses one piece of a Matrix Market file's entries. Threads parse several at once.
+#pragma once
+
+#include <cusp/complex.h>
+#include <cusp/io/detail/arena.h>
+#include <cusp/io/detail/matrix_market_header.h>
+#include <cusp/system/scratch.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class I, class V>
+struct mm_block {
+  std::size_t size = 0;
+  const I *rows = nullptr, *columns = nullptr;  // Null in an array file.
+  const V* values = nullptr;
+  std::size_t below = 0, above = 0;  // Entries on either side of the diagonal.
+
+  // To find an entry's line later: after `entries` entries come `lines` that hold none.
+  struct gap {
+    std::uint32_t entries, lines;
+  };
+  std::vector<gap> gaps;
+  std::size_t first_line = 0, lines = 0;
+  std::optional<std::string> error;  // About the line after those.
+
+  void add_gap(std::size_t entries) {
+    if (gaps.empty() || gaps.back().entries != entries)
+      gaps.push_back({static_cast<std::uint32_t>(entries), 0});
+    ++gaps.back().lines;
+  }
+
+  std::size_t line_of(std::size_t entry) const {
+    std::size_t line = first_line + entry;
+    for (const gap& g : gaps) line += g.entries <= entry ? g.lines : 0;
+    return line;
+  }
+};
+
+template <class V>
+V read_mm_value(field_reader& fields, mm_field field) {
+  if (field == mm_field::pattern) return V(1);
+  const auto real = fields.number<real_t<V>>("entry has no value");
+  if (field == mm_field::real) return V(real);
+  const char* const missing = "complex entry has no imaginary part";
+  if constexpr (is_complex<V>) {
+    return V(real, fields.number<real_t<V>>(missing));
+  } else {
+    if (const auto imaginary = fields.number<double>(missing); imaginary != 0) {
+      reject("imaginary part ", imaginary, " does not fit a real matrix; read it as complex");
+    }
+    return real;
+  }
+}
+
+template <class V>
+void check_mm_diagonal(mm_symmetry symmetry, const V& value) {
+  if (symmetry == mm_symmetry::skew && value != V{}) {
+    reject("nonzero diagonal entry in a skew-symmetric matrix");
+  }
+  if constexpr (is_complex<V>) {
+    if (symmetry == mm_symmetry::hermitian && value.imag() != 0) {
+      reject("diagonal entry with an imaginary part in a hermitian matrix");
+    }
+  }
+}
+
+template <class V>
+struct mm_entry {
+  std::size_t row = 0, column = 0;
+  V value{};
+};
+
+template <class V>
+mm_entry<V> read_mm_entry(field_reader& fields, const mm_header& header) {
+  mm_entry<V> entry;
+  if (!header.is_array) {
+    entry.row = fields.index("row", header.rows, "entry has no row");
+    entry.column = fields.index("column", header.columns, "entry has no column");
+  }
+  entry.value = read_mm_value<V>(fields, header.field);
+  if (fields.has_field()) {
+    reject("extra field after the ",
+           header.field == mm_field::pattern ? "column of a pattern" : "value", ": ",
+           in_quotes(fields.word()));
+  }
+  if (entry.row == entry.column && !header.is_array) {
+    check_mm_diagonal(header.symmetry, entry.value);
+  }
+  return entry;
+}
+
+// Flattened, so that the position in the text stays in a register.
+template <class I, class V>
+[[gnu::flatten]] mm_block<I, V> parse_mm_block(std::string_view text, const mm_header header,
+                                               arena& storage) {
+  const cpu_context context;
+  const std::size_t most_indices = header.is_array ? 0 : text.size() / std::size("1 1");
+  const auto rows = make_scratch<I>(context, most_indices),
+             columns = make_scratch<I>(context, most_indices);
+  const auto values =
+      make_scratch<V>(context, header.is_array ? text.size() / std::size("1") : most_indices);
+  mm_block<I, V> block;
+  std::size_t size = 0, lines = 0;
+  try {
+    for (field_reader fields(text); fields.has_line(); fields.finish_line(), ++lines) {
+      if (!fields.has_field()) {
+        block.add_gap(size);
+        continue;
+      }
+      const mm_entry<V> entry = read_mm_entry<V>(fields, header);
+      if (!header.is_array) {
+        rows.data()[size] = static_cast<I>(entry.row);
+        columns.data()[size] = static_cast<I>(entry.column);
+      }
+      values.data()[size++] = entry.value;
+    }
+  } catch (const bad_line& error) {
+    block.error = error.cause;
+  }
+  const std::size_t indices = header.is_array ? 0 : size;
+  block.size = size;
+  block.lines = lines;
+  block.rows = storage.keep(rows.data(), indices);
+  block.columns = storage.keep(columns.data(), indices);
+  block.values = storage.keep(values.data(), size);
+  if (header.symmetry != mm_symmetry::general) {
+    for (std::size_t k = 0; k < indices; ++k) {
+      block.below += rows.data()[k] > columns.data()[k] ? 1 : 0;
+      block.above += rows.data()[k] < columns.data()[k] ? 1 : 0;
+    }
+  }
+  return block;
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,161 @@
+// All the entries of a Matrix Market file, checked, in the file's order.
+#pragma once
+
+#include <cusp/io/detail/matrix_market_block.h>
+#include <cusp/system/cpu/context.h>
+
+#include <exception>
+#include <tuple>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// Memory grows with what has been read, never with what the header claims.
+template <class I, class V>
+class mm_entries {
+ public:
+  mm_entries(text_source& source, const mm_header& header) : header_(header) {
+    if (header.symmetry == mm_symmetry::skew && std::is_unsigned_v<V>) {
+      source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
+    }
+    constexpr std::size_t bytes_per_thread = std::size_t{1} << 20;
+    const std::size_t window = bytes_per_thread * cpu_context{}.threads();
+    for (auto text = source.peek(window); !text.empty(); text = source.peek(window)) {
+      read_window(source, text);
+    }
+    if (listed_ < header.entries) {
+      source.fail_at(source.lines_taken(), "file ends after ", listed_, " of ", header.entries,
+                     " entries");
+    }
+    if (header.is_array) {
+      check_array_diagonal(source);
+    } else if (is_mirrored() && below_ != 0 && above_ != 0) {
+      check_one_triangle_each(source);
+    }
+  }
+
+  // After mirroring, and at most.
+  std::size_t size() const {
+    if (header_.is_array) return header_.rows * header_.columns;
+    return listed_ + (is_mirrored() ? below_ + above_ : 0);
+  }
+
+  // Calls visit(row, column, value) for each entry and its mirror.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    const mm_symmetry symmetry = header_.symmetry;
+    for_each_listed(
+        [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
+          const V value = block.values[k];
+          visit(row, column, value);
+          if (symmetry == mm_symmetry::general || row == column) return;
+          visit(column, row,
+                symmetry == mm_symmetry::skew        ? static_cast<V>(V{} - value)
+                : symmetry == mm_symmetry::hermitian ? cusp::conj(value)
+                                                     : value);
+        });
+  }
+
+ private:
+  bool is_mirrored() const { return header_.symmetry != mm_symmetry::general; }
+
+  void read_window(text_source& source, std::string_view text) {
+    constexpr std::size_t piece_bytes = std::size_t{1} << 18;
+    std::vector<std::string_view> pieces;
+    for (const char *first = text.data(), *end = first + text.size(); first != end;) {
+      const auto left = static_cast<std::size_t>(end - first);
+      const char* const last = left <= piece_bytes ? end : next_line(first + piece_bytes, end);
+      pieces.emplace_back(first, static_cast<std::size_t>(last - first));
+      first = last;
+    }
+    const std::size_t known = blocks_.size();
+    blocks_.resize(known + pieces.size());
+    std::vector<std::exception_ptr> thrown(pieces.size());  // None may leave a thread.
+    cpu_context{}.for_each_chunk(pieces.size(), [&](std::size_t p) {
+      try {
+        blocks_[known + p] = parse_mm_block<I, V>(pieces[p], header_, storage_);
+      } catch (...) {
+        thrown[p] = std::current_exception();
+      }
+    });
+
+    for (std::size_t p = 0; p < pieces.size(); ++p) {
+      if (thrown[p]) std::rethrow_exception(thrown[p]);
+      auto& block = blocks_[known + p];
+      block.first_line = source.lines_taken() + 1;
+      if (block.size > header_.entries - listed_) {
+        source.fail_at(block.line_of(header_.entries - listed_), "more entries than the ",
+                       header_.entries, " declared");
+      }
+      if (block.error) source.fail_at(block.first_line + block.lines, *block.error);
+      source.take(pieces[p].size(), block.lines);
+      listed_ += block.size;
+      below_ += block.below;
+      above_ += block.above;
+    }
+  }
+
+  // An array lists each column in turn, from the diagonal down if it is mirrored.
+  template <class Visit>
+  void for_each_listed(Visit visit) const {
+    const std::size_t skipped = header_.symmetry == mm_symmetry::skew ? 1 : 0;
+    std::size_t row = skipped, column = 0;
+    for (const auto& block : blocks_) {
+      for (std::size_t k = 0; k < block.size; ++k) {
+        if (!header_.is_array) {
+          visit(block, k, static_cast<std::size_t>(block.rows[k]),
+                static_cast<std::size_t>(block.columns[k]));
+          continue;
+        }
+        visit(block, k, row, column);
+        if (++row == header_.rows) ++column, row = is_mirrored() ? column + skipped : 0;
+      }
+    }
+  }
+
+  void check_array_diagonal(const text_source& source) const {
+    if (header_.symmetry != mm_symmetry::hermitian) return;
+    for_each_listed(
+        [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
+          try {
+            if (row == column) check_mm_diagonal(header_.symmetry, block.values[k]);
+          } catch (const bad_line& error) {
+            source.fail_at(block.line_of(k), error.cause);
+          }
+        });
+  }
+
+  // A file that lists both (i, j) and (j, i) may mean their sum, or each once.
+  void check_one_triangle_each(const text_source& source) const {
+    const bool keep_above = above_ <= below_;
+    std::vector<std::pair<I, I>> fewer;
+    fewer.reserve(std::min(above_, below_));
+    for_each_listed([&](const mm_block<I, V>&, std::size_t, std::size_t row, std::size_t column) {
+      if (row != column && (row < column) == keep_above) fewer.emplace_back(row, column);
+    });
+    std::sort(fewer.begin(), fewer.end());
+    std::vector<std::uint8_t> sides_seen(fewer.size());
+    for_each_listed(
+        [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
+          const bool is_kept = (row < column) == keep_above;
+          const std::pair<I, I> key(is_kept ? row : column, is_kept ? column : row);
+          const auto found = std::lower_bound(fewer.begin(), fewer.end(), key);
+          if (found == fewer.end() || *found != key) return;
+          std::uint8_t& sides = sides_seen[found - fewer.begin()];
+          sides |= is_kept ? 1 : 2;
+          if (sides == 3) {
+            source.fail_at(block.line_of(k), "entry (", row + 1, ",", column + 1,
+                           ") repeats the mirror of (", column + 1, ",", row + 1,
+                           "); list one triangle, or call the matrix general");
+          }
+        });
+  }
+
+  mm_header header_;
+  arena storage_;
+  std::vector<mm_block<I, V>> blocks_;
+  std::size_t listed_ = 0, below_ = 0, above_ = 0;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

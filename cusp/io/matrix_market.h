@@ -1,0 +1,133 @@
+/// \file
+/// Reading and writing Matrix Market files.
+#pragma once
+
+#include <cusp/io/detail/files.h>
+#include <cusp/io/detail/from_entries.h>
+#include <cusp/io/detail/matrix_market_entries.h>
+#include <cusp/io/detail/text_sink.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class I>
+void require_mm_fits(const text_source& source, const mm_header& header, const char* what,
+                     std::size_t count) {
+  if (fits<I>(count)) return;
+  source.fail_at(header.size_line, what, " count does not fit a ", 8 * sizeof(I),
+                 "-bit index: ", count);
+}
+
+template <class Matrix>
+void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header) {
+  using I = typename Matrix::index_type;
+  using V = value_t<Matrix>;
+  require_mm_fits<I>(source, header, "row", header.rows);
+  require_mm_fits<I>(source, header, "column", header.columns);
+  require_mm_fits<I>(source, header, "entry", header.entries);
+  const mm_entries<I, V> entries(source, header);
+  require_mm_fits<I>(source, header, "mirrored entry", entries.size());
+  matrix_from_entries(A, header.rows, header.columns, entries.size(), [&](auto visit) {
+    entries.for_each(
+        [&, keep_zeros = !header.is_array](std::size_t row, std::size_t column, const V& value) {
+          if (keep_zeros || value != V{}) visit(row, column, value);
+        });
+  });
+}
+
+// Element (i, j) is at i * columns + j.
+template <class V>
+array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& header) {
+  const mm_entries<std::int64_t, V> entries(source, header);
+  array1d<V, host_memory> elements(
+      checked_product("cusp::io::read_matrix_market", header.rows, header.columns));
+  entries.for_each([&](std::size_t row, std::size_t column, const V& value) {
+    V& element = elements[row * header.columns + column];
+    element = element == V{} ? value : add_duplicate(element, value);
+  });
+  return elements;
+}
+
+template <class Matrix>
+void read_matrix_market(Matrix& A, std::istream& in, const std::string& name) {
+  text_source source(in, name);
+  const mm_header header = read_mm_header(source);
+  if constexpr (has_format<Matrix, array1d_format>) {
+    if (header.rows != 1 && header.columns != 1 && (header.rows != 0 || header.columns != 0)) {
+      source.fail_at(header.size_line, "a vector needs one row or one column, but this is ",
+                     header.rows, " x ", header.columns);
+    }
+    auto elements = read_mm_dense<value_t<Matrix>>(source, header);
+    deliver(elements, A);
+  } else {
+    read_mm_sparse(A, source, header);
+  }
+}
+
+template <class Matrix>
+void write_matrix_market(const Matrix& A, std::ostream& out) {
+  using V = value_t<Matrix>;
+  constexpr bool is_dense = has_format<Matrix, dense_format>;
+  text_sink sink(out);
+  sink.line("%%MatrixMarket matrix ", is_dense ? "array " : "coordinate ",
+            is_complex<V> ? "complex" : "real", " general");
+  if constexpr (is_dense) {
+    sink.line("\t", A.size(), "\t1");
+    for (const V& value : array1d<V, host_memory>(A)) sink.line(value);
+  } else {
+    const coo_matrix<typename Matrix::index_type, V, host_memory>& B = A;
+    require_arrays("cusp::io::write_matrix_market", B);
+    sink.line("\t", B.num_rows, "\t", B.num_cols, "\t", B.num_entries);
+    for (std::size_t k = 0; k < B.num_entries; ++k) {
+      sink.line(B.row_indices[k] + 1, " ", B.column_indices[k] + 1, " ", B.values[k]);
+    }
+  }
+  sink.flush();
+}
+
+}  // namespace detail
+
+/// Files.
+namespace io {
+
+/// Reads a Matrix Market file into a matrix or array of any format and memory space.
+///
+/// Every storage, field and symmetry is read. Entries come out sorted by row and column, with
+/// duplicates added up and listed zeros kept. A vector needs one row or one column. Threads share
+/// the work where OpenMP is enabled.
+/// \throws io_exception naming the line and the cause, and leaving `A` as it was. That includes a
+///         value that A's type cannot hold, such as an imaginary part for a real matrix.
+/// \code
+/// cusp::csr_matrix<int, double, cusp::device_memory> A;
+/// cusp::io::read_matrix_market_file(A, "A.mtx");
+/// \endcode
+template <class Matrix>
+void read_matrix_market_file(Matrix& A, const std::string& file_name) {
+  std::ifstream file = detail::open_for_reading(file_name);
+  detail::read_matrix_market(A, file, file_name);
+}
+
+/// Reads the rest of a stream, as read_matrix_market_file does. Errors call the stream `name`.
+template <class Matrix>
+void read_matrix_market_stream(Matrix& A, std::istream& in,
+                               const std::string& name = "Matrix Market stream") {
+  detail::read_matrix_market(A, in, name);
+}
+
+/// Writes a sparse matrix as `coordinate`, or a dense one as `array`, with enough digits to read
+/// back exactly.
+/// \throws io_exception if the file cannot be written. An existing file then stays whole.
+template <class Matrix>
+void write_matrix_market_file(const Matrix& A, const std::string& file_name) {
+  detail::replace_file(file_name, [&](std::ostream& out) { detail::write_matrix_market(A, out); });
+}
+
+/// Writes to a stream, as write_matrix_market_file does.
+template <class Matrix>
+void write_matrix_market_stream(const Matrix& A, std::ostream& out) {
+  detail::write_matrix_market(A, out);
+  detail::require_written("cusp::io::write_matrix_market_stream", out);
+}
+
+}  // namespace io
+CUSP_NAMESPACE_END

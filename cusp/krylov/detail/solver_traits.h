@@ -1,0 +1,105 @@
+// Decides from a solve's types how much of it can be fused and queued. Only exact types count: a
+// subclass may override anything.
+#pragma once
+
+#include <cusp/krylov/detail/steps.h>
+#include <cusp/linear_operator.h>
+#include <cusp/monitor.h>
+#include <cusp/multiply.h>
+
+CUSP_NAMESPACE_BEGIN
+
+namespace precond {
+template <class ValueType, class MemorySpace>
+class diagonal;
+}
+
+namespace detail {
+
+template <class Operator>
+constexpr bool is_identity = false;
+template <class V, class M, class I>
+inline constexpr bool is_identity<identity_operator<V, M, I>> = true;
+
+template <class Operator>
+constexpr bool is_diagonal = false;
+template <class V, class M>
+inline constexpr bool is_diagonal<precond::diagonal<V, M>> = true;
+
+template <class Operator>
+constexpr bool is_library_operator =
+    has_format<Operator, known_format> || is_identity<Operator> || is_diagonal<Operator>;
+
+template <class Monitor, class Real>
+constexpr bool is_library_monitor = false;
+template <template <class> class Monitor, class V>
+inline constexpr bool is_library_monitor<Monitor<V>, real_t<V>> =
+    is_one_of<Monitor<V>, monitor<V>, default_monitor<V>, verbose_monitor<V>,
+              convergence_monitor<V>>;
+
+template <class V>
+monitor<V>* as_monitor(monitor<V>* derived_monitor) {
+  return derived_monitor;
+}
+inline std::nullptr_t as_monitor(...) {
+  return nullptr;
+}
+
+// Whether a monitor's own finished() takes a policy.
+template <class Monitor, class Policy, class Vector, class = void>
+constexpr bool takes_policy = false;
+template <class Monitor, class Policy, class Vector>
+inline constexpr bool takes_policy<Monitor, Policy, Vector,
+                                   std::void_t<decltype(std::declval<Monitor&>().finished(
+                                       std::declval<Policy&>(), std::declval<Vector&>()))>> = true;
+
+// An array view that owns scratch memory.
+template <class V, class Space, class Context,
+          class Pointer =
+              std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_ptr<V>, V*>>
+class pooled_array : public array1d_view<Pointer> {
+ public:
+  explicit pooled_array(scratch<V, Context> storage)
+      : array1d_view<Pointer>(Pointer(storage.begin()), Pointer(storage.end())),
+        storage_(std::move(storage)) {}
+
+ private:
+  scratch<V, Context> storage_;
+};
+
+template <class Policy, class Matrix, class X, class Monitor, class Preconditioner>
+struct solver_traits {
+  using context_type = decltype(context_for<Matrix, X>("", std::declval<Policy&>()));
+  using space = std::conditional_t<std::is_same_v<context_type, cpu_context>,
+                                   default_policy<Matrix, X>, device_memory>;
+  // A user's operator may accept vectors of its own value type only.
+  using value_type = std::conditional_t<is_library_operator<Matrix>,
+                                        promoted_t<value_t<Matrix>, value_t<X>>, value_t<Matrix>>;
+  static_assert(std::is_floating_point_v<real_t<value_type>>, "solvers need floating-point values");
+  using array = array1d<value_type, space>;
+
+  template <class Operator>
+  static constexpr bool applies_unseen =
+      is_library_operator<Operator> &&
+      !is_replaced<hooks::multiply_hook, Policy, const Operator, const array, array>;
+
+  static constexpr bool fuses = !array_blas<value_type, Policy>::template is_replaced_on<array>;
+  static constexpr bool fuses_product =
+      fuses && applies_unseen<Matrix> && has_format<Matrix, csr_format>;
+  static constexpr bool skips_preconditioner =
+      fuses && applies_unseen<Preconditioner> && is_identity<Preconditioner>;
+  static constexpr bool fuses_preconditioner =
+      fuses && applies_unseen<Preconditioner> && is_diagonal<Preconditioner>;
+  // The stopping test can run beside the vectors.
+  static constexpr bool tests_itself = fuses && is_library_monitor<Monitor, real_t<value_type>>;
+  // No code of the user's sees the solve, so iterations can be queued ahead of their results.
+  static constexpr bool is_unseen =
+      tests_itself && applies_unseen<Matrix> && applies_unseen<Preconditioner>;
+
+  // Users' code is promised array1d.
+  using vector =
+      std::conditional_t<is_unseen, pooled_array<value_type, space, context_type>, array>;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

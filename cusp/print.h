@@ -1,0 +1,49 @@
+/// \file
+/// Arrays and matrices as text for people to read.
+#pragma once
+
+#include <cusp/coo_matrix.h>
+
+#include <iomanip>
+#include <iostream>
+
+CUSP_NAMESPACE_BEGIN
+
+/// Prints an array with one element a line, or a sparse matrix with one entry a line, at the
+/// stream's precision. The stream's settings stay as they were.
+/// \code
+/// cusp::print(cusp::counting_array<int>(3), std::cerr);
+/// \endcode
+template <class Printable, class Stream>
+void print(const Printable& object, Stream& out) {
+  constexpr int width = 14;
+  using V = detail::value_t<Printable>;
+  if constexpr (detail::has_format<Printable, array1d_format>) {
+    const array1d<V, host_memory> x(object);
+    out << "array1d <" << x.size() << ">\n";
+    for (const V& value : x) out << std::setw(width) << value << '\n';
+  } else {
+    const coo_matrix<typename Printable::index_type, V, host_memory>& A = object;
+    detail::require_arrays("cusp::print", A);
+    out << "sparse matrix <" << A.num_rows << ", " << A.num_cols << "> with " << A.num_entries
+        << " entries\n";
+    for (std::size_t k = 0; k < A.num_entries; ++k) {
+      out << ' ' << std::setw(width) << A.row_indices[k] << ' ' << std::setw(width)
+          << A.column_indices[k] << ' ' << std::setw(width) << A.values[k] << '\n';
+    }
+  }
+}
+
+/// Prints to `std::cout`.
+template <class Printable>
+void print(const Printable& object) {
+  cusp::print(object, std::cout);
+}
+
+/// The same as print.
+template <class Matrix>
+void print_matrix(const Matrix& A) {
+  cusp::print(A);
+}
+
+CUSP_NAMESPACE_END

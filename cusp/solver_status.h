@@ -1,0 +1,33 @@
+/// \file
+/// How a solve ended.
+#pragma once
+
+#include <cusp/detail/config.h>
+
+#include <ostream>
+
+CUSP_NAMESPACE_BEGIN
+
+/// How a solve ended; see monitor::status.
+enum class solver_status : std::uint8_t {
+  running,          ///< No reason to stop has been seen.
+  converged,        ///< The residual met the tolerance, and the true one is within 10 times that.
+  iteration_limit,  ///< The iterations ran out first.
+  breakdown,        ///< The method met a zero divisor, so the matrix does not suit it.
+  not_finite,       ///< A NaN or an infinity appeared.
+  precision_limit   ///< The recurrence met the tolerance, but the true residual is far above it.
+};
+
+/// The status in words, such as "iteration limit".
+constexpr const char* to_string(solver_status status) {
+  constexpr const char* names[] = {"running",   "converged",  "iteration limit",
+                                   "breakdown", "not finite", "precision limit"};
+  return names[static_cast<int>(status)];
+}
+
+/// Writes the status in words.
+inline std::ostream& operator<<(std::ostream& out, solver_status status) {
+  return out << to_string(status);
+}
+
+CUSP_NAMESPACE_END

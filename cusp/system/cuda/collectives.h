@@ -1,0 +1,113 @@
+// Sums across a warp or a block, always in the same order, and loads that spare the caches.
+#pragma once
+
+#include <cusp/system/step.h>
+#include <cusp/uninitialized.h>
+
+#include <cstring>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+constexpr int warp_size = 32;
+constexpr unsigned whole_warp = ~0U;
+
+__device__ inline int lane_index() {
+  return static_cast<int>(threadIdx.x % warp_size);
+}
+
+// Moves a value of any size between lanes, one word at a time.
+template <class T, class Shuffle>
+__device__ T shuffle_words(T value, Shuffle shuffle) {
+  unsigned words[divide_up(sizeof(T), sizeof(unsigned))] = {};
+  memcpy(words, &value, sizeof(T));
+  CUSP_UNROLL
+  for (unsigned& word : words) word = shuffle(word);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+template <class T>
+__device__ T from_lane(const T& value, int lane) {
+  return shuffle_words(value, [=](unsigned word) { return __shfl_sync(whole_warp, word, lane); });
+}
+
+// Sums each aligned group of `lanes` lanes, a power of two, into its first lane.
+template <class T>
+__device__ T group_sum(T value, int lanes = warp_size) {
+  for (int gap = lanes / 2; gap != 0; gap /= 2) {
+    value = value + shuffle_words(value, [=](unsigned word) {
+              return __shfl_down_sync(whole_warp, word, gap);
+            });
+  }
+  return value;
+}
+
+// The sum is in thread 0. A kernel calls this once.
+template <int Threads, class T>
+__device__ T block_sum(T value) {
+  constexpr int warps = Threads / warp_size;
+  __shared__ uninitialized_array<T, warps> warp_sums;
+  value = group_sum(value);
+  if (lane_index() == 0) warp_sums[threadIdx.x / warp_size] = value;
+  __syncthreads();
+  if (threadIdx.x >= warp_size) return value;
+  return group_sum(threadIdx.x < warps ? warp_sums[threadIdx.x] : T{}, warps);
+}
+
+// Each group of `lanes` lanes sums terms[first, last) into its first lane. A segment that would
+// keep the other groups waiting is summed by the whole warp instead.
+template <class T, class Index>
+__device__ T segment_sum(const T* terms, Index first, Index last, int lanes) {
+  constexpr int most_terms_per_lane = 32;
+  const int member = lane_index() & (lanes - 1);
+  const bool is_long = last - first > most_terms_per_lane * lanes;
+  T sum{};
+  if (!is_long) {
+#pragma unroll 4
+    for (Index k = first + member; k < last; k += lanes) sum = sum + terms[k];
+  }
+  sum = group_sum(sum, lanes);
+  for (unsigned waiting = __ballot_sync(whole_warp, is_long && member == 0); waiting != 0;
+       waiting &= waiting - 1) {
+    const int owner = __ffs(static_cast<int>(waiting)) - 1;
+    const Index end = from_lane(last, owner);
+    T part{};
+#pragma unroll 4
+    for (Index k = from_lane(first, owner) + lane_index(); k < end; k += warp_size) {
+      part = part + terms[k];
+    }
+    part = from_lane(group_sum(part), 0);
+    if (lane_index() == owner) sum = part;
+  }
+  return sum;
+}
+
+// The built-in type that moves a T in one instruction, or void.
+template <class T>
+using word_t = std::conditional_t<
+    alignof(T) != sizeof(T) || !std::is_trivially_copyable_v<T>, void,
+    std::conditional_t<sizeof(T) == 4, unsigned,
+                       std::conditional_t<sizeof(T) == 8, unsigned long long,
+                                          std::conditional_t<sizeof(T) == 16, uint4, void>>>>;
+
+template <class Iterator>
+constexpr bool can_stream =
+    std::is_pointer_v<Iterator> && !std::is_void_v<word_t<iterator_value_t<Iterator>>>;
+
+// For data that is used once, so that it does not push the gathered vector out of the caches.
+template <class Iterator>
+__device__ iterator_value_t<Iterator> load_once(Iterator position) {
+  using T = iterator_value_t<Iterator>;
+  if constexpr (can_stream<Iterator>) {
+    const auto word = __ldcs(reinterpret_cast<const word_t<T>*>(position));
+    T value;
+    memcpy(&value, &word, sizeof(T));
+    return value;
+  } else {
+    return *position;
+  }
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

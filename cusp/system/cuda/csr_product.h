@@ -1,0 +1,233 @@
+// CSR times a vector on the GPU.
+//
+// The entries are cut into equal tiles, one for each block, so the time does not depend on how
+// they are spread over the rows. A tile *finishes* the rows that end in it. Three kernels run:
+//  1. find_tile_rows finds the first row that each tile finishes.
+//  2. multiply_tiles loads a tile, gathers x and sums each row from shared memory. It leaves the
+//     first row's sum (the head) and that of the row that runs on (the tail) in scratch memory.
+//  3. join_tiles adds to each head the tails before it, in order.
+#pragma once
+
+#include <cusp/system/cuda/elements.h>
+#include <cusp/system/cuda/tile_entries.h>
+#include <cusp/system/cuda/tuning.h>
+#include <cusp/system/sparse_arrays.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Index, class Sum>
+struct csr_tiles {
+  Index count;
+  Index most_rows;   // A block finishes at most so many rows; helper blocks take the others.
+  Index* first_row;  // count + 1 of them.
+  Sum* heads;
+  Sum* tails;
+};
+
+// The row that holds an entry. Each round probes both sides of an interpolated guess, which ends
+// the search of an even matrix in a few trips to memory, and the middle, which bounds the others.
+template <class Matrix, class Index>
+__device__ Index row_of_entry(const Matrix& A, Index entry) {
+  Index low = 0, high = A.num_rows;
+  Index low_offset = A.row_at(low), high_offset = A.row_at(high);
+  if (entry < low_offset) return low;
+  if (entry >= high_offset) return high;
+  while (high - low > 1) {
+    const Index width = high - low;
+    const float share = static_cast<float>(entry - low_offset) / (high_offset - low_offset);
+    const Index guess = smaller(static_cast<Index>(share * width), width - 1);
+    const Index margin = width / 64;
+    const Index probes[] = {low + guess - smaller(margin, guess),
+                            low + guess + smaller(margin + 1, width - guess), low + width / 2};
+    const Index offsets[] = {A.row_at(probes[0]), A.row_at(probes[1]), A.row_at(probes[2])};
+    CUSP_UNROLL
+    for (int p = 0; p < 3; ++p) {
+      if (probes[p] <= low || probes[p] >= high) continue;
+      if (offsets[p] <= entry) {
+        low = probes[p], low_offset = offsets[p];
+      } else {
+        high = probes[p], high_offset = offsets[p];
+      }
+    }
+  }
+  return low;
+}
+
+template <class Matrix, class Index>
+__global__ void find_tile_rows(Matrix A, int tile_size, Index tiles, Index* first_row) {
+  await_previous_kernel();
+  const auto tile = static_cast<Index>(thread_index());
+  if (tile > tiles) return;
+  first_row[tile] = tile == 0 ? 0 : tile == tiles ? A.num_rows : row_of_entry(A, tile * tile_size);
+}
+
+// The rows [first, last) that one block finishes, and the tile that holds their entries.
+template <class Index>
+struct block_rows {
+  Index tile, first, last;
+};
+
+// A long run of empty rows would fall to one block. Helper h looks at the h-th stretch of
+// most_rows rows, and takes those that lie too far into their tile for its own block.
+template <int TileSize, class Matrix, class Index, class Sum>
+__device__ block_rows<Index> rows_to_help(const Matrix& A, const csr_tiles<Index, Sum>& tiles,
+                                          Index helper) {
+  const Index stretch = (helper + 1) * tiles.most_rows;
+  const Index tile =
+      smaller(larger<Index>(A.row_at(stretch + 1) - 1, 0) / TileSize, tiles.count - 1);
+  await_previous_kernel();
+  const Index tile_first = tiles.first_row[tile], tile_last = tiles.first_row[tile + 1];
+  if (tile_last - tile_first <= tiles.most_rows) return {tile, 0, 0};
+  return {tile, larger(stretch, tile_first + tiles.most_rows),
+          stretch + smaller(tiles.most_rows, tile_last - stretch)};
+}
+
+template <class Tuning, class Matrix, class X, class Term, class Step, class Index, class Sum,
+          class Total>
+__global__ __launch_bounds__(Tuning::threads,
+                             resident_blocks(Tuning::resident, Tuning::threads))  //
+    void multiply_tiles(Matrix A, X x, Term term, Step step, csr_tiles<Index, Sum> tiles,
+                        Total* totals) {
+  constexpr int threads = Tuning::threads, batch = Tuning::batch, tile_size = threads * batch;
+  __shared__ uninitialized_array<Sum, tile_size> terms;
+  if (!begin_step(step)) return;
+  const int thread = static_cast<int>(threadIdx.x);
+
+  block_rows<Index> mine{static_cast<Index>(blockIdx.x), 0, 0};
+  const bool is_helper = mine.tile >= tiles.count;
+  if (is_helper) {
+    mine = rows_to_help<tile_size>(A, tiles, mine.tile - tiles.count);
+    if (mine.first >= mine.last) {
+      if (is_summed<Total> && thread == 0) totals[blockIdx.x] = Total{};
+      return;
+    }
+  }
+
+  // Every load is issued before any is used, and these before the first kernel has ended.
+  const Index base = mine.tile * tile_size;
+  const int entries = static_cast<int>(smaller<Index>(tile_size, A.capacity - base));
+  tile_entries<Matrix, threads, batch> held;
+  held.load(A, base, entries);
+  const Index used = A.row_at(A.num_rows) - base;
+
+  await_previous_kernel();
+  const Index head_row = tiles.first_row[mine.tile], tail_row = tiles.first_row[mine.tile + 1];
+  if (!is_helper) {
+    mine.first = head_row;
+    mine.last = head_row + smaller(tiles.most_rows, tail_row - head_row);
+  }
+  const int finished = static_cast<int>(mine.last - mine.first);
+  const int segments = finished + (!is_helper && tail_row < A.num_rows ? 1 : 0);
+
+  // As many lanes for each row as lets the block take all its rows at once.
+  const int shift = smaller(5, larger(0, __clz(larger(segments, 1) - 1) - __clz(threads - 1)));
+  const int lanes = 1 << shift, per_round = threads >> shift;
+  const auto bounds_of = [&](int segment, Index& first, Index& last) {
+    first = last = 0;
+    if (segment >= segments) return;
+    const Index row = segment < finished ? mine.first + segment : tail_row;
+    first = A.row_at(row), last = A.row_at(row + 1);
+  };
+  const auto within_tile = [&](Index offset) {
+    return static_cast<int>(larger<Index>(0, smaller<Index>(offset - base, entries)));
+  };
+  int segment = thread >> shift;
+  Index first, last;
+  bounds_of(segment, first, last);
+
+  held.multiply(x, term, smaller<Index>(entries, used), terms.data());
+  __syncthreads();
+
+  Total total{};
+  for (int warp_first = (thread & -warp_size) >> shift; warp_first < segments;
+       warp_first += per_round, segment += per_round) {
+    const int from = within_tile(first), to = within_tile(last);
+    bounds_of(segment + per_round, first, last);
+    const Sum sum = segment_sum(terms.data(), from, to, lanes);
+    if (segment >= segments || (thread & (lanes - 1)) != 0) continue;
+    if (segment == finished) {
+      tiles.tails[mine.tile] = sum;
+    } else if (mine.first + segment == head_row) {
+      tiles.heads[mine.tile] = sum;
+    } else {
+      total = total + call_step(step, mine.first + segment, sum);
+    }
+  }
+  if constexpr (is_summed<Total>) {
+    total = block_sum<threads>(total);
+    if (thread == 0) totals[blockIdx.x] = total;
+  }
+}
+
+// Its blocks also fold the `tile_totals` totals of the kernel before, and append their own.
+template <class Matrix, class Step, class Index, class Sum, class Total>
+__global__ __launch_bounds__(element_threads) void join_tiles(Matrix A, int tile_size, Step step,
+                                                              csr_tiles<Index, Sum> tiles,
+                                                              Total* totals, Index tile_totals) {
+  await_previous_kernel();
+  if (!begin_step(step)) return;
+  const auto tile = static_cast<Index>(thread_index());
+  const Index row = tile < tiles.count ? tiles.first_row[tile] : 0;
+  const bool has_head = tile < tiles.count && row < tiles.first_row[tile + 1];
+  const Sum head = has_head ? tiles.heads[tile] : Sum{};
+  const Sum tails = segment_sum(tiles.tails, has_head ? A.row_at(row) / tile_size : tile, tile, 1);
+  [[maybe_unused]] Total total = has_head ? call_step(step, row, tails + head) : Total{};
+  if constexpr (is_summed<Total>) {
+    total = block_sum<element_threads>(tile < tile_totals ? total + totals[tile] : total);
+    if (threadIdx.x == 0) totals[tile_totals + blockIdx.x] = total;
+  }
+}
+
+// Keeps the tiles' first rows, so a solver that holds one pays for the search once.
+template <class Matrix, class Sum>
+class csr_product<cuda_context, Matrix, Sum> {
+  using Index = typename Matrix::index;
+  using tuning = csr_tuning<Index, typename Matrix::value_type, Sum>;
+  static constexpr int tile_size = tuning::threads * tuning::batch;
+
+ public:
+  // A has at least one row.
+  csr_product(const cuda_context& context, const Matrix& A)
+      : context_(context),
+        A_(A),
+        tiles_(larger<std::size_t>(1, divide_up(A.capacity, tile_size))),
+        first_row_(context, tiles_ + 1),
+        partial_sums_(context, 2 * tiles_) {}
+
+  template <class X, class Term, class Step>
+  void operator()(X x, Term term, Step step) {
+    using Total = total_t<Step, Index, Sum>;
+    const auto most_rows = larger<Index>(tuning::fewest_rows, A_.num_rows / tuning::helpers + 1);
+    const csr_tiles<Index, Sum> tiles{static_cast<Index>(tiles_), most_rows, first_row_.data(),
+                                      partial_sums_.data(), partial_sums_.data() + tiles_};
+    const std::size_t blocks = tiles_ + (A_.num_rows - 1) / most_rows;
+    const std::size_t joining = divide_up(is_summed<Total> ? blocks : tiles_, element_threads);
+    const auto totals = make_scratch<Total>(context_, is_summed<Total> ? blocks + joining : 0);
+
+    // multiply_tiles reads before it awaits, which is safe only behind find_tile_rows.
+    const start when = searched_ ? start::in_order : start::early;
+    if (!searched_) {
+      launch(context_, {tiles_ / tuning::search_threads + 1, tuning::search_threads},
+             find_tile_rows<Matrix, Index>, A_, tile_size, tiles.count, tiles.first_row);
+      searched_ = true;
+    }
+    launch(context_, {blocks, tuning::threads, when},
+           multiply_tiles<tuning, Matrix, X, Term, Step, Index, Sum, Total>, A_, x, term, step,
+           tiles, totals.data());
+    launch(context_, {joining, element_threads}, join_tiles<Matrix, Step, Index, Sum, Total>, A_,
+           tile_size, step, tiles, totals.data(), static_cast<Index>(blocks));
+    if constexpr (is_summed<Total>) finish_step(context_, step, totals.data() + blocks, joining);
+  }
+
+ private:
+  cuda_context context_;
+  Matrix A_;
+  std::size_t tiles_;
+  scratch<Index, cuda_context> first_row_;
+  scratch<Sum, cuda_context> partial_sums_;
+  bool searched_ = false;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,18 @@
+// Calls CUB's device algorithms with storage from a context.
+#pragma once
+
+#include <cusp/system/scratch.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Algorithm>
+void call_cub(const cuda_context& context, const char* action, Algorithm algorithm) {
+  std::size_t bytes = 0;
+  check_cuda(algorithm(nullptr, bytes), action);
+  const auto storage = make_scratch<char>(context, larger<std::size_t>(bytes, 1));
+  check_cuda(algorithm(storage.data(), bytes), action);
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

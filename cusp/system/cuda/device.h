@@ -1,0 +1,35 @@
+// State that is kept once for each GPU.
+#pragma once
+
+#include <cusp/system/cuda/error.h>
+
+#include <map>
+#include <mutex>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+inline int current_device() {
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "finding the current GPU");
+  return device;
+}
+
+// The result of Make(device), computed at the first call on each device. It is never destroyed,
+// because the runtime may be gone by then and a global's destructor may still need it.
+template <auto Make>
+auto once_per_device() {
+  struct table {
+    std::mutex mutex;
+    std::map<int, decltype(Make(0))> values;
+  };
+  static table& known = *new table;
+  const int device = current_device();
+  const std::lock_guard<std::mutex> lock(known.mutex);
+  const auto found = known.values.find(device);
+  if (found != known.values.end()) return found->second;
+  return known.values.emplace(device, Make(device)).first->second;
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,33 @@
+// The shapes of the product kernels, as measured best on an H100.
+#pragma once
+
+#include <cusp/system/range.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// `batch` is the entries a thread holds, and `resident` the threads a multiprocessor should run.
+// Together they keep enough loads in flight without spilling registers.
+template <class Index, class Value, class Sum>
+struct csr_tuning {
+  static constexpr std::size_t value_bytes = larger(sizeof(Value), sizeof(Sum));
+  static constexpr int threads = 256;
+  static constexpr int batch = value_bytes > 8 ? 4 : value_bytes + sizeof(Index) > 8 ? 8 : 12;
+  static constexpr int resident = value_bytes > 8 || sizeof(Index) > 4 ? 1024 : 1280;
+  static constexpr int search_threads = 128;
+  // One wave of helper blocks at most, each for at least so many rows.
+  static constexpr int helpers = 512;
+  static constexpr int fewest_rows = 1024;
+};
+
+// An odd batch keeps the transposition through shared memory free of bank conflicts.
+template <class Index, class Value, class Sum>
+struct coo_tuning {
+  static constexpr std::size_t value_bytes = larger(sizeof(Value), sizeof(Sum));
+  static constexpr int threads = 256;
+  static constexpr int batch = value_bytes > 8 || sizeof(Index) > 4 ? 5 : 9;
+  static constexpr int resident = 1024;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,35 @@
+// The sparse matrix-vector kernels of both back ends; sparse_arrays.h describes their arguments.
+//
+//   csr_product<Context, Matrix, Sum> product(context, A);  product(x, term, row_step);
+//   coo_product<Sum>(context, A, x, y);
+#pragma once
+
+#include <cusp/system/cpu/coo_product.h>
+#include <cusp/system/cpu/csr_product.h>
+
+#if CUSP_HAS_KERNELS
+#  include <cusp/system/cuda/coo_product.h>
+#  include <cusp/system/cuda/csr_product.h>
+#endif
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Matrix, class X, class Y>
+using sum_t = promoted_t<promoted_t<value_t<Matrix>, iterator_value_t<X>>, value_t<Y>>;
+
+// y = A x, once, for a matrix that may be empty.
+template <bool IsCsr, class Context, class Matrix, class X, class Y>
+void sum_rows(const Context& context, const Matrix& A, X x, Y& y) {
+  using Sum = sum_t<Matrix, X, Y>;
+  if (A.num_rows == 0 || A.capacity == 0) {
+    fill_elements(context, y, {});
+  } else if constexpr (IsCsr) {
+    csr_product<Context, Matrix, Sum>(context, A)(x, times<Sum>{}, store_row{raw_begin(y)});
+  } else {
+    coo_product<Sum>(context, A, x, raw_begin(y));
+  }
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

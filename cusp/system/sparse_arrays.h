@@ -1,0 +1,84 @@
+// A sparse matrix as the product kernels see it, and the steps that they are given.
+//
+// A product calls a *row step* once for each row, as step(row, sum). It follows the rules in
+// step.h, so it can store the sum, add to a total on the way, or skip the product.
+#pragma once
+
+#include <cusp/complex.h>
+#include <cusp/system/step.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// Kernels count in a signed type, and in 32 bits where that holds every index.
+template <class... Iterators>
+using work_index_t =
+    std::conditional_t<(std::is_same_v<std::common_type_t<iterator_value_t<Iterators>, int>, int> &&
+                        ...),
+                       int, std::int64_t>;
+
+// `rows` holds offsets for CSR and row indices for COO.
+template <class Rows, class Columns, class Values>
+struct sparse_arrays {
+  using index = work_index_t<Rows, Columns>;
+  using value_type = iterator_value_t<Values>;
+
+  Rows rows;
+  Columns columns;
+  Values values;
+  index num_rows;
+  index capacity;  // How many columns and values may be read.
+
+  CUSP_CALLS_ANYTHING
+  CUSP_HOST_DEVICE index row_at(index i) const { return static_cast<index>(element(rows, i)); }
+};
+
+// The term that an entry adds to its row's sum.
+template <class Sum>
+struct times {
+  using sum_type = Sum;
+
+  template <class A, class X>
+  CUSP_HOST_DEVICE Sum operator()(const A& a, const X& x) const {
+    if constexpr (is_complex<Sum> && !is_complex<A>) {
+      return static_cast<real_t<Sum>>(a) * static_cast<Sum>(x);
+    } else {
+      return static_cast<Sum>(a) * static_cast<Sum>(x);
+    }
+  }
+};
+
+template <class Output>
+struct store_row {
+  Output y;
+
+  CUSP_CALLS_ANYTHING
+  template <class Index, class Sum>
+  CUSP_HOST_DEVICE void operator()(Index row, const Sum& sum) const {
+    y[row] = static_cast<iterator_value_t<Output>>(sum);
+  }
+};
+template <class Output>
+store_row(Output) -> store_row<Output>;
+
+// Each back end specialises this.
+template <class Context, class Matrix, class Sum>
+class csr_product;
+
+// The first i in [first, last) for which is_before(i) is false.
+CUSP_CALLS_ANYTHING
+template <class Index, class Predicate>
+CUSP_HOST_DEVICE Index bisect(Index first, Index last, Predicate is_before) {
+  while (first < last) {
+    const Index middle = first + (last - first) / 2;
+    if (is_before(middle)) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,49 @@
+// Copies elements between any two arrays, whatever their spaces, iterators and element types.
+#pragma once
+
+#include <cusp/system/elements.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// Gathers and converts on the side of `from`, moves the bytes, and scatters on the side of `to`.
+template <class Mover, class Near, class Far, class From, class To>
+void transfer_elements(const Mover& mover, const Near& near, const Far& far, const From& from,
+                       To& to) {
+  using T = value_t<To>;
+  if constexpr (!is_contiguous<const From> || !std::is_same_v<value_t<From>, T>) {
+    transfer_elements(mover, near, far, scratch_copy<T>(near, from), to);
+  } else if constexpr (!is_contiguous<To>) {
+    const auto arrived = make_scratch<T>(far, from.size());
+    transfer_elements(mover, near, far, from, arrived);
+    copy_elements(far, arrived, to);
+  } else {
+    mover.transfer(raw_begin(to), raw_cbegin(from), from.size() * sizeof(T));
+  }
+}
+
+// `to` is at least as long as `from`. A copy between host and GPU waits for its stream.
+template <class Policy, class From, class To>
+void copy_anywhere(const any_policy<Policy>& exec, const From& from, To&& to) {
+  if constexpr ((is_on_gpu<From> && is_on_host<To>) || (is_on_host<From> && is_on_gpu<To>)) {
+    transfer_elements(cuda_context_of(exec), context_beside<From>(exec), context_beside<To>(exec),
+                      from, to);
+  } else {
+    const auto context = [&] {
+      if constexpr (is_cuda_policy<Policy> && !is_host_container<From> && !is_host_container<To>) {
+        return cuda_context_of(exec);
+      } else {
+        return context_beside<From, To>(exec);
+      }
+    }();
+    if constexpr (is_contiguous<const From> && std::is_trivially_copyable_v<value_t<From>>) {
+      if (overlap_shifted(from, to)) {
+        return copy_elements(context, scratch_copy<value_t<From>>(context, from), to);
+      }
+    }
+    copy_elements(context, from, to);
+  }
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

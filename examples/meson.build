@@ -1,0 +1,13 @@
+cli11 = dependency('CLI11')
+
+solve_sources = ['solve/main.cpp']
+if has_cuda
+  solve_sources += 'solve/gpu.cu'
+endif
+
+cusp_solve = executable(
+  'cusp-solve',
+  solve_sources,
+  cpp_args: [openmp_args, has_cuda ? ['-DCUSP_SOLVE_HAS_CUDA'] : []],
+  dependencies: [cusp_dep, cli11, dependency('zlib'), openmp_runtime],
+)

@@ -1,0 +1,21 @@
+// cusp-solve's CUDA half.
+#include "solve.h"
+
+namespace {
+__global__ void do_nothing() {}
+}  // namespace
+
+gpu_search find_gpu() {
+  cudaDeviceProp properties{};
+  cudaFuncAttributes attributes{};
+  cudaError_t status = cudaGetDeviceProperties(&properties, 0);
+  if (status == cudaErrorInsufficientDriver)
+    return {"", "no NVIDIA driver for this CUDA version was found"};
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, do_nothing);
+  if (status != cudaSuccess) return {"", cudaGetErrorString(status)};
+  return {properties.name, ""};
+}
+
+outcome solve_on_gpu(const linear_system& system, const settings& wanted) {
+  return solve_in<cusp::device_memory>(system, wanted);
+}

@@ -1,0 +1,94 @@
+// What cusp-solve prints, for people and for scripts.
+#pragma once
+
+#include <cmath>
+#include <cstdio>
+#include <iomanip>
+#include <ostream>
+#include <sstream>
+
+#include "problem.h"
+#include "stopwatch.h"
+
+struct report {
+  std::string device, source, right_hand_side, advice;
+  bool is_on_gpu = false, is_complex = false;
+  std::size_t order = 0, entries = 0;
+  double load_seconds = 0;
+  settings wanted;
+  outcome result;
+};
+
+inline void print_problem(std::ostream& out, const report& r) {
+  out << "device         " << r.device << "\n"
+      << "matrix         " << r.source << ": " << r.order << " x " << r.order << ", " << r.entries
+      << (r.is_complex ? " complex" : "") << " entries\n"
+      << "right side     " << r.right_hand_side << "\n"
+      << "method         conjugate gradients" << (r.wanted.uses_jacobi ? " with Jacobi" : "")
+      << std::endl;
+}
+
+inline void print_outcome(std::ostream& out, const report& r) {
+  out << std::setprecision(3) << "status         " << r.result.status << "\n"
+      << "iterations     " << r.result.iterations << "\n"
+      << "true residual  " << r.result.relative_residual << " of |b| (tolerance "
+      << r.wanted.tolerance << ")\n"
+      << std::fixed << "time           " << r.load_seconds << " s load, " << r.result.setup_seconds
+      << " s set-up, " << r.result.solve_seconds << " s solve" << std::endl;
+}
+
+inline std::string json_string(const std::string& text) {
+  std::ostringstream out;
+  out << std::hex << std::setfill('0') << '"';
+  for (const unsigned char c : text) {
+    if (c < ' ') {
+      out << "\\u" << std::setw(4) << static_cast<int>(c);
+    } else {
+      out << (c == '"' || c == '\\' ? "\\" : "") << c;
+    }
+  }
+  return out.str() + '"';
+}
+
+inline void print_json(std::ostream& out, const report& r) {
+  std::ostringstream residual;
+  residual << std::setprecision(17) << r.result.relative_residual;
+  out << std::boolalpha << "{\"solved\": " << r.result.is_solved
+      << ", \"status\": " << json_string(r.result.status)
+      << ", \"device\": " << json_string(r.device) << ", \"gpu\": " << r.is_on_gpu
+      << ", \"matrix\": " << json_string(r.source) << ", \"rows\": " << r.order
+      << ", \"columns\": " << r.order << ", \"entries\": " << r.entries
+      << ", \"complex\": " << r.is_complex
+      << ", \"right_hand_side\": " << json_string(r.right_hand_side)
+      << ", \"solver\": \"cg\", \"preconditioner\": "
+      << json_string(r.wanted.uses_jacobi ? "jacobi" : "none")
+      << ", \"tolerance\": " << r.wanted.tolerance << ", \"iterations\": " << r.result.iterations
+      << ", \"true_residual\": "
+      << (std::isfinite(r.result.relative_residual) ? residual.str() : "null")
+      << ", \"load_seconds\": " << r.load_seconds
+      << ", \"setup_seconds\": " << r.result.setup_seconds
+      << ", \"solve_seconds\": " << r.result.solve_seconds
+      << ", \"error\": " << (r.result.is_solved ? "null" : json_string(r.advice)) << "}"
+      << std::endl;
+}
+
+// One line on the terminal, rewritten ten times a second and erased at the end.
+class progress_line {
+ public:
+  progress_line() = default;
+  progress_line(const progress_line&) = delete;
+  ~progress_line() {
+    if (is_shown_) std::fputs("\r\033[K", stderr);
+  }
+
+  void show(std::size_t iteration, double residual) {
+    if (since_shown_.seconds() < 0.1) return;
+    since_shown_.lap();
+    is_shown_ = true;
+    std::fprintf(stderr, "\riteration %zu, residual %.2e\033[K", iteration, residual);
+  }
+
+ private:
+  stopwatch since_shown_;
+  bool is_shown_ = false;
+};

@@ -1,0 +1,55 @@
+project(
+  'cusp',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 1.0',
+  default_options: ['buildtype=release', 'cpp_std=c++17', 'cuda_std=c++17', 'warning_level=2'],
+)
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+has_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
+
+# Thrust, CUB and libcu++. nvcc finds its own; the C++ compiler has to be told.
+cccl_include = get_option('cccl_include')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+toolkit = nvcc.found() ? fs.parent(fs.parent(nvcc.full_path())) : '/usr/local/cuda'
+if cccl_include == '' and fs.is_dir(toolkit / 'include' / 'cccl')
+  cccl_include = toolkit / 'include' / 'cccl'
+endif
+cccl_args = cccl_include == '' ? [] : ['-isystem', cccl_include]
+if not cpp.has_header('cuda/std/version', args: cccl_args)
+  error('CCCL 3 was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
+endif
+
+cusp_dep = declare_dependency(include_directories: '.', compile_args: cccl_args)
+openmp = dependency('openmp', language: 'cpp', required: false)
+
+# nvcc does not know -fopenmp, so programs with CUDA in them take the flag and the library apart.
+openmp_args = openmp.found() ? ['-fopenmp'] : []
+openmp_runtime = openmp
+if has_cuda and openmp.found()
+  openmp_runtime = declare_dependency(link_args: cpp.get_id() == 'clang' ? '-lomp' : '-lgomp')
+endif
+
+if has_cuda
+  if meson.version().version_compare('< 1.5')
+    warning('This Meson does not rebuild CUDA files when a header changes; ./run fetches a newer one.')
+  endif
+  gpu_arch = get_option('gpu_arch')
+  if gpu_arch == 'auto'
+    smi = find_program('nvidia-smi', required: false)
+    has_gpu = smi.found() and run_command(smi, '-L', check: false).returncode() == 0
+    gpu_arch = has_gpu ? 'native' : 'sm_90'
+  endif
+  add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
+  add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
+endif
+
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif

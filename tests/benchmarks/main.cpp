@@ -1,0 +1,69 @@
+// cusp-bench: times the library against cuSPARSE, cuBLAS and Eigen, and checks every timed result.
+#include "options.h"
+
+#include <CLI/CLI.hpp>
+
+#include <fstream>
+#include <iostream>
+
+namespace {
+
+struct section {
+  std::string name;
+  bool needs_gpu;
+  void (*run)(const bench::options&, bench::results&);
+};
+
+int run(int argc, char** argv) {
+  const section sections[] = {
+#ifdef CUSP_BENCH_HAS_CUDA
+      {"spmv", true, bench::gpu_products},
+      {"blas", true, bench::gpu_blas},
+      {"cg", true, bench::gpu_cg},
+#endif
+      {"host", false, bench::host_against_eigen},
+      {"read", false, bench::reading}};
+  std::vector<std::string> wanted;
+  for (const section& s : sections) wanted.push_back(s.name);
+
+  bench::options o;
+  std::string json;
+  CLI::App app("Times cusp against cuSPARSE, cuBLAS and Eigen.", "cusp-bench");
+  app.add_option("sections", wanted, "What to run; by default all")
+      ->check(CLI::IsMember(std::vector(wanted)));
+  app.add_option("--size", o.size, "A factor on the problems' sizes")
+      ->check(CLI::Range(0.001, 16.0));
+  app.add_option("--seed", o.seed, "The seed of the matrices");
+  app.add_option("--matrices", o.matrices, "A folder of real matrices with a catalog.tsv")
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--json", json, "A file for the figures");
+  CLI11_PARSE(app, argc, argv);
+
+#ifdef CUSP_BENCH_HAS_CUDA
+  const std::string gpu = bench::gpu_name();
+#else
+  const std::string gpu;
+#endif
+  std::cout << "GPU: " << (gpu.empty() ? "none, so its sections are skipped" : gpu) << std::endl;
+  bench::results results;
+  for (const section& s : sections) {
+    if (std::count(wanted.begin(), wanted.end(), s.name) != 0 && !(s.needs_gpu && gpu.empty()))
+      s.run(o, results);
+  }
+  if (json.empty()) return 0;
+  std::ofstream file(json);
+  results.write_json(file, gpu);
+  if (!file.flush()) throw std::runtime_error("cannot write " + json);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "cusp-bench: " << error.what() << "\n";
+    return 1;
+  }
+}

@@ -1,0 +1,22 @@
+eigen = dependency('eigen3', include_type: 'system', required: false)
+bench_cli11 = dependency('CLI11', required: false)
+if not eigen.found() or not bench_cli11.found()
+  subdir_done()
+endif
+
+bench_sources = ['main.cpp', 'host.cpp', 'reading.cpp']
+vendor_libraries = []
+if has_cuda
+  bench_sources += 'gpu.cu'
+  vendor_libraries = ['-lcusparse', '-lcublas']
+endif
+
+executable(
+  'cusp-bench',
+  bench_sources,
+  cpp_args: [openmp_args, '-DNDEBUG', has_cuda ? ['-DCUSP_BENCH_HAS_CUDA'] : []],
+  link_args: vendor_libraries,
+  dependencies: [cusp_dep, eigen, bench_cli11, openmp_runtime],
+  build_rpath: toolkit / 'lib64',
+  build_by_default: false,
+)

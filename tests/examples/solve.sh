@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Uses cusp-solve, whose path is the argument, as a user would.
+set -u
+solve=$(realpath "$1")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit 1
+passed=0 failed=0 skipped=0
+
+# check NAME COMMAND...
+check() {
+  if "${@:2}"; then
+    passed=$((passed + 1))
+  else
+    failed=$((failed + 1))
+    echo "FAILED: $1"
+    cat log
+  fi
+}
+
+# gives STATUS WORDS ARGUMENTS...
+gives() {
+  "$solve" "${@:3}" >log 2>&1
+  [ $? -eq "$1" ] && grep -qF -- "$2" log
+}
+
+# json_satisfies EXPRESSION ARGUMENTS...
+json_satisfies() {
+  "$solve" --json "${@:2}" 2>/dev/null >log
+  python3 -c "import json; r = json.load(open('log')); assert $1"
+}
+
+matrix() { printf '%%%%MatrixMarket matrix %s\n' "$1" && printf '%s\n' "${@:2}"; }
+matrix 'coordinate real symmetric' '2 2 3' '1 1 2' '2 1 -1' '2 2 2' >A.mtx
+matrix 'coordinate complex hermitian' '2 2 3' '1 1 2 0' '2 1 0 1' '2 2 2 0' >hermitian.mtx
+matrix 'coordinate real general' '2 2 2' '1 2 1' '2 1 1' >swap.mtx
+matrix 'coordinate real general' '2 2 3' '1 1 1' '1 2 9' '2 2 1' >upper.mtx
+matrix 'coordinate real general' '1 1 1' '1 1 nan' >nan.mtx
+matrix 'coordinate real general' '1 2 1' '1 1 1' >wide.mtx
+matrix 'coordinate real general' '1 1 1' '1 1 2,5' >comma.mtx
+matrix 'array real general' '2 1' 3 0 >b.mtx
+matrix 'array real general' '1 1' 3 >short.mtx
+gzip -k A.mtx
+head -c 40 A.mtx.gz >cut.mtx.gz
+
+check "no arguments" gives 0 '262144 x 262144'
+check "gallery sizes" gives 0 '12 x 12' --gallery Poisson5pt:4x3
+check "gzip" gives 0 converged A.mtx.gz
+check "standard input" gives 0 'standard input' - <A.mtx.gz
+check "complex" gives 0 'complex entries' hermitian.mtx --rhs b.mtx
+check "the CPU on request" gives 0 'CPU, ' A.mtx --device cpu
+check "output" gives 0 converged A.mtx --rhs b.mtx --output x.mtx
+check "the solution" test "$(tail -n 2 x.mtx | xargs printf '%.9f ')" = '2.000000000 1.000000000 '
+check "JSON" json_satisfies \
+  'r["solved"] and r["iterations"] == r["rows"] == 2 and r["true_residual"] < 1e-8' A.mtx -b b.mtx
+check "JSON after NaN" json_satisfies \
+  'r["status"] == "not finite" and r["true_residual"] is None' nan.mtx
+check "JSON after an error" json_satisfies '"no\"file" in r["error"]' 'no"file'
+
+cp x.mtx before.mtx
+check "iteration limit" gives 1 --max-iterations --max-iterations 3 --output x.mtx
+check "precision limit" gives 1 'Try --tolerance' -g poisson5pt:30 --tolerance 1e-18 --output x.mtx
+check "breakdown" gives 1 breakdown swap.mtx --rhs b.mtx --precond none --output x.mtx
+check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' upper.mtx --output x.mtx
+check "zero diagonal" gives 2 '--precond none' swap.mtx --output x.mtx
+check "bad number" gives 2 'comma.mtx, line 3' comma.mtx --output x.mtx
+check "failures keep the old output" cmp x.mtx before.mtx
+
+check "rectangular" gives 2 'square' wide.mtx
+check "short right side" gives 2 'short.mtx has 1' A.mtx --rhs short.mtx
+check "cut gzip" gives 2 'unexpected end' cut.mtx.gz
+check "missing file" gives 2 'No such file' absent.mtx
+check "missing folder" gives 2 'no folder' A.mtx --output no/x.mtx
+check "output over input" gives 2 'overwrite' A.mtx --output ./A.mtx
+check "bad gallery" gives 2 'NAME:SIZE' --gallery poisson7pt:3x3
+check "huge gallery" gives 2 '32-bit' --gallery poisson7pt:2000
+check "bad tolerance" gives 2 'positive' --tolerance nan
+check "negative limit" gives 2 'max-iterations' --max-iterations -1
+
+if [ -n "${CUSP_MATRICES:-}" ]; then
+  while read -r name iterations; do
+    check "$name" json_satisfies "r['solved'] and abs(r['iterations'] / $iterations - 1) < 0.04" - \
+      < <(xz -dc "$CUSP_MATRICES/$name.mtx.xz")
+    echo "$name ($iterations in the catalog): $(grep -oE '"(device|iterations)": [^,]*' log | tr -d '"' | paste -sd ' ')"
+  done < <(awk -F '\t' '$7 == "yes" { print $1, $11 }' "$CUSP_MATRICES/catalog.tsv")
+else
+  skipped=1
+fi
+
+echo "test cases: $((passed + failed)) | $passed passed | $failed failed | $skipped skipped"
+[ "$failed" -eq 0 ]

@@ -1,0 +1,72 @@
+doctest = dependency('doctest', required: false)
+if not doctest.found()
+  cpp.has_header('doctest/doctest.h', required: true)
+endif
+
+# The same sources are built for the CPU and as CUDA. Each group is one translation unit, because
+# every unit pays for parsing Thrust and instantiating the arrays again.
+test_groups = {
+  'arrays': ['array1d.cpp', 'blas/level1.cpp', 'monitor.cpp'],
+  'formats': [
+    'convert.cpp',
+    'gallery/poisson.cpp',
+    'io/matrix_market.cpp',
+    'print.cpp',
+    'sort.cpp',
+  ],
+  'products': ['multiply.cpp'],
+  'solvers': [
+    'krylov/cg.cpp',
+    'precond/diagonal.cpp',
+    'real_matrices.cpp',
+    'system/policies.cpp',
+    'system/streams.cu',
+  ],
+}
+
+units = {'cpp': [], 'cu': []}
+foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
+  made = []
+  foreach group, sources : test_groups
+    includes = ''
+    foreach source : sources
+      if suffix == 'cu' or source.endswith('.cpp')
+        includes += '#include "@0@"\n'.format(source)
+      endif
+    endforeach
+    made += configure_file(
+      input: 'support/unit.in',
+      output: group + '.' + suffix,
+      configuration: {'includes': includes},
+    )
+  endforeach
+  units += {suffix: made}
+endforeach
+
+test_env = {'CUSP_TEST_DATA': meson.current_source_dir() / 'data'}
+test_deps = [cusp_dep, doctest, dependency('threads')]
+
+cpu_tests = executable(
+  'cpu-tests',
+  ['support/main.cpp', units['cpp']],
+  dependencies: [test_deps, openmp],
+  override_options: ['optimization=1'],
+)
+test('cpu', cpu_tests, env: test_env, timeout: 600)
+
+if has_cuda
+  gpu_tests = executable(
+    'gpu-tests',
+    ['support/main.cpp', 'support/gpu.cu', units['cu']],
+    cpp_args: '-DCUSP_TESTS_NEED_GPU',
+    dependencies: test_deps,
+    override_options: ['optimization=1'],
+  )
+  test('gpu', gpu_tests, env: test_env, timeout: 600)
+endif
+
+if get_option('examples')
+  test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
+endif
+
+subdir('benchmarks')
