@@ -67,7 +67,7 @@ TEST_CASE_TEMPLATE("a product copes with the extremes of balance", Matrix, EVERY
   check_product<Matrix>(from_triplets(many, 2, {{0, 0, 5}, {many - 1, 1, 3}}), x);
   check_product<Matrix>(from_triplets(3, 2, std::vector(many, std::tuple(1, 1, 1.0))), x);
   // Rows that end exactly where tiles and chunks do, with empty rows after them.
-  for (const int length : {2048, 2304, 8191}) {
+  for (const int length : {896, 2048, 8191}) {
     std::vector<std::tuple<int, int, double>> entries;
     for (const int row : {0, 3000, 3001, 9000})
       entries.insert(entries.end(), length, {row, 1, 1.0});

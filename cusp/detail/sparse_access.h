@@ -32,7 +32,8 @@ auto kernel_arrays(const char* function, const Matrix& A, Values values) {
   using arrays =
       sparse_arrays<std::decay_t<decltype(rows)>, std::decay_t<decltype(columns)>, Values>;
   using Index = typename arrays::index;
-  const std::size_t capacity = has_format<Matrix, csr_format>
+  const std::size_t capacity = A.num_cols == 0 ? 0
+                               : has_format<Matrix, csr_format>
                                    ? smaller(A.column_indices.size(), A.values.size())
                                    : A.num_entries;
   require_index_range<Index>(function, A.num_rows, A.num_cols, capacity);

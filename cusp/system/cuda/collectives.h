@@ -59,7 +59,7 @@ __device__ T block_sum(T value) {
 // keep the other groups waiting is summed by the whole warp instead.
 template <class T, class Index>
 __device__ T segment_sum(const T* terms, Index first, Index last, int lanes) {
-  constexpr int most_terms_per_lane = 32;
+  constexpr int most_terms_per_lane = 64;
   const int member = lane_index() & (lanes - 1);
   const bool is_long = last - first > most_terms_per_lane * lanes;
   T sum{};

@@ -101,7 +101,7 @@ __global__ __launch_bounds__(Tuning::threads,
   const Index first_row = row_boundary(A, base);
   const Index next_tile_row = row_boundary(A, std::int64_t{base} + tile_size);
   iterator_value_t<X> gathered[batch];
-  held.gather(x, entries, gathered);
+  held.gather(x, gathered);
 
   // From here on a thread has `batch` consecutive entries.
   CUSP_UNROLL
@@ -125,10 +125,7 @@ __global__ __launch_bounds__(Tuning::threads,
       y[first_row + r] = iterator_value_t<Y>{};
     }
   }
-  CUSP_UNROLL
-  for (int k = 0; k < batch; ++k) {
-    shared.terms[held.slot(k)] = times<Sum>{}(held.values[k], gathered[k]);
-  }
+  held.store_terms(times<Sum>{}, gathered, shared.terms.data());
   __syncthreads();
   Sum terms[batch], sum{};
   CUSP_UNROLL

@@ -113,6 +113,9 @@ __global__ __launch_bounds__(Tuning::threads,
 
   await_previous_kernel();
   const Index head_row = tiles.first_row[mine.tile], tail_row = tiles.first_row[mine.tile + 1];
+  if (used < entries) held.discard_from(used);
+  iterator_value_t<X> gathered[batch];
+  held.gather(x, gathered);
   if (!is_helper) {
     mine.first = head_row;
     mine.last = head_row + smaller(tiles.most_rows, tail_row - head_row);
@@ -136,7 +139,7 @@ __global__ __launch_bounds__(Tuning::threads,
   Index first, last;
   bounds_of(segment, first, last);
 
-  held.multiply(x, term, smaller<Index>(entries, used), terms.data());
+  held.store_terms(term, gathered, terms.data());
   __syncthreads();
 
   Total total{};
@@ -165,13 +168,15 @@ template <class Matrix, class Step, class Index, class Sum, class Total>
 __global__ __launch_bounds__(element_threads) void join_tiles(Matrix A, int tile_size, Step step,
                                                               csr_tiles<Index, Sum> tiles,
                                                               Total* totals, Index tile_totals) {
-  await_previous_kernel();
-  if (!begin_step(step)) return;
+  // The search ended before multiply_tiles let this kernel start.
   const auto tile = static_cast<Index>(thread_index());
   const Index row = tile < tiles.count ? tiles.first_row[tile] : 0;
   const bool has_head = tile < tiles.count && row < tiles.first_row[tile + 1];
+  const Index first_tile = has_head ? A.row_at(row) / tile_size : tile;
+  await_previous_kernel();
+  if (!begin_step(step)) return;
   const Sum head = has_head ? tiles.heads[tile] : Sum{};
-  const Sum tails = segment_sum(tiles.tails, has_head ? A.row_at(row) / tile_size : tile, tile, 1);
+  const Sum tails = segment_sum(tiles.tails, first_tile, tile, 1);
   [[maybe_unused]] Total total = has_head ? call_step(step, row, tails + head) : Total{};
   if constexpr (is_summed<Total>) {
     total = block_sum<element_threads>(tile < tile_totals ? total + totals[tile] : total);
@@ -187,7 +192,7 @@ class csr_product<cuda_context, Matrix, Sum> {
   static constexpr int tile_size = tuning::threads * tuning::batch;
 
  public:
-  // A has at least one row.
+  // A has at least one row and one column.
   csr_product(const cuda_context& context, const Matrix& A)
       : context_(context),
         A_(A),

@@ -19,13 +19,14 @@ struct tile_entries {
   // Slots from `count` on get `padding`.
   template <class Iterator, class T>
   __device__ static void load_array(Iterator first, int count, T padding, T (&held)[Batch]) {
+    first += threadIdx.x;  // Once, so that each load has a constant offset.
     if (count == Threads * Batch) {
       CUSP_UNROLL
-      for (int k = 0; k < Batch; ++k) held[k] = static_cast<T>(load_once(first + slot(k)));
+      for (int k = 0; k < Batch; ++k) held[k] = static_cast<T>(load_once(first + k * Threads));
     } else {
       CUSP_UNROLL
       for (int k = 0; k < Batch; ++k) {
-        held[k] = slot(k) < count ? static_cast<T>(element(first, slot(k))) : padding;
+        held[k] = slot(k) < count ? static_cast<T>(element(first, k * Threads)) : padding;
       }
     }
   }
@@ -35,23 +36,23 @@ struct tile_entries {
     load_array(A.values + base, count, typename Matrix::value_type{}, values);
   }
 
-  template <class X>
-  __device__ void gather(X x, Index count, iterator_value_t<X> (&gathered)[Batch]) const {
+  // For slots that were loaded but belong to no row, and so may hold anything.
+  __device__ void discard_from(Index count) {
     CUSP_UNROLL
-    for (int k = 0; k < Batch; ++k) {
-      gathered[k] = slot(k) < count ? element(x, columns[k]) : iterator_value_t<X>{};
-    }
+    for (int k = 0; k < Batch; ++k) columns[k] = slot(k) < count ? columns[k] : 0;
   }
 
-  // Writes the terms of the first `count` entries.
-  template <class X, class Term, class Sum>
-  __device__ void multiply(X x, const Term& term, Index count, Sum* terms) const {
-    iterator_value_t<X> gathered[Batch];
-    gather(x, count, gathered);
+  // Unused slots read x[0], because a condition would keep the loads from being issued together.
+  template <class X>
+  __device__ void gather(X x, iterator_value_t<X> (&gathered)[Batch]) const {
     CUSP_UNROLL
-    for (int k = 0; k < Batch; ++k) {
-      if (slot(k) < count) terms[slot(k)] = term(values[k], gathered[k]);
-    }
+    for (int k = 0; k < Batch; ++k) gathered[k] = element(x, columns[k]);
+  }
+
+  template <class X, class Term, class Sum>
+  __device__ void store_terms(const Term& term, const X (&gathered)[Batch], Sum* terms) const {
+    CUSP_UNROLL
+    for (int k = 0; k < Batch; ++k) terms[slot(k)] = term(values[k], gathered[k]);
   }
 };
 

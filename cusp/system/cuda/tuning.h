@@ -24,8 +24,8 @@ struct csr_tuning {
 template <class Index, class Value, class Sum>
 struct coo_tuning {
   static constexpr std::size_t value_bytes = larger(sizeof(Value), sizeof(Sum));
-  static constexpr int threads = 256;
-  static constexpr int batch = value_bytes > 8 || sizeof(Index) > 4 ? 5 : 9;
+  static constexpr int threads = value_bytes > 4 ? 128 : 256;
+  static constexpr int batch = value_bytes > 8 || sizeof(Index) > 4 ? 5 : value_bytes > 4 ? 7 : 9;
   static constexpr int resident = 1024;
 };
 
