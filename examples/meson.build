@@ -11,3 +11,5 @@ cusp_solve = executable(
   cpp_args: [openmp_args, has_cuda ? ['-DCUSP_SOLVE_HAS_CUDA'] : []],
   dependencies: [cusp_dep, cli11, dependency('zlib'), openmp_runtime],
 )
+
+read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies: [cusp_dep, openmp])

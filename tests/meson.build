@@ -67,6 +67,7 @@ endif
 
 if get_option('examples')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
+  test('read_and_solve', read_and_solve, args: files('data/tridiagonal.mtx'))
 endif
 
 subdir('benchmarks')

@@ -142,6 +142,7 @@ TEST_CASE("a value that the matrix cannot hold is refused") {
               parsed<floats>(one + "4000000000000e26"));
   CHECK_FAILS(cusp::io_exception, "too large for a 64-bit", parsed(one + "1e9999"));
   CHECK_FAILS(cusp::io_exception, "is not a number", parsed(one + "1e"));
+  CHECK_FAILS(cusp::io_exception, R"("1\xC2\xA0" is not)", parsed(one + "1\xC2\xA0"));
   CHECK_FAILS(cusp::io_exception, "add up",
               parsed<integers>(std::string(real_banner) + "1 1 2\n1 1 2e9\n1 1 2e9"));
   CHECK_FAILS(cusp::io_exception, "line 3: imaginary part 2",

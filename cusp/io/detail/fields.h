@@ -21,11 +21,16 @@ template <class... Parts>
   throw bad_line{concatenate(parts...)};
 }
 
+// Bytes outside ASCII are spelled out, since a no-break space would look like a blank.
 inline std::string in_quotes(std::string_view word) {
   constexpr std::size_t longest = 40;
-  std::string text(word.substr(0, longest));
-  std::replace_if(text.begin(), text.end(), [](char c) { return c >= 0 && c < ' '; }, '?');
-  return '"' + text + (word.size() > longest ? "...\"" : "\"");
+  std::string text = "\"";
+  for (const unsigned char c : word.substr(0, longest)) {
+    const char* const hex = "0123456789ABCDEF";
+    text += c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c))
+                                 : std::string{'\\', 'x', hex[c / 16], hex[c % 16]};
+  }
+  return text + (word.size() > longest ? "...\"" : "\"");
 }
 
 inline std::string lower_case(std::string_view word) {
