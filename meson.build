@@ -4,7 +4,13 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['buildtype=release', 'cpp_std=c++17', 'cuda_std=c++17', 'warning_level=2'],
+  default_options: [
+    'b_ndebug=if-release',
+    'buildtype=release',
+    'cpp_std=c++17',
+    'cuda_std=c++17',
+    'warning_level=2',
+  ],
 )
 
 fs = import('fs')

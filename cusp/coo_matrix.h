@@ -160,7 +160,7 @@ class coo_matrix
   }
 
   /// Exchanges two matrices without copying an entry.
-  void swap(coo_matrix& other) { detail::swap_sparse(*this, other); }
+  void swap(coo_matrix& other) { std::swap(*this, other); }
 };
 
 /// A COO view of three arrays or array views.

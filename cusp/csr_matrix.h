@@ -2,7 +2,7 @@
 /// The compressed sparse row format, which is the fastest for most matrices.
 #pragma once
 
-#include <cusp/detail/row_arrays.h>
+#include <cusp/conversion/coo_presentation.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -43,8 +43,10 @@ template <class Offsets, class Columns, class Values,
 class csr_matrix_view
     : public detail::csr_base<Offsets, Columns, Values, IndexType, ValueType, MemorySpace> {
  public:
-  using view = csr_matrix_view;        ///< This type.
-  using const_view = csr_matrix_view;  ///< This type.
+  using view = csr_matrix_view;                          ///< This type.
+  using const_view = csr_matrix_view;                    ///< This type.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
+  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
 
   /// A view of nothing.
   csr_matrix_view() = default;
@@ -83,6 +85,8 @@ class csr_matrix
   /// A read-only view.
   using const_view = csr_matrix_view<typename indices::const_view, typename indices::const_view,
                                      typename numbers::const_view>;
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
+  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
 
   /// The same matrix in another memory space.
   template <class OtherSpace>
@@ -112,7 +116,7 @@ class csr_matrix
   }
 
   /// Exchanges two matrices without copying an entry.
-  void swap(csr_matrix& other) { detail::swap_sparse(*this, other); }
+  void swap(csr_matrix& other) { std::swap(*this, other); }
 };
 
 /// A CSR view of three arrays or array views.

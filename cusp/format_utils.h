@@ -2,14 +2,16 @@
 /// Pieces of format conversions that programs use by themselves.
 #pragma once
 
-#include <cusp/detail/row_offsets.h>
-#include <cusp/detail/sparse_access.h>
+#include <cusp/convert.h>
 #include <cusp/system/products.h>
 
 CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(offsets_to_indices)
 CUSP_DECLARE_HOOK(indices_to_offsets)
 CUSP_DECLARE_HOOK(extract_diagonal)
+CUSP_DECLARE_HOOK(count_diagonals)
+CUSP_DECLARE_HOOK(compute_max_entries_per_row)
+CUSP_DECLARE_HOOK(compute_optimal_entries_per_row)
 
 namespace detail {
 
@@ -44,6 +46,15 @@ void sum_diagonal(const Context& context, const Matrix& A, Diagonal diagonal) {
   sum_rows<is_csr>(context, masked, thrust::constant_iterator<V>(V(1)), sums);
   copy_elements(context, prefix(sums, diagonal.size()), diagonal);
 }
+
+template <class Rows, class Visit>
+struct visit_with_row {
+  Rows rows;
+  Visit visit;
+  CUSP_HOST_DEVICE void operator()(std::size_t k) const {
+    visit(static_cast<std::size_t>(element(rows, k)), k);
+  }
+};
 
 }  // namespace detail
 
@@ -91,9 +102,81 @@ void extract_diagonal(const any_policy<Policy>& exec, const Matrix& A, Diagonal&
                   "cusp::extract_diagonal needs a sparse matrix");
     const auto context = detail::context_for<Matrix, Diagonal>("cusp::extract_diagonal", exec);
     detail::pending_array result(diagonal, detail::smaller(A.num_rows, A.num_cols));
-    detail::sum_diagonal(context, A, result.elements());
+    if constexpr (detail::has_format<Matrix, coo_format> ||
+                  detail::has_format<Matrix, csr_format>) {
+      detail::sum_diagonal(context, A, result.elements());
+    } else {
+      detail::sum_diagonal(context, detail::as_csr("cusp::extract_diagonal", context, A),
+                           result.elements());
+    }
     result.commit();
   }
+}
+
+/// The number of diagonals that hold an entry.
+/// \throws invalid_input_exception if the sizes differ or an index is out of range.
+template <class Policy, class Rows, class Columns>
+std::size_t count_diagonals(const any_policy<Policy>& exec, std::size_t num_rows,
+                            std::size_t num_cols, const Rows& rows, const Columns& columns) {
+  CUSP_UNLESS_REPLACED(count_diagonals, exec, num_rows, num_cols, rows, columns) {
+    using namespace detail;
+    const char* const function = "cusp::count_diagonals";
+    const auto context = context_for<Rows, Columns>(function, exec);
+    require_same_size(function, rows, columns);
+    require_indices_below(function, context, "rows", rows, num_rows);
+    require_indices_below(function, context, "columns", columns, num_cols);
+    const auto visit_all = [&](auto mark) {
+      for_each_index(
+          context, rows.size(),
+          visit_with_row<decltype(raw_cbegin(rows)), decltype(mark)>{raw_cbegin(rows), mark});
+    };
+    return occupied_diagonals(context, num_rows, num_cols, columns, visit_all).size() - 1;
+  }
+}
+
+/// The length of the longest row.
+template <class Policy, class Offsets>
+std::size_t compute_max_entries_per_row(const any_policy<Policy>& exec, const Offsets& offsets) {
+  CUSP_UNLESS_REPLACED(compute_max_entries_per_row, exec, offsets) {
+    return detail::longest_row(
+        detail::context_for<Offsets>("cusp::compute_max_entries_per_row", exec), offsets);
+  }
+}
+
+/// The width of HYB's ELL part: the least for which m, the number of longer rows, is below
+/// `breakeven_threshold`, or `relative_speed` times m is below the number of rows.
+template <class Policy, class Offsets>
+std::size_t compute_optimal_entries_per_row(const any_policy<Policy>& exec, const Offsets& offsets,
+                                            float relative_speed = 3,
+                                            std::size_t breakeven_threshold = 4096) {
+  CUSP_UNLESS_REPLACED(compute_optimal_entries_per_row, exec, offsets, relative_speed,
+                       breakeven_threshold) {
+    return detail::best_ell_width(
+        detail::context_for<Offsets>("cusp::compute_optimal_entries_per_row", exec), offsets,
+        relative_speed, breakeven_threshold);
+  }
+}
+
+/// The number of diagonals that hold an entry, counted where the arrays are.
+template <class Rows, class Columns>
+std::size_t count_diagonals(std::size_t num_rows, std::size_t num_cols, const Rows& rows,
+                            const Columns& columns) {
+  return cusp::count_diagonals(detail::default_policy<Rows, Columns>{}, num_rows, num_cols, rows,
+                               columns);
+}
+
+/// The length of the longest row, found where the offsets are.
+template <class Offsets>
+std::size_t compute_max_entries_per_row(const Offsets& offsets) {
+  return cusp::compute_max_entries_per_row(detail::default_policy<Offsets>{}, offsets);
+}
+
+/// The width of HYB's ELL part, found where the offsets are.
+template <class Offsets, std::enable_if_t<!detail::is_policy<Offsets>, int> = 0>
+std::size_t compute_optimal_entries_per_row(const Offsets& offsets, float relative_speed = 3,
+                                            std::size_t breakeven_threshold = 4096) {
+  return cusp::compute_optimal_entries_per_row(detail::default_policy<Offsets>{}, offsets,
+                                               relative_speed, breakeven_threshold);
 }
 
 /// Expands row offsets to row indices, where the arrays are.

@@ -1,26 +1,18 @@
 /// \file
-/// Products of matrices and operators with vectors.
+/// Products of matrices, operators and vectors.
 #pragma once
 
-#include <cusp/array1d.h>
-#include <cusp/detail/sparse_access.h>
+#include <cusp/functional.h>
+#include <cusp/permutation_matrix.h>
+#include <cusp/products/sparse.h>
 #include <cusp/system/hooks.h>
-#include <cusp/system/products.h>
 
 CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(multiply)
+CUSP_DECLARE_HOOK(generalized_spmv)
+CUSP_DECLARE_HOOK(generalized_spgemm)
 
 namespace detail {
-
-constexpr const char* multiply_name = "cusp::multiply";
-
-template <class Matrix, class X, class Y>
-void require_product_shape(const char* function, const Matrix& A, const X& x, const Y& y) {
-  if (x.size() != A.num_cols || y.size() != A.num_rows) {
-    fail(function, "the matrix is ", A.num_rows, " x ", A.num_cols, " but x has ", x.size(),
-         " elements and y has ", y.size());
-  }
-}
 
 template <class Policy, class Operator, class X, class Y>
 void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& x, Y& y) {
@@ -38,49 +30,171 @@ void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& 
   }
 }
 
-template <class Context, class Matrix, class X, class Y>
-void multiply_vector(const Context& context, const Matrix& A, const X& x, Y& y) {
-  if (overlap(A.values, y)) fail(multiply_name, "y shares memory with the matrix");
-  sum_rows<has_format<Matrix, csr_format>>(context, kernel_arrays(multiply_name, A), raw_cbegin(x),
-                                           y);
+template <class Context, class Left, class Right, class Product>
+void multiply_in(const Context& context, const Left& A, const Right& B, Product& C) {
+  if constexpr (has_format<Left, array1d_format>) {
+    static_assert(has_format<Right, permutation_format>,
+                  "only a permutation multiplies a vector from the right");
+    scatter_vector(context, A, B, C);
+  } else if constexpr (has_format<Right, array1d_format>) {
+    multiply_vector(context, A, B, C);
+  } else if constexpr (has_format<Left, array2d_format> && has_format<Right, array2d_format>) {
+    multiply_dense(context, A, B, C);
+  } else if constexpr (has_format<Right, array2d_format>) {
+    for_each_column(context, A, B, C,
+                    [&](const auto& x, const auto& y) { multiply_vector(context, A, x, y); });
+  } else if constexpr (has_format<Left, permutation_format> && has_format<Right, sparse_format>) {
+    permute_sparse(multiply_name, context, A, B, true, false, C);
+  } else if constexpr (has_format<Right, permutation_format>) {
+    permute_sparse(multiply_name, context, B, A, false, true, C);
+  } else {
+    multiply_sparse(
+        context, A, B, C,
+        times<promoted_t<promoted_t<value_t<Left>, value_t<Right>>, value_t<Product>>>{});
+  }
+}
+
+// z[i] = the fold of row i that starts from initialize(y[i]).
+template <class Context, class Matrix, class X, class Y, class Z, class Initialize, class Term>
+void fold_vector(const char* function, const Context& context, const Matrix& A, const X& given,
+                 const Y& y, Z& z, Initialize initialize, Term term) {
+  require_same_size(function, y, z);
+  if (overlap_shifted(y, z)) fail(function, "y and z overlap other than element for element");
+  with_checked_vectors(function, context, A, given, z, [&](const auto& x) {
+    fold_matrix(function, context, A, raw_cbegin(x), term,
+                store_fold<decltype(raw_cbegin(y)), decltype(raw_begin(z)), Initialize>{
+                    raw_cbegin(y), raw_begin(z), initialize});
+  });
 }
 
 }  // namespace detail
 
-/// y = A x, for a sparse matrix, a view of one, or an operator.
+/// C = A B. Every product gives the same bits on every run, and C may be an operand.
 ///
-/// y is not resized and its old values are not read. It may be x itself. The work is balanced over
-/// the entries, needs no preparation, and gives the same bits on every run. The matrix's indices
-/// are trusted to be in range.
-/// \throws invalid_input_exception if the shapes do not match.
+/// | A | B | C |
+/// |---|---|---|
+/// | any matrix, or an operator | vector | Has its size already. Its old values are not read. |
+/// | sparse | sparse, in any format | Resized, with sorted rows. Entries that cancel to zero stay.
+/// | | sparse | array2d | Has its shape already. | | array2d | array2d | Resized. This needs no
+/// BLAS library; blas::gemm is faster for large ones. |
+///
+/// permutation_matrix lists the products with a permutation. A product with a vector needs no
+/// preparation, does not wait for its stream, and trusts the matrix's indices to be in range.
+/// \throws invalid_input_exception if the shapes do not match, or C's index type is too narrow.
 /// \code
 /// cusp::array1d<double, cusp::device_memory> x(A.num_cols, 1.0), y(A.num_rows);
 /// cusp::multiply(cusp::cuda::par.on(stream), A, x, y);
 /// \endcode
-template <class Policy, class Matrix, class X, class Y>
-void multiply(const any_policy<Policy>& exec, const Matrix& A, const X& x, Y&& y) {
-  CUSP_UNLESS_REPLACED(multiply, exec, A, x, y) {
-    using namespace detail;
-    if constexpr (has_format<Matrix, unknown_format>) {
-      apply_operator(exec, A, x, y);
+template <class Policy, class Left, class Right, class Product>
+void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Product&& C) {
+  CUSP_UNLESS_REPLACED(multiply, exec, A, B, C) {
+    if constexpr (detail::has_format<Left, unknown_format>) {
+      detail::apply_operator(exec, A, B, C);
     } else {
-      static_assert(has_format<Matrix, sparse_format> && has_format<X, array1d_format>,
-                    "cusp::multiply needs a sparse matrix or an operator, and two vectors");
-      require_product_shape(multiply_name, A, x, y);
-      const auto context = context_for<Matrix, X, Y>(multiply_name, exec);
-      if constexpr (is_contiguous<const X>) {
-        if (overlap(x, y))
-          return multiply_vector(context, A, scratch_copy<value_t<X>>(context, x), y);
-      }
-      multiply_vector(context, A, x, y);
+      detail::multiply_in(detail::context_for<Left, Right, Product>(detail::multiply_name, exec), A,
+                          B, C);
     }
   }
 }
 
-/// y = A x, where the operands are.
-template <class Matrix, class X, class Y>
-void multiply(const Matrix& A, const X& x, Y&& y) {
-  cusp::multiply(detail::default_policy<Matrix, X, Y>{}, A, x, y);
+/// The product with `combine` in place of * and `reduce` in place of +. Each element of a dense
+/// result starts from `initialize(its old value)`; a sparse one ignores `initialize`. Terms are
+/// reduced in a fixed but unspecified order, so `reduce` must be associative and commutative.
+/// \code
+/// // One step of shortest paths.
+/// cusp::multiply(A, from, to, cuda::std::identity(), thrust::plus<float>(),
+/// thrust::minimum<float>());
+/// \endcode
+template <class Policy, class Left, class Right, class Product, class Initialize, class Combine,
+          class Reduce>
+void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Product&& C,
+              Initialize initialize, Combine combine, Reduce reduce) {
+  CUSP_UNLESS_REPLACED(multiply, exec, A, B, C, initialize, combine, reduce) {
+    using namespace detail;
+    const auto context = context_for<Left, Right, Product>(multiply_name, exec);
+    const combined<value_t<Product>, Combine, Reduce> term{combine, reduce};
+    const auto fold = [&](const auto& x, auto& y) {
+      fold_vector(multiply_name, context, A, x, y, y, initialize, term);
+    };
+    if constexpr (has_format<Right, array1d_format>) {
+      fold(B, C);
+    } else if constexpr (has_format<Right, array2d_format>) {
+      if constexpr (has_format<Left, array2d_format>) {
+        if (C.num_entries == 0) C.resize(A.num_rows, B.num_cols);
+      }
+      for_each_column(context, A, B, C, fold);
+    } else {
+      ignore(fold);
+      multiply_sparse(context, A, B, C, term);
+    }
+  }
+}
+
+/// z[i] = y[i] reduced with `combine(A(i, j), x[j])` for each entry of row i. z may be y.
+template <class Policy, class Matrix, class X, class Y, class Z, class Combine, class Reduce>
+void generalized_spmv(const any_policy<Policy>& exec, const Matrix& A, const X& x, const Y& y,
+                      Z&& z, Combine combine, Reduce reduce) {
+  CUSP_UNLESS_REPLACED(generalized_spmv, exec, A, x, y, z, combine, reduce) {
+    const char* const function = "cusp::generalized_spmv";
+    detail::fold_vector(function, detail::context_for<Matrix, X, Y, Z>(function, exec), A, x, y, z,
+                        ::cuda::std::identity{},
+                        detail::combined<detail::value_t<Z>, Combine, Reduce>{combine, reduce});
+  }
+}
+
+/// The masked product: each entry that C has becomes `initialize(its old value)` reduced with its
+/// terms of A B, and no other entry is made.
+template <class Policy, class Left, class Right, class Product, class Initialize, class Combine,
+          class Reduce>
+void generalized_spgemm(const any_policy<Policy>& exec, const Left& A, const Right& B, Product&& C,
+                        Initialize initialize, Combine combine, Reduce reduce) {
+  CUSP_UNLESS_REPLACED(generalized_spgemm, exec, A, B, C, initialize, combine, reduce) {
+    using namespace detail;
+    const char* const function = "cusp::generalized_spgemm";
+    require_inner_dimension(function, A, B);
+    if (C.num_rows != A.num_rows || C.num_cols != B.num_cols) {
+      fail(function, "the product is ", A.num_rows, " x ", B.num_cols, " but C is ", C.num_rows,
+           " x ", C.num_cols);
+    }
+    const auto context = context_for<Left, Right, Product>(function, exec);
+    const combined<value_t<Product>, Combine, Reduce> term{combine, reduce};
+    if constexpr (has_format<Product, coo_format> || has_format<Product, csr_format>) {
+      multiply_masked(function, context, A, B, C, initialize, term);
+    } else {
+      auto entries = as_coo(function, context, C);
+      multiply_masked(function, context, A, B, entries, initialize, term);
+      store_result(context, entries, C);
+    }
+  }
+}
+
+/// C = A B, where the operands are.
+template <class Left, class Right, class Product>
+void multiply(const Left& A, const Right& B, Product&& C) {
+  cusp::multiply(detail::default_policy<Left, Right, Product>{}, A, B, C);
+}
+
+/// The product with other functions, where the operands are.
+template <class Left, class Right, class Product, class Initialize, class Combine, class Reduce>
+void multiply(const Left& A, const Right& B, Product&& C, Initialize initialize, Combine combine,
+              Reduce reduce) {
+  cusp::multiply(detail::default_policy<Left, Right, Product>{}, A, B, C, initialize, combine,
+                 reduce);
+}
+
+/// The fold of each row that starts from y, where the operands are.
+template <class Matrix, class X, class Y, class Z, class Combine, class Reduce>
+void generalized_spmv(const Matrix& A, const X& x, const Y& y, Z&& z, Combine combine,
+                      Reduce reduce) {
+  cusp::generalized_spmv(detail::default_policy<Matrix, X, Y, Z>{}, A, x, y, z, combine, reduce);
+}
+
+/// The masked product, where the operands are.
+template <class Left, class Right, class Product, class Initialize, class Combine, class Reduce>
+void generalized_spgemm(const Left& A, const Right& B, Product&& C, Initialize initialize,
+                        Combine combine, Reduce reduce) {
+  cusp::generalized_spgemm(detail::default_policy<Left, Right, Product>{}, A, B, C, initialize,
+                           combine, reduce);
 }
 
 CUSP_NAMESPACE_END

@@ -2,6 +2,7 @@
 /// Arrays and matrices as text for people to read.
 #pragma once
 
+#include <cusp/array2d.h>
 #include <cusp/coo_matrix.h>
 
 #include <iomanip>
@@ -9,8 +10,8 @@
 
 CUSP_NAMESPACE_BEGIN
 
-/// Prints an array with one element a line, or a sparse matrix with one entry a line, at the
-/// stream's precision. The stream's settings stay as they were.
+/// Prints a vector with one element a line, a dense matrix with one row a line, or a sparse matrix
+/// with one entry a line, at the stream's precision. The stream's settings stay as they were.
 /// \code
 /// cusp::print(cusp::counting_array<int>(3), std::cerr);
 /// \endcode
@@ -22,6 +23,13 @@ void print(const Printable& object, Stream& out) {
     const array1d<V, host_memory> x(object);
     out << "array1d <" << x.size() << ">\n";
     for (const V& value : x) out << std::setw(width) << value << '\n';
+  } else if constexpr (detail::has_format<Printable, array2d_format>) {
+    const array2d<V, host_memory>& A = object;
+    out << "array2d <" << A.num_rows << ", " << A.num_cols << ">\n";
+    for (std::size_t i = 0; i < A.num_rows; ++i) {
+      for (std::size_t j = 0; j < A.num_cols; ++j) out << std::setw(width) << A(i, j);
+      out << '\n';
+    }
   } else {
     const coo_matrix<typename Printable::index_type, V, host_memory>& A = object;
     detail::require_arrays("cusp::print", A);

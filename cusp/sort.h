@@ -1,105 +1,153 @@
 /// \file
-/// Sorting the entries of a matrix in coordinate form. Every sort is stable and in place.
+/// Sorting arrays, views and the entries of a matrix, in place.
 #pragma once
 
 #include <cusp/array1d.h>
-#include <cusp/blas/run.h>
+#include <cusp/detail/entry_sort.h>
 #include <cusp/system/hooks.h>
-#include <cusp/system/radix_sort.h>
+#include <cusp/system/thrust_policy.h>
 
-#include <thrust/iterator/permutation_iterator.h>
+#include <thrust/sort.h>
+
+#include <cuda/std/functional>
 
 CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(counting_sort)
+CUSP_DECLARE_HOOK(counting_sort_by_key)
 CUSP_DECLARE_HOOK(sort_by_row)
 CUSP_DECLARE_HOOK(sort_by_row_and_column)
 
 namespace detail {
 
-template <class... Hints>
-void ignore(const Hints&...) {}
-
-// The bits that are set in any row or column. A negative index sets the top one.
-struct used_bits {
-  std::uint64_t rows = 0, columns = 0;
-
-  CUSP_HOST_DEVICE used_bits operator+(const used_bits& other) const {
-    return {rows | other.rows, columns | other.columns};
-  }
+template <class T>
+struct is_beyond {
+  T least, most;
+  CUSP_HOST_DEVICE bool operator()(T key) const { return key < least || key > most; }
 };
 
-struct used_bits_step {
-  template <class Row, class Column>
-  CUSP_HOST_DEVICE used_bits operator()(Row row, Column column) const {
-    return {static_cast<std::uint64_t>(row), static_cast<std::uint64_t>(column)};
+template <class Context, class Keys>
+void require_key_range(const char* function, const Context& context, const Keys& keys,
+                       value_t<Keys> least, value_t<Keys> most) {
+  if (std::int64_t(least) < 0 || most < least)
+    fail(function, "[", +least, ", ", +most, "] is no range of keys");
+  if (const auto outside = find_first(context, is_beyond<value_t<Keys>>{least, most}, keys)) {
+    fail(function, "key ", outside.position, " is outside [", +least, ", ", +most, "]");
   }
-};
-
-struct pack_step {
-  int column_bits;
-  template <class Row, class Column>
-  CUSP_HOST_DEVICE void operator()(Row row, Column column, std::uint64_t& key) const {
-    key = static_cast<std::uint64_t>(row) << column_bits | static_cast<std::uint64_t>(column);
-  }
-};
-
-struct unpack_step {
-  int column_bits;
-  template <class Row, class Column>
-  CUSP_HOST_DEVICE void operator()(std::uint64_t key, Row& row, Column& column) const {
-    row = static_cast<Row>(key >> column_bits);
-    column = static_cast<Column>(key & ((std::uint64_t{1} << column_bits) - 1));
-  }
-};
-
-// Sorts three arrays by the first, through a permutation.
-template <class Context, class Keys, class Others, class Values>
-void sort_by_first(const Context& context, int bits, Keys& keys, Others& others, Values& values) {
-  const auto wide_keys = scratch_copy<std::uint64_t>(context, keys);
-  const auto order = scratch_copy<std::uint64_t>(context, positions(keys.size()));
-  radix_sort(context, wide_keys.data(), order.data(), keys.size(), {0, bits},
-             [&](const auto& sorted_keys, const auto& sorted_order) {
-               const auto permute = [&](auto& array) {
-                 const auto old = scratch_copy<value_t<decltype(array)>>(context, array);
-                 const auto first =
-                     thrust::make_permutation_iterator(old.data(), sorted_order.begin());
-                 copy_elements(context, range{first, old.size()}, array);
-               };
-               permute(others);
-               permute(values);
-               copy_elements(context, sorted_keys, keys);
-             });
-}
-
-// Both indices usually fit one key, and then the values ride along and nothing is gathered.
-template <class Context, class Rows, class Columns, class Values>
-void sort_entries(const char* function, const Context& context, bool by_column_too, Rows&& rows,
-                  Columns&& columns, Values&& values) {
-  require_same_size(function, rows, columns);
-  require_same_size(function, rows, values);
-  if (rows.size() < 2) return;
-  const used_bits used = sum_elements(context, used_bits_step{}, reads(rows), reads(columns));
-  const int row_bits = bit_width(used.rows), column_bits = bit_width(used.columns);
-  if (row_bits == 64 || column_bits == 64) fail(function, "an index is negative");
-
-  if constexpr (sizeof(value_t<Rows>) + sizeof(value_t<Columns>) > sizeof(std::uint64_t)) {
-    if (row_bits + column_bits > 64) {
-      if (by_column_too) sort_by_first(context, column_bits, columns, rows, values);
-      return sort_by_first(context, row_bits, rows, columns, values);
-    }
-  }
-  const auto keys = make_scratch<std::uint64_t>(context, rows.size());
-  const auto riders = scratch_copy<value_t<Values>>(context, values);
-  for_each_element(context, pack_step{column_bits}, reads(rows), reads(columns), writes(keys));
-  radix_sort(context, keys.data(), riders.data(), keys.size(),
-             {by_column_too ? 0 : column_bits, row_bits + column_bits},
-             [&](const auto& sorted_keys, const auto& sorted_values) {
-               for_each_element(context, unpack_step{column_bits}, reads(sorted_keys), writes(rows),
-                                writes(columns));
-               copy_elements(context, sorted_values, values);
-             });
 }
 
 }  // namespace detail
+
+/// Sorts an array or view.
+template <class Policy, class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>>
+void sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = {}) {
+  const auto first = detail::raw_begin(keys);
+  detail::with_thrust_policy(
+      detail::context_for<Keys>("cusp::sort", exec), keys.size(),
+      [&](const auto& policy) { thrust::sort(policy, first, first + keys.size(), compare); });
+}
+
+/// The same, where the arrays are.
+template <class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
+          std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
+void sort(Keys&& keys, Compare compare = {}) {
+  cusp::sort(detail::default_policy<Keys>{}, keys, compare);
+}
+
+/// Sorts an array or view, keeping equal keys in their order.
+template <class Policy, class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>>
+void stable_sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = {}) {
+  const auto first = detail::raw_begin(keys);
+  detail::with_thrust_policy(detail::context_for<Keys>("cusp::stable_sort", exec), keys.size(),
+                             [&](const auto& policy) {
+                               thrust::stable_sort(policy, first, first + keys.size(), compare);
+                             });
+}
+
+/// The same, where the arrays are.
+template <class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
+          std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
+void stable_sort(Keys&& keys, Compare compare = {}) {
+  cusp::stable_sort(detail::default_policy<Keys>{}, keys, compare);
+}
+
+/// Sorts keys, and moves their values with them.
+template <class Policy, class Keys, class Values,
+          class Compare = ::cuda::std::less<detail::value_t<Keys>>>
+void sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
+                 Compare compare = {}) {
+  detail::require_same_size("cusp::sort_by_key", keys, values);
+  const auto first = detail::raw_begin(keys);
+  detail::with_thrust_policy(detail::context_for<Keys, Values>("cusp::sort_by_key", exec),
+                             keys.size(), [&](const auto& policy) {
+                               thrust::sort_by_key(policy, first, first + keys.size(),
+                                                   detail::raw_begin(values), compare);
+                             });
+}
+
+/// The same, where the arrays are.
+template <class Keys, class Values, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
+          std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
+void sort_by_key(Keys&& keys, Values&& values, Compare compare = {}) {
+  cusp::sort_by_key(detail::default_policy<Keys, Values>{}, keys, values, compare);
+}
+
+/// Sorts keys with their values, keeping equal keys in their order.
+template <class Policy, class Keys, class Values,
+          class Compare = ::cuda::std::less<detail::value_t<Keys>>>
+void stable_sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
+                        Compare compare = {}) {
+  detail::require_same_size("cusp::stable_sort_by_key", keys, values);
+  const auto first = detail::raw_begin(keys);
+  detail::with_thrust_policy(detail::context_for<Keys, Values>("cusp::stable_sort_by_key", exec),
+                             keys.size(), [&](const auto& policy) {
+                               thrust::stable_sort_by_key(policy, first, first + keys.size(),
+                                                          detail::raw_begin(values), compare);
+                             });
+}
+
+/// The same, where the arrays are.
+template <class Keys, class Values, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
+          std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
+void stable_sort_by_key(Keys&& keys, Values&& values, Compare compare = {}) {
+  cusp::stable_sort_by_key(detail::default_policy<Keys, Values>{}, keys, values, compare);
+}
+
+/// Sorts integers that lie in [min, max].
+/// \throws invalid_input_exception if min is negative or above max, or a key is outside.
+template <class Policy, class Keys>
+void counting_sort(const any_policy<Policy>& exec, Keys&& keys, detail::value_t<Keys> min,
+                   detail::value_t<Keys> max) {
+  CUSP_UNLESS_REPLACED(counting_sort, exec, keys, min, max) {
+    const char* const function = "cusp::counting_sort";
+    detail::require_key_range(function, detail::context_for<Keys>(function, exec), keys, min, max);
+    cusp::stable_sort(exec, keys);
+  }
+}
+
+/// The same, where the arrays are.
+template <class Keys>
+void counting_sort(Keys&& keys, detail::value_t<Keys> min, detail::value_t<Keys> max) {
+  cusp::counting_sort(detail::default_policy<Keys>{}, keys, min, max);
+}
+
+/// Stably sorts integer keys that lie in [min, max], with their values.
+/// \throws invalid_input_exception if min is negative or above max, or a key is outside.
+template <class Policy, class Keys, class Values>
+void counting_sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
+                          detail::value_t<Keys> min, detail::value_t<Keys> max) {
+  CUSP_UNLESS_REPLACED(counting_sort_by_key, exec, keys, values, min, max) {
+    const char* const function = "cusp::counting_sort_by_key";
+    detail::require_key_range(function, detail::context_for<Keys>(function, exec), keys, min, max);
+    cusp::stable_sort_by_key(exec, keys, values);
+  }
+}
+
+/// The same, where the arrays are.
+template <class Keys, class Values>
+void counting_sort_by_key(Keys&& keys, Values&& values, detail::value_t<Keys> min,
+                          detail::value_t<Keys> max) {
+  cusp::counting_sort_by_key(detail::default_policy<Keys, Values>{}, keys, values, min, max);
+}
 
 /// Sorts entries by row, keeping the order within each row. The bounds are not needed: the sort
 /// measures the indices, for which it waits for its stream once.

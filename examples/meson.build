@@ -13,3 +13,19 @@ cusp_solve = executable(
 )
 
 read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies: [cusp_dep, openmp])
+
+# Each of these is also a CUDA program, with nvcc -x cu.
+examples = {}
+foreach name : ['array_views', 'finite_elements', 'formats', 'ordering', 'raw_pointers', 'sorting']
+  examples += {
+    name: executable(
+      name,
+      name + '.cpp',
+      dependencies: [cusp_dep, openmp],
+      override_options: ['optimization=1'],
+    ),
+  }
+endforeach
+if has_cuda
+  examples += {'dot_in_kernel': executable('dot_in_kernel', 'dot_in_kernel.cu', dependencies: cusp_dep)}
+endif

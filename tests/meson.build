@@ -6,10 +6,24 @@ endif
 # The same sources are built for the CPU and as CUDA. Each group is one translation unit, because
 # every unit pays for parsing Thrust and instantiating the arrays again.
 test_groups = {
-  'arrays': ['array1d.cpp', 'blas/level1.cpp', 'monitor.cpp'],
+  'arrays': [
+    'array1d.cpp',
+    'array2d.cpp',
+    'blas/dense.cpp',
+    'blas/level1.cpp',
+    'in_kernel.cu',
+    'iterators.cpp',
+    'lapack/lapack.cpp',
+    'monitor.cpp',
+    'small_vector.cpp',
+  ],
+  'every-format': ['every_format.cpp'],
+  'operations': ['graph/graphs.cpp', 'sparse_operations.cpp', 'system/every_stream.cu'],
   'formats': [
     'convert.cpp',
+    'gallery/others.cpp',
     'gallery/poisson.cpp',
+    'io/files.cpp',
     'io/matrix_market.cpp',
     'print.cpp',
     'sort.cpp',
@@ -44,12 +58,13 @@ foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
 endforeach
 
 test_env = {'CUSP_TEST_DATA': meson.current_source_dir() / 'data'}
-test_deps = [cusp_dep, doctest, dependency('threads')]
+test_deps = [cusp_dep, doctest, dependency('threads'), dependency('blas'), dependency('lapacke')]
 
 cpu_tests = executable(
   'cpu-tests',
   ['support/main.cpp', units['cpp']],
   dependencies: [test_deps, openmp],
+  cpp_args: '-D_GLIBCXX_ASSERTIONS',
   override_options: ['optimization=1'],
 )
 test('cpu', cpu_tests, env: test_env, timeout: 600)
@@ -59,6 +74,9 @@ if has_cuda
     'gpu-tests',
     ['support/main.cpp', 'support/gpu.cu', units['cu']],
     cpp_args: '-DCUSP_TESTS_NEED_GPU',
+    cuda_args: '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
+    link_args: '-lcublas',
+    build_rpath: toolkit / 'lib64',
     dependencies: test_deps,
     override_options: ['optimization=1'],
   )
@@ -68,6 +86,9 @@ endif
 if get_option('examples')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
   test('read_and_solve', read_and_solve, args: files('data/tridiagonal.mtx'))
+  foreach name, program : examples
+    test(name, find_program('examples/prints.sh'), args: [program, files('examples' / name + '.txt')])
+  endforeach
 endif
 
 subdir('benchmarks')

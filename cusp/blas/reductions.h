@@ -100,7 +100,8 @@ CUSP_HOST_DEVICE detail::norm_t<X> nrm2(const any_policy<Policy>& exec, const X&
 template <class Policy, class X>
 CUSP_HOST_DEVICE detail::norm_t<X> nrmmax(const any_policy<Policy>& exec, const X& x) {
   CUSP_UNLESS_REPLACED(nrmmax, exec, x) {
-    return detail::find_largest("cusp::blas::nrmmax", exec, x).modulus;
+    return static_cast<detail::norm_t<X>>(
+        detail::find_largest("cusp::blas::nrmmax", exec, x).modulus);
   }
 }
 

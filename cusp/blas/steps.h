@@ -99,9 +99,11 @@ struct largest {
 };
 
 struct largest_step {
-  template <class X>
-  CUSP_HOST_DEVICE largest<real_t<X>> operator()(std::size_t i, const X& x) const {
-    return {cusp::abs(x), i};
+  // As wide as a position, so that the total has no padding to copy.
+  template <class X, class Wide = std::conditional_t<std::is_integral_v<X>, std::uint64_t,
+                                                     promoted_t<real_t<X>, double>>>
+  CUSP_HOST_DEVICE largest<Wide> operator()(std::size_t i, const X& x) const {
+    return {static_cast<Wide>(cusp::abs(x)), i};
   }
 };
 

@@ -58,5 +58,10 @@ using if_viewable =
     std::enable_if_t<has_format<Matrix, Format> && !std::is_same_v<std::decay_t<Matrix>, View>,
                      int>;
 
+template <class Matrix>
+using whole_view_t = std::conditional_t<std::is_const_v<std::remove_reference_t<Matrix>>,
+                                        typename std::decay_t<Matrix>::const_view,
+                                        typename std::decay_t<Matrix>::view>;
+
 }  // namespace detail
 CUSP_NAMESPACE_END

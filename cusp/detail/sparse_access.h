@@ -46,17 +46,19 @@ auto kernel_arrays(const char* function, const Matrix& A) {
   return kernel_arrays(function, A, raw_cbegin(A.values));
 }
 
+template <class Array>
+void make_room(Array& array, std::size_t size) {
+  if constexpr (is_view<Array>) {
+    Array trial = array;
+    trial.resize(size);
+  } else {
+    array.reserve(size);
+  }
+}
+
 // Resizes several arrays, all or none.
 template <class... Arrays>
 void resize_together(std::pair<Arrays&, std::size_t>... targets) {
-  const auto make_room = [](auto& array, std::size_t size) {
-    if constexpr (is_view<std::decay_t<decltype(array)>>) {
-      auto trial = array;
-      trial.resize(size);
-    } else {
-      array.reserve(size);
-    }
-  };
   (make_room(targets.first, targets.second), ...);
   (targets.first.resize(targets.second), ...);
 }

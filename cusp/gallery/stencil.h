@@ -24,29 +24,38 @@ struct stencil_point {
 template <class I, class V, std::size_t Dimensions>
 struct stencil_rows {
   const stencil_point<V, Dimensions>* points;
-  std::size_t point_count;
+  std::size_t point_count, rows;
   std::int64_t extent[Dimensions];
-  I* offsets;
+  I* offsets;  // Null for DIA.
   I* columns;  // Null while the rows are being counted.
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+  // Calls visit(p) for each point of the stencil that is inside the grid.
+  template <class Visit>
+  CUSP_HOST_DEVICE void for_each_point(std::size_t row, Visit visit) const {
     std::int64_t at[Dimensions];
     auto rest = static_cast<std::int64_t>(row);
     for (std::size_t d = 0; d < Dimensions; ++d) at[d] = rest % extent[d], rest /= extent[d];
-    I k = columns == nullptr ? 0 : offsets[row];
     for (std::size_t p = 0; p < point_count; ++p) {
       bool is_inside = true;
       for (std::size_t d = 0; d < Dimensions; ++d) {
         is_inside &= at[d] + points[p].step[d] >= 0 && at[d] + points[p].step[d] < extent[d];
       }
-      if (!is_inside) continue;
+      if (is_inside) visit(p);
+    }
+  }
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+    if (offsets == nullptr)
+      return for_each_point(row, [&](std::size_t p) { values[p * rows + row] = points[p].weight; });
+    I k = columns == nullptr ? 0 : offsets[row];
+    for_each_point(row, [&](std::size_t p) {
       if (columns != nullptr) {
         columns[k] = static_cast<I>(static_cast<std::int64_t>(row) + points[p].column_offset);
         values[k] = points[p].weight;
       }
       ++k;
-    }
+    });
     if (columns == nullptr) offsets[row] = k;
   }
 };
@@ -76,21 +85,33 @@ void build_stencil_matrix(const char* function, Matrix& A,
     return a.column_offset < b.column_offset;
   });
 
-  csr_matrix<I, V, space_t<Matrix>> built(rows, rows, entries);
   const auto context = context_beside<Matrix>(default_policy<Matrix>{});
   const auto nearby_points = make_scratch<point>(context, points.size());
   context.transfer(nearby_points.data(), points.data(), points.size() * sizeof(point));
-  stencil_rows<I, V, Dimensions> fill{nearby_points.data(),         points.size(), {},
-                                      raw_begin(built.row_offsets), nullptr,       nullptr};
+  stencil_rows<I, V, Dimensions> fill{
+      nearby_points.data(), points.size(), rows, {}, nullptr, nullptr, nullptr};
   std::copy(extents.begin(), extents.end(), fill.extent);
-  if (entries != 0) {
+  if constexpr (has_format<Matrix, dia_format>) {
+    typename Matrix::container built(rows, rows, entries, points.size(), 1);
+    std::vector<I> offsets(points.size());
+    for (std::size_t p = 0; p < points.size(); ++p)
+      offsets[p] = static_cast<I>(points[p].column_offset);
+    built.diagonal_offsets = offsets;
+    fill.values = raw_begin(built.values.values);
     for_each_index(context, rows, fill);
-    exclusive_sum(context, fill.offsets, rows + 1);
-    fill.columns = raw_begin(built.column_indices);
-    fill.values = raw_begin(built.values);
-    for_each_index(context, rows, fill);
+    deliver(built, A);
+  } else {
+    csr_matrix<I, V, space_t<Matrix>> built(rows, rows, entries);
+    if (entries != 0) {
+      fill.offsets = raw_begin(built.row_offsets);
+      for_each_index(context, rows, fill);
+      exclusive_sum(context, fill.offsets, rows + 1);
+      fill.columns = raw_begin(built.column_indices);
+      fill.values = raw_begin(built.values);
+      for_each_index(context, rows, fill);
+    }
+    deliver(built, A);
   }
-  deliver(built, A);
 }
 
 // `centre` in the middle, and `neighbour` at each point that differs from it by 1 along at most

@@ -2,6 +2,7 @@
 /// Reading and writing Matrix Market files.
 #pragma once
 
+#include <cusp/array2d.h>
 #include <cusp/io/detail/files.h>
 #include <cusp/io/detail/from_entries.h>
 #include <cusp/io/detail/matrix_market_entries.h>
@@ -59,6 +60,10 @@ void read_matrix_market(Matrix& A, std::istream& in, const std::string& name) {
     }
     auto elements = read_mm_dense<value_t<Matrix>>(source, header);
     deliver(elements, A);
+  } else if constexpr (has_format<Matrix, array2d_format>) {
+    const auto elements = read_mm_dense<value_t<Matrix>>(source, header);
+    cusp::copy(
+        make_array2d_view(header.rows, header.columns, header.columns, elements, row_major{}), A);
   } else {
     read_mm_sparse(A, source, header);
   }
@@ -72,8 +77,9 @@ void write_matrix_market(const Matrix& A, std::ostream& out) {
   sink.line("%%MatrixMarket matrix ", is_dense ? "array " : "coordinate ",
             is_complex<V> ? "complex" : "real", " general");
   if constexpr (is_dense) {
-    sink.line("\t", A.size(), "\t1");
-    for (const V& value : array1d<V, host_memory>(A)) sink.line(value);
+    const array2d<V, host_memory, column_major> by_columns(A);
+    sink.line("\t", by_columns.num_rows, "\t", by_columns.num_cols);
+    for (std::size_t k = 0; k < by_columns.num_entries; ++k) sink.line(by_columns.values[k]);
   } else {
     const coo_matrix<typename Matrix::index_type, V, host_memory>& B = A;
     require_arrays("cusp::io::write_matrix_market", B);

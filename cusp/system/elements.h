@@ -52,6 +52,22 @@ auto tabulated(std::size_t count, Function function) {
   return range{thrust::transform_iterator<Function, counter, T, T>(counter(0), function), count};
 }
 
+template <class Source, class Indices>
+struct gather_at {
+  Source source;
+  Indices indices;
+  CUSP_HOST_DEVICE iterator_value_t<Source> operator()(std::ptrdiff_t i) const {
+    return element(source, static_cast<std::ptrdiff_t>(element(indices, i)));
+  }
+};
+
+// The array of source[indices[i]], computed as it is read.
+template <class Source, class Indices>
+auto gathered(const Source& source, const Indices& indices) {
+  using at = gather_at<decltype(raw_cbegin(source)), decltype(raw_cbegin(indices))>;
+  return tabulated(indices.size(), at{raw_cbegin(source), raw_cbegin(indices)});
+}
+
 // A total that keeps the lowest position at which something was found.
 struct first_found {
   static constexpr std::size_t nowhere = SIZE_MAX;

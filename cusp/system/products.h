@@ -18,14 +18,31 @@ namespace detail {
 template <class Matrix, class X, class Y>
 using sum_t = promoted_t<promoted_t<value_t<Matrix>, iterator_value_t<X>>, value_t<Y>>;
 
+template <class Sum, class Step>
+struct visit_empty_row {
+  Step step;
+  CUSP_HOST_DEVICE void operator()(std::size_t row) const { step(row, Sum{}); }
+};
+
+// One CSR product, for a matrix that may be empty.
+template <class Context, class Matrix, class X, class Term, class Step>
+void fold_rows(const Context& context, const Matrix& A, X x, Term term, Step step) {
+  using Sum = typename Term::sum_type;
+  if (A.num_rows == 0 || A.capacity == 0) {
+    for_each_index(context, A.num_rows, visit_empty_row<Sum, Step>{step});
+  } else {
+    csr_product<Context, Matrix, Sum>(context, A)(x, term, step);
+  }
+}
+
 // y = A x, once, for a matrix that may be empty.
 template <bool IsCsr, class Context, class Matrix, class X, class Y>
 void sum_rows(const Context& context, const Matrix& A, X x, Y& y) {
   using Sum = sum_t<Matrix, X, Y>;
-  if (A.num_rows == 0 || A.capacity == 0) {
+  if constexpr (IsCsr) {
+    fold_rows(context, A, x, times<Sum>{}, store_row{raw_begin(y)});
+  } else if (A.num_rows == 0 || A.capacity == 0) {
     fill_elements(context, y, {});
-  } else if constexpr (IsCsr) {
-    csr_product<Context, Matrix, Sum>(context, A)(x, times<Sum>{}, store_row{raw_begin(y)});
   } else {
     coo_product<Sum>(context, A, x, raw_begin(y));
   }

@@ -1,7 +1,7 @@
 // A stable sort of key-value pairs by a range of the keys' bits.
 #pragma once
 
-#include <cusp/system/elements.h>
+#include <cusp/system/thrust_policy.h>
 
 #include <thrust/sort.h>
 
@@ -34,8 +34,8 @@ struct high_bits_less {
 
 // Calls use(sorted keys, sorted values), which may be the arrays given or others.
 template <class Key, class Value, class Use>
-void radix_sort([[maybe_unused]] const cpu_context& context, Key* keys, Value* values,
-                std::size_t count, bit_range bits, Use use) {
+void radix_sort(const cpu_context& context, Key* keys, Value* values, std::size_t count,
+                bit_range bits, Use use) {
   const auto sort = [&](const auto& policy) {
     if (bits.low == 0) {
       thrust::stable_sort_by_key(policy, keys, keys + count, values);
@@ -43,13 +43,7 @@ void radix_sort([[maybe_unused]] const cpu_context& context, Key* keys, Value* v
       thrust::stable_sort_by_key(policy, keys, keys + count, values, high_bits_less<Key>{bits.low});
     }
   };
-  if (bits.low < bits.high) {
-    if (!CUSP_DEVICE_IS_GPU && context.threaded && count > 4 * elements_per_chunk) {
-      sort(std::conditional_t<CUSP_DEVICE_IS_GPU, host_memory, device_memory>{});
-    } else {
-      sort(host_memory{});
-    }
-  }
+  if (bits.low < bits.high) with_thrust_policy(context, count, sort);
   use(range{keys, count}, range{values, count});
 }
 

@@ -84,6 +84,16 @@ struct no_total {
 template <class Total>
 constexpr bool is_summed = !std::is_same_v<Total, no_total>;
 
+template <class A, class B>
+struct two_sums {
+  A first{};
+  B second{};
+
+  CUSP_HOST_DEVICE two_sums operator+(const two_sums& other) const {
+    return {first + other.first, second + other.second};
+  }
+};
+
 // Calls the step, and gives no_total in place of void.
 CUSP_CALLS_ANYTHING
 template <class Step, class... Arguments>

@@ -22,20 +22,27 @@ void transfer_elements(const Mover& mover, const Near& near, const Far& far, con
   }
 }
 
+template <class A, class B>
+constexpr bool crosses_spaces = (is_on_gpu<A> && is_on_host<B>) || (is_on_host<A> && is_on_gpu<B>);
+
+// A copy accepts any policy, and follows it as far as the operands allow.
+template <class From, class To, class Policy>
+auto context_to_copy(const any_policy<Policy>& exec) {
+  if constexpr (is_cuda_policy<Policy> && !is_host_container<From> && !is_host_container<To>) {
+    return cuda_context_of(exec);
+  } else {
+    return context_beside<From, To>(exec);
+  }
+}
+
 // `to` is at least as long as `from`. A copy between host and GPU waits for its stream.
 template <class Policy, class From, class To>
 void copy_anywhere(const any_policy<Policy>& exec, const From& from, To&& to) {
-  if constexpr ((is_on_gpu<From> && is_on_host<To>) || (is_on_host<From> && is_on_gpu<To>)) {
+  if constexpr (crosses_spaces<From, To>) {
     transfer_elements(cuda_context_of(exec), context_beside<From>(exec), context_beside<To>(exec),
                       from, to);
   } else {
-    const auto context = [&] {
-      if constexpr (is_cuda_policy<Policy> && !is_host_container<From> && !is_host_container<To>) {
-        return cuda_context_of(exec);
-      } else {
-        return context_beside<From, To>(exec);
-      }
-    }();
+    const auto context = context_to_copy<From, To>(exec);
     if constexpr (is_contiguous<const From> && std::is_trivially_copyable_v<value_t<From>>) {
       if (overlap_shifted(from, to)) {
         return copy_elements(context, scratch_copy<value_t<From>>(context, from), to);

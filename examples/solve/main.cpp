@@ -5,6 +5,8 @@
 #include "report.h"
 #include "solve.h"
 
+#include <cusp/io/spy.h>
+
 #include <CLI/CLI.hpp>
 
 #include <optional>
@@ -23,7 +25,8 @@ namespace {
 constexpr int solved = 0, not_solved = 1, bad_input = 2;
 
 struct options {
-  std::string matrix, gallery = "poisson7pt:64", rhs, output, device = "auto", precond = "jacobi";
+  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, device = "auto",
+                      precond = "jacobi";
   double tolerance = 1e-8;
   std::optional<std::size_t> iteration_limit;
   bool json = false;
@@ -39,6 +42,7 @@ void describe(CLI::App& app, options& o) {
                  "The right-hand side's file; by default A times a vector of ones");
   app.add_option("-o,--output", o.output,
                  "Where to write the solution, if there is one; - for standard output");
+  app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
   app.add_option("-t,--tolerance", o.tolerance, "The largest |b - A x| / |b| to accept")
       ->capture_default_str();
   app.add_option("-i,--max-iterations", o.iteration_limit,
@@ -60,22 +64,27 @@ void describe(CLI::App& app, options& o) {
   throw cusp::invalid_input_exception(cause);
 }
 
+void check_writable(const options& o, const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path.empty()) return;
+  const fs::path folder = fs::absolute(path).parent_path();
+  if (fs::is_directory(path)) refuse("cannot write " + path + ": it is a folder");
+  if (!fs::is_directory(folder))
+    refuse("cannot write " + path + ": there is no folder " + folder.string());
+  std::error_code absent;
+  if (fs::equivalent(path, o.matrix, absent) || fs::equivalent(path, o.rhs, absent)) {
+    refuse("writing would overwrite the input " + path);
+  }
+}
+
 // Before the work, so that a slip costs no time.
 void check(const options& o) {
-  namespace fs = std::filesystem;
   if (!(o.tolerance > 0) || !std::isfinite(o.tolerance))
     refuse("--tolerance must be a positive number");
   if (o.matrix == "-" && o.rhs == "-")
     refuse("only one of the matrix and --rhs can be standard input");
-  if (o.output.empty() || o.output == "-") return;
-  const fs::path folder = fs::absolute(o.output).parent_path();
-  if (fs::is_directory(o.output)) refuse("cannot write " + o.output + ": it is a folder");
-  if (!fs::is_directory(folder))
-    refuse("cannot write " + o.output + ": there is no folder " + folder.string());
-  std::error_code absent;
-  if (fs::equivalent(o.output, o.matrix, absent) || fs::equivalent(o.output, o.rhs, absent)) {
-    refuse("--output would overwrite the input " + o.output);
-  }
+  if (o.output != "-") check_writable(o, o.output);
+  check_writable(o, o.spy);
 }
 
 void choose_device(const options& o, report& r) {
@@ -100,6 +109,7 @@ template <class V>
 void load(const options& o, optional_input& matrix, optional_input& rhs,
           cusp::csr_matrix<int, V, cusp::host_memory>& A, cusp::array1d<V, cusp::host_memory>& b) {
   matrix ? matrix->read(A) : make_gallery_problem(A, o.gallery);
+  if (!o.spy.empty()) cusp::io::write_spy(A, o.spy);
   if (A.num_rows != A.num_cols) {
     refuse("the matrix is " + std::to_string(A.num_rows) + " x " + std::to_string(A.num_cols) +
            ", but conjugate gradients needs a square one");

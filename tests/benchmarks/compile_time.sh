@@ -22,6 +22,9 @@ seconds_for() {
 }
 
 bare=$(seconds_for "$work/bare.cu")
-solver=$(seconds_for "$root/examples/read_and_solve.cpp")
-awk -v bare="$bare" -v solver="$solver" \
-  'BEGIN { printf "nvcc: device_vector %.1f s, read + CG %.1f s, ratio %.2f\n", bare, solver, solver / bare }'
+sed s/csr_matrix/hyb_matrix/g "$root/examples/read_and_solve.cpp" >"$work/hyb.cu"
+csr=$(seconds_for "$root/examples/read_and_solve.cpp")
+hyb=$(seconds_for "$work/hyb.cu")
+awk -v bare="$bare" -v csr="$csr" -v hyb="$hyb" \
+  'BEGIN { printf "nvcc: device_vector %.1f s; read + CG %.1f s (%.2f times), with HYB %.1f s (%.2f times)\n",
+    bare, csr, csr / bare, hyb, hyb / bare }'

@@ -18,6 +18,7 @@ int run(int argc, char** argv) {
   const section sections[] = {
 #ifdef CUSP_BENCH_HAS_CUDA
       {"spmv", true, bench::gpu_products},
+      {"formats", true, bench::gpu_formats},
       {"blas", true, bench::gpu_blas},
       {"cg", true, bench::gpu_cg},
 #endif

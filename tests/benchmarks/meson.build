@@ -7,14 +7,14 @@ endif
 bench_sources = ['main.cpp', 'host.cpp', 'reading.cpp']
 vendor_libraries = []
 if has_cuda
-  bench_sources += 'gpu.cu'
+  bench_sources += ['gpu.cu', 'gpu_formats.cu']
   vendor_libraries = ['-lcusparse', '-lcublas']
 endif
 
 executable(
   'cusp-bench',
   bench_sources,
-  cpp_args: [openmp_args, '-DNDEBUG', has_cuda ? ['-DCUSP_BENCH_HAS_CUDA'] : []],
+  cpp_args: [openmp_args, has_cuda ? ['-DCUSP_BENCH_HAS_CUDA'] : []],
   link_args: vendor_libraries,
   dependencies: [cusp_dep, eigen, bench_cli11, openmp_runtime],
   build_rpath: toolkit / 'lib64',

@@ -16,6 +16,7 @@ struct options {
 
 std::string gpu_name();  // Empty if there is none.
 void gpu_products(const options& o, results& out);
+void gpu_formats(const options& o, results& out);
 void gpu_blas(const options& o, results& out);
 void gpu_cg(const options& o, results& out);
 void host_against_eigen(const options& o, results& out);

@@ -112,6 +112,19 @@ struct circuit_pattern {
   }
 };
 
+// The 8 x 8 pairs of corners of each cube in a grid of side^3 nodes.
+struct hexahedra_pattern {
+  int side;
+
+  template <class Emit>
+  CUSP_HOST_DEVICE void operator()(int cube, Emit emit) const {
+    const int cubes = side - 1,
+              first = cube % cubes + side * (cube / cubes % cubes + side * (cube / cubes / cubes));
+    const auto corner = [&](int c) { return first + c % 2 + side * (c / 2 % 2 + side * (c / 4)); };
+    for (int pair = 0; pair < 64; ++pair) emit(corner(pair / 8), corner(pair % 8));
+  }
+};
+
 struct uniform_pattern {
   int columns, per_row;
   dice random;

@@ -51,6 +51,8 @@ check "complex" gives 0 'complex entries' hermitian.mtx --rhs b.mtx
 check "the CPU on request" gives 0 'CPU, ' A.mtx --device cpu
 check "output" gives 0 converged A.mtx --rhs b.mtx --output x.mtx
 check "the solution" test "$(tail -n 2 x.mtx | xargs printf '%.9f ')" = '2.000000000 1.000000000 '
+check "a picture" gives 0 converged A.mtx --spy A.svg
+check "the picture" grep -q '^M0 1h2' A.svg
 check "JSON" json_satisfies \
   'r["solved"] and r["iterations"] == r["rows"] == 2 and r["true_residual"] < 1e-8' A.mtx -b b.mtx
 check "JSON after NaN" json_satisfies \

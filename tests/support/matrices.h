@@ -162,6 +162,40 @@ auto dense_of(const Matrix& A) {
   return dense;
 }
 
+// The same for any format, from the definitions of the formats.
+template <class Matrix>
+std::vector<typename Matrix::value_type> dense_of_any(const Matrix& given) {
+  using format = typename Matrix::format;
+  const typename Matrix::container::template rebind<host>::type A = given;
+  std::vector<typename Matrix::value_type> dense(A.num_rows * A.num_cols);
+  if constexpr (std::is_same_v<format, cusp::coo_format> ||
+                std::is_same_v<format, cusp::csr_format>) {
+    dense = dense_of(A);
+  } else if constexpr (std::is_same_v<format, cusp::hyb_format>) {
+    dense = dense_of_any(A.ell);
+    for_each_stored(A.coo, [&](std::size_t i, std::size_t j, auto value) {
+      dense.at(i * A.num_cols + j) += value;
+    });
+  } else {
+    for (std::size_t i = 0; i < A.num_rows; ++i) {
+      if constexpr (std::is_same_v<format, cusp::array2d_format>) {
+        for (std::size_t j = 0; j < A.num_cols; ++j) dense[i * A.num_cols + j] = A(i, j);
+      } else {
+        for (std::size_t s = 0; s < A.values.num_cols; ++s) {
+          std::size_t j = 0;
+          if constexpr (std::is_same_v<format, cusp::dia_format>) {
+            j = i + A.diagonal_offsets[s];
+          } else {
+            j = A.column_indices(i, s);
+          }
+          if (j < A.num_cols) dense[i * A.num_cols + j] += A.values(i, s);
+        }
+      }
+    }
+  }
+  return dense;
+}
+
 template <class V>
 double reference_norm(const std::vector<V>& x) {
   long double squares = 0;

@@ -84,8 +84,7 @@ inline void read_sizes(field_reader fields, mm_header& header) {
 }
 
 inline mm_header read_mm_header(text_source& source) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (source.peek().substr(0, 3) == byte_order_mark) source.take(3, 0);
+  source.skip_byte_order_mark();
   mm_header header;
   try {
     std::string_view line = source.line();

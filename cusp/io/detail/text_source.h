@@ -40,6 +40,10 @@ class text_source {
     lines_ += lines;
   }
 
+  void skip_byte_order_mark() {
+    if (peek().substr(0, 3) == "\xEF\xBB\xBF") take(3, 0);
+  }
+
   // One line with its line end, valid until the next call. Empty at the end of the stream.
   std::string_view line() {
     const std::string_view text = peek();

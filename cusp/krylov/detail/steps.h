@@ -51,16 +51,6 @@ struct solver_control {
   }
 };
 
-template <class A, class B>
-struct two_sums {
-  A first{};
-  B second{};
-
-  CUSP_HOST_DEVICE two_sums operator+(const two_sums& other) const {
-    return {first + other.first, second + other.second};
-  }
-};
-
 template <class V>
 struct element_blas {
   real_t<V> scale;

@@ -2,6 +2,7 @@
 /// The policy that runs on the GPU.
 #pragma once
 
+#include <cusp/exception.h>
 #include <cusp/system/space_policy.h>
 
 #include <thrust/system/cuda/execution_policy.h>
@@ -13,10 +14,32 @@ namespace system::cuda {
 /// `cudaStream_t get_stream(YourPolicy&)` stands beside it.
 using thrust::cuda::execution_policy;
 
+/// The type of `par.with(handle)`.
+template <class Handle>
+struct with_handle : execution_policy<with_handle<Handle>> {
+  Handle handle;  ///< The cuBLAS handle.
+
+  /// The handle's stream.
+  friend cudaStream_t get_stream(with_handle& exec) {
+    cudaStream_t stream = nullptr;
+    if (cublasGetStream_v2(exec.handle, &stream) != 0)
+      throw invalid_input_exception("cusp::cuda::par.with: the cuBLAS handle is not valid");
+    return stream;
+  }
+};
+
 /// The type of `par`.
 struct par_t : execution_policy<par_t>, allocator_aware<decltype(thrust::cuda::par)> {
   /// A policy that queues every kernel, copy and temporary of a call on `stream`.
   auto on(cudaStream_t stream) const { return thrust::cuda::par.on(stream); }
+
+  /// A policy that runs on a cuBLAS handle's stream, and uses the handle for BLAS levels 2 and 3.
+  template <class Handle>
+  with_handle<Handle> with(Handle handle) const {
+    with_handle<Handle> exec;
+    exec.handle = handle;
+    return exec;
+  }
 };
 
 /// Runs on the GPU's default stream.

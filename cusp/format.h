@@ -1,0 +1,5 @@
+/// \file
+/// The path of the format tags in CUSP 0.4.
+#pragma once
+
+#include <cusp/detail/format.h>

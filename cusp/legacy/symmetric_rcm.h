@@ -1,0 +1,19 @@
+/// \file
+/// The ordering of CUSP 0.4.
+#pragma once
+
+#include <cusp/graph/symmetric_rcm.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace graph {
+
+/// Reorders G itself.
+template <class Matrix>
+void symmetric_rcm(Matrix& G) {
+  permutation_matrix<typename Matrix::index_type, typename Matrix::memory_space> P;
+  graph::symmetric_rcm(G, P);
+  P.symmetric_permute(G);
+}
+
+}  // namespace graph
+CUSP_NAMESPACE_END
