@@ -17,14 +17,7 @@ read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies
 # Each of these is also a CUDA program, with nvcc -x cu.
 examples = {}
 foreach name : ['array_views', 'finite_elements', 'formats', 'ordering', 'raw_pointers', 'sorting']
-  examples += {
-    name: executable(
-      name,
-      name + '.cpp',
-      dependencies: [cusp_dep, openmp],
-      override_options: ['optimization=1'],
-    ),
-  }
+  examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
 endforeach
 if has_cuda
   examples += {'dot_in_kernel': executable('dot_in_kernel', 'dot_in_kernel.cu', dependencies: cusp_dep)}

@@ -105,6 +105,7 @@ TEST_CASE("an unsigned index keeps its padding and lower diagonals when it is wi
 
 TEST_CASE_TEMPLATE("wasteful DIA and ELL are refused, and vectors convert", M, BOTH_SPACES) {
   std::vector<std::tuple<int, int, double>> row;
+  row.reserve(50000);
   for (int j = 0; j < 50000; ++j) row.emplace_back(0, j, 1);
   const cusp::csr_matrix<int, double, M> arrow = from_triplets(50000, 50000, row);
   for_each_sparse_format<M>([&](auto A) {

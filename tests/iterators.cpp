@@ -22,6 +22,15 @@ TEST_CASE_TEMPLATE("strided and joined ranges read and write", M, BOTH_SPACES) {
   CHECK(cusp::blas::dot(y.begin(), y.end(), x.begin()) == -1);
 }
 
+TEST_CASE("raw host and device memory sorts in place") {
+  int plain[] = {2, 0, 1};
+  device_array<int> owner{2, 0, 1};
+  const thrust::device_ptr<int> wrapped(thrust::raw_pointer_cast(owner.data()));
+  cusp::stable_sort(cusp::make_array1d_view(wrapped, wrapped + 3));
+  cusp::sort_by_key(cusp::make_array1d_view(plain, plain + 3), host_array<char>(3));
+  CHECK((holds(owner, {0, 1, 2}) && owner == cusp::make_array1d_view(plain, plain + 3)));
+}
+
 TEST_CASE("function objects compute what they name") {
   CHECK(cusp::modulus_value<int>(4)(7) == 3);
   CHECK(cusp::less_equal_value<int>(4)(4));

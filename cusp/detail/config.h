@@ -66,8 +66,10 @@
 
 #ifdef __CUDA_ARCH__
 #  define CUSP_UNROLL _Pragma("unroll")
+#  define CUSP_DO_NOT_UNROLL _Pragma("unroll 1")
 #  define CUSP_IN_DEVICE_CODE true
 #else
 #  define CUSP_UNROLL
+#  define CUSP_DO_NOT_UNROLL
 #  define CUSP_IN_DEVICE_CODE false
 #endif

@@ -11,15 +11,16 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
+// By value, so that literals of every length share an instantiation.
 template <class... Parts>
-std::string concatenate(const Parts&... parts) {
+[[gnu::cold, gnu::noinline]] std::string concatenate(Parts... parts) {
   std::ostringstream text;
   (text << ... << parts);
   return text.str();
 }
 
 template <class Exception = invalid_input_exception, class... Parts>
-[[noreturn]] void fail(const char* function, const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const char* function, Parts... parts) {
   throw Exception(concatenate(function, ": ", parts...));
 }
 

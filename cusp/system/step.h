@@ -138,10 +138,12 @@ template <int Count, class Step, class... Cursors>
 CUSP_HOST_DEVICE inline auto run_strided(const Step& step, std::size_t first, std::size_t last,
                                          std::size_t stride, const Cursors&... cursors) {
   total_t<Step, typename Cursors::value_type...> total{};
+  CUSP_DO_NOT_UNROLL
   for (; first + (Count - 1) * stride < last; first += Count * stride) {
     total =
         total + run_in_registers(step, first, stride, registers<Count, Cursors>{cursors, {}}...);
   }
+  CUSP_DO_NOT_UNROLL
   for (; first < last; first += stride) {
     total = total + run_in_registers(step, first, stride, registers<1, Cursors>{cursors, {}}...);
   }

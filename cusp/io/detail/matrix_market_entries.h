@@ -18,7 +18,8 @@ class mm_entries {
     if (header.symmetry == mm_symmetry::skew && std::is_unsigned_v<V>) {
       source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
     }
-    constexpr std::size_t bytes_per_thread = std::size_t{1} << 20;
+    constexpr std::size_t bytes_per_thread = std::size_t{1}
+                                             << 18;  // So that it stays in the cache.
     const std::size_t window = bytes_per_thread * cpu_context{}.threads();
     for (auto text = source.peek(window); !text.empty(); text = source.peek(window)) {
       read_window(source, text);
@@ -60,7 +61,7 @@ class mm_entries {
   bool is_mirrored() const { return header_.symmetry != mm_symmetry::general; }
 
   void read_window(text_source& source, std::string_view text) {
-    constexpr std::size_t piece_bytes = std::size_t{1} << 18;
+    constexpr std::size_t piece_bytes = std::size_t{1} << 16;
     std::vector<std::string_view> pieces;
     for (const char *first = text.data(), *end = first + text.size(); first != end;) {
       const auto left = static_cast<std::size_t>(end - first);

@@ -19,6 +19,13 @@ namespace detail {
 inline constexpr std::uint32_t powers_of_ten[] = {1,      10,      100,      1000,     10000,
                                                   100000, 1000000, 10000000, 100000000};
 
+// One digit in each byte, the first in the lowest.
+constexpr std::uint64_t eight_digits(std::uint64_t word) {
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+  return (word * 10000 + (word >> 32)) & 0xffffffff;
+}
+
 // Appends a run of digits to `value`, which wraps after 19 of them.
 inline const char* append_digits(const char* at, std::uint64_t& value) {
   static_assert(::cuda::std::endian::native == ::cuda::std::endian::little);
@@ -28,15 +35,15 @@ inline const char* append_digits(const char* at, std::uint64_t& value) {
     std::memcpy(&word, at, sizeof word);
     word ^= '0' * each_byte;
     const std::uint64_t over_nine = ((word + 0x76 * each_byte) | word) & 0x80 * each_byte;
+    // A predicted branch lets the next load start before this word has been looked at.
+    if (over_nine == 0) {
+      value = value * powers_of_ten[8] + eight_digits(word);
+      at += 8;
+      continue;
+    }
     const int digits = ::cuda::std::countr_zero(over_nine) / 8;
-    if (digits == 0) return at;
-    word <<= 8 * (8 - digits);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    word = (word * 10000 + (word >> 32)) & 0xffffffff;
-    value = value * powers_of_ten[digits] + word;
-    at += digits;
-    if (digits < 8) return at;
+    value = value * powers_of_ten[digits] + eight_digits(word << 8 << 8 * (7 - digits));
+    return at + digits;
   }
 }
 

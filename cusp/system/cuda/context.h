@@ -16,7 +16,7 @@ struct cuda_context {
   cudaStream_t stream = default_stream();
   user_allocator allocator = {};
 
-  void* allocate(std::size_t bytes) const {
+  [[gnu::noinline]] void* allocate(std::size_t bytes) const {
     if (allocator) return allocator.allocate(allocator.policy, bytes);
     return allocate_on_gpu(bytes, [&](void** pointer) {
       return cudaMallocFromPoolAsync(pointer, bytes, scratch_pool(), stream);

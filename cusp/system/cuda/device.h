@@ -18,7 +18,7 @@ inline int current_device() {
 // The result of Make(device), computed at the first call on each device. It is never destroyed,
 // because the runtime may be gone by then and a global's destructor may still need it.
 template <auto Make>
-auto once_per_device() {
+[[gnu::noinline]] auto once_per_device() {
   struct table {
     std::mutex mutex;
     std::map<int, decltype(Make(0))> values;

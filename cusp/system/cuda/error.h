@@ -13,10 +13,14 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-inline void check_cuda(cudaError_t status, const char* action) {
-  if (status == cudaSuccess) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_in_cuda(cudaError_t status,
+                                                                const char* action) {
   cudaGetLastError();  // Or the next launch would be blamed.
   throw thrust::system_error(status, thrust::cuda_category(), concatenate("cusp: ", action));
+}
+
+inline void check_cuda(cudaError_t status, const char* action) {
+  if (status != cudaSuccess) fail_in_cuda(status, action);
 }
 
 class out_of_gpu_memory : public std::bad_alloc {
