@@ -107,8 +107,8 @@ using coo_view_of = coo_matrix_view<IndexArray, IndexArray, ValueArray>;
 
 /// A sparse matrix in coordinate form. Entries may repeat, and then add up.
 ///
-/// Keep the entries sorted by row. Any order gives right results, but a product then runs at the
-/// speed of one CPU core.
+/// Keep the entries sorted by row. Any order gives right results, but a product then takes a far
+/// slower path.
 /// \code
 /// cusp::coo_matrix<int, float, cusp::host_memory> A(2, 2, 2);
 /// A.row_indices = {1, 0};

@@ -30,6 +30,7 @@ test_groups = {
   ],
   'products': ['multiply.cpp'],
   'solvers': [
+    'cusp_programs.cpp',
     'krylov/cg.cpp',
     'precond/diagonal.cpp',
     'real_matrices.cpp',

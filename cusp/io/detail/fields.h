@@ -17,12 +17,12 @@ struct bad_line {
 };
 
 template <class... Parts>
-[[noreturn, gnu::noinline]] void reject(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject(Parts... parts) {
   throw bad_line{concatenate(parts...)};
 }
 
 // Bytes outside ASCII are spelled out, since a no-break space would look like a blank.
-inline std::string in_quotes(std::string_view word) {
+[[gnu::cold]] inline std::string in_quotes(std::string_view word) {
   constexpr std::size_t longest = 40;
   std::string text = "\"";
   for (const unsigned char c : word.substr(0, longest)) {
@@ -41,7 +41,7 @@ inline std::string lower_case(std::string_view word) {
 
 // Any spelling of a real number: a plus sign, Fortran's D exponent, or too small to represent.
 template <class Real>
-[[gnu::noinline]] Real parse_real(std::string_view word) {
+[[gnu::cold, gnu::noinline]] Real parse_real(std::string_view word) {
   std::string text =
       lower_case(word.substr(word.size() > 1 && word[0] == '+' && word[1] != '-' ? 1 : 0));
   std::replace(text.begin(), text.end(), 'd', 'e');
@@ -61,7 +61,7 @@ template <class Real>
 
 // Any spelling of a whole number that fits, such as 3.0e+00.
 template <class Integer>
-[[gnu::noinline]] Integer parse_integer(std::string_view word) {
+[[gnu::cold, gnu::noinline]] Integer parse_integer(std::string_view word) {
   const auto value = parse_real<long double>(word);
   if (value != std::floor(value)) reject(in_quotes(word), " is not a whole number");
   if (value < std::numeric_limits<Integer>::lowest() ||

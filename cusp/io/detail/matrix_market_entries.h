@@ -114,7 +114,7 @@ class mm_entries {
     }
   }
 
-  void check_array_diagonal(const text_source& source) const {
+  [[gnu::cold]] void check_array_diagonal(const text_source& source) const {
     if (header_.symmetry != mm_symmetry::hermitian) return;
     for_each_listed(
         [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
@@ -127,7 +127,7 @@ class mm_entries {
   }
 
   // A file that lists both (i, j) and (j, i) may mean their sum, or each once.
-  void check_one_triangle_each(const text_source& source) const {
+  [[gnu::cold]] void check_one_triangle_each(const text_source& source) const {
     const bool keep_above = above_ <= below_;
     std::vector<std::pair<I, I>> fewer;
     fewer.reserve(std::min(above_, below_));

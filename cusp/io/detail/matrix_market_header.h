@@ -21,8 +21,8 @@ struct mm_header {
 };
 
 template <class T>
-T read_keyword(field_reader& fields, const char* what,
-               std::initializer_list<std::pair<const char*, T>> choices) {
+[[gnu::cold]] T read_keyword(field_reader& fields, const char* what,
+                             std::initializer_list<std::pair<const char*, T>> choices) {
   const std::string_view word = fields.word();
   std::string expected;
   for (const auto& [name, meaning] : choices) {
@@ -83,7 +83,7 @@ inline void read_sizes(field_reader fields, mm_header& header) {
   }
 }
 
-inline mm_header read_mm_header(text_source& source) {
+[[gnu::cold]] inline mm_header read_mm_header(text_source& source) {
   source.skip_byte_order_mark();
   mm_header header;
   try {

@@ -57,7 +57,7 @@ class text_source {
   std::size_t lines_taken() const { return lines_; }
 
   template <class... Parts>
-  [[noreturn]] void fail_at(std::size_t line, const Parts&... parts) const {
+  [[noreturn, gnu::cold]] void fail_at(std::size_t line, Parts... parts) const {
     throw io_exception(
         concatenate(name_, ", line ", std::max<std::size_t>(line, 1), ": ", parts...));
   }
