@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/functional.h>
-#include <cusp/products/groups.h>
+#include <cusp/products/merge.h>
 
 CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(elementwise)
@@ -11,63 +11,6 @@ CUSP_DECLARE_HOOK(elementwise)
 namespace detail {
 
 constexpr const char* elementwise_name = "cusp::elementwise";
-
-template <class T, class Left, class Right>
-struct either_operand {
-  Left left;
-  Right right;
-  std::ptrdiff_t left_count;
-
-  CUSP_HOST_DEVICE two_sums<T, T> operator()(std::ptrdiff_t k) const {
-    if (k < left_count) return {static_cast<T>(element(left, k)), T{}};
-    return {T{}, static_cast<T>(element(right, k - left_count))};
-  }
-};
-
-template <class V, class Operation>
-struct store_operation {
-  V* values;
-  Operation operation;
-
-  CUSP_CALLS_ANYTHING
-  template <class Index, class Sums>
-  CUSP_HOST_DEVICE void operator()(Index g, const Sums& sums) const {
-    Operation function = operation;
-    values[g] = static_cast<V>(function(sums.first, sums.second));
-  }
-};
-
-template <class V>
-struct is_nonzero_at {
-  const V* values;
-  CUSP_HOST_DEVICE bool operator()(std::size_t k) const { return values[k] != V{}; }
-};
-
-template <class Context, class Left, class Right, class Target, class Operation>
-void combine_entries(const Context& context, const Left& A, const Right& B, Target& C,
-                     Operation operation) {
-  using I = typename Target::index_type;
-  using V = value_t<Target>;
-  require_index_range<I>(elementwise_name, A.num_rows, A.num_cols, 0);
-  const auto both = [&](const auto& a, const auto& b) {
-    return concatenated<I>(context, prefix(a, A.num_entries), prefix(b, B.num_entries));
-  };
-  const auto groups = group_entries(elementwise_name, context, both(A.row_indices, B.row_indices),
-                                    both(A.column_indices, B.column_indices));
-  using operands = either_operand<promoted_t<value_t<Left>, value_t<Right>>,
-                                  decltype(raw_cbegin(A.values)), decltype(raw_cbegin(B.values))>;
-  const auto values = make_scratch<V>(context, groups.rows.size());
-  sum_groups(context, groups.starts, groups.order,
-             tabulated(groups.order.size(), operands{raw_cbegin(A.values), raw_cbegin(B.values),
-                                                     static_cast<std::ptrdiff_t>(A.num_entries)}),
-             store_operation<V, Operation>{values.data(), operation});
-  const auto selected = select_positions(context, values.size(), is_nonzero_at<V>{values.data()});
-  const auto kept = prefix(selected, selected.size() - 1);
-  store_result(context,
-               coo_over(A.num_rows, A.num_cols, gathered(groups.rows, kept),
-                        gathered(groups.columns, kept), gathered(values, kept)),
-               C);
-}
 
 template <class Left, class Right, class Operation>
 struct combine_elements {
@@ -108,8 +51,8 @@ void elementwise(const any_policy<Policy>& exec, const Left& A, const Right& B, 
           combine_elements<decltype(left), decltype(right), Operation>{left, right, operation},
           overlap(A.values, C.values) || overlap(B.values, C.values));
     } else {
-      combine_entries(context, as_coo(elementwise_name, context, A),
-                      as_coo(elementwise_name, context, B), C, operation);
+      merge_entries(elementwise_name, context, as_csr(elementwise_name, context, A),
+                    as_csr(elementwise_name, context, B), C, operation);
     }
   }
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/convert.h>
-#include <cusp/system/products.h>
+#include <cusp/detail/optimized_access.h>
 
 CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(offsets_to_indices)
@@ -98,13 +98,16 @@ void indices_to_offsets(const any_policy<Policy>& exec, const Indices& indices, 
 template <class Policy, class Matrix, class Diagonal>
 void extract_diagonal(const any_policy<Policy>& exec, const Matrix& A, Diagonal&& diagonal) {
   CUSP_UNLESS_REPLACED(extract_diagonal, exec, A, diagonal) {
-    static_assert(detail::has_format<Matrix, sparse_format>,
-                  "cusp::extract_diagonal needs a sparse matrix");
+    static_assert(
+        detail::has_format<Matrix, sparse_format> || detail::has_format<Matrix, optimized_format>,
+        "cusp::extract_diagonal needs a sparse matrix");
     const auto context = detail::context_for<Matrix, Diagonal>("cusp::extract_diagonal", exec);
     detail::pending_array result(diagonal, detail::smaller(A.num_rows, A.num_cols));
     if constexpr (detail::has_format<Matrix, coo_format> ||
                   detail::has_format<Matrix, csr_format>) {
       detail::sum_diagonal(context, A, result.elements());
+    } else if constexpr (detail::has_format<Matrix, optimized_format>) {
+      detail::copy_elements(context, detail::optimized_access::diagonal(A), result.elements());
     } else {
       detail::sum_diagonal(context, detail::as_csr("cusp::extract_diagonal", context, A),
                            result.elements());

@@ -4,6 +4,7 @@
 
 #include <cusp/functional.h>
 #include <cusp/permutation_matrix.h>
+#include <cusp/products/block.h>
 #include <cusp/products/sparse.h>
 #include <cusp/system/hooks.h>
 
@@ -40,6 +41,9 @@ void multiply_in(const Context& context, const Left& A, const Right& B, Product&
     multiply_vector(context, A, B, C);
   } else if constexpr (has_format<Left, array2d_format> && has_format<Right, array2d_format>) {
     multiply_dense(context, A, B, C);
+  } else if constexpr ((has_format<Left, sparse_format> || has_format<Left, optimized_format>) &&
+                       has_format<Right, array2d_format>) {
+    multiply_block(context, A, B, C);
   } else if constexpr (has_format<Right, array2d_format>) {
     for_each_column(context, A, B, C,
                     [&](const auto& x, const auto& y) { multiply_vector(context, A, x, y); });
@@ -74,9 +78,9 @@ void fold_vector(const char* function, const Context& context, const Matrix& A, 
 /// | A | B | C |
 /// |---|---|---|
 /// | any matrix, or an operator | vector | Has its size already. Its old values are not read. |
-/// | sparse | sparse, in any format | Resized, with sorted rows. Entries that cancel to zero stay.
-/// | | sparse | array2d | Has its shape already. | | array2d | array2d | Resized. This needs no
-/// BLAS library; blas::gemm is faster for large ones. |
+/// | sparse | sparse | Resized, with sorted rows. Entries that cancel to zero stay. |
+/// | sparse | array2d | Has its shape already. Row-major operands are the fastest. |
+/// | array2d | array2d | Resized. It needs no BLAS; blas::gemm is faster for large ones. |
 ///
 /// permutation_matrix lists the products with a permutation. A product with a vector needs no
 /// preparation, does not wait for its stream, and trusts the matrix's indices to be in range.

@@ -28,7 +28,8 @@ test_groups = {
     'print.cpp',
     'sort.cpp',
   ],
-  'products': ['multiply.cpp'],
+  'products': ['interop/cusparse_policy.cu', 'multiply.cpp', 'products/block.cpp'],
+  'plans': ['optimize.cpp', 'products/sparse.cpp'],
   'solvers': [
     'cusp_programs.cpp',
     'krylov/cg.cpp',
@@ -76,7 +77,7 @@ if has_cuda
     ['support/main.cpp', 'support/gpu.cu', units['cu']],
     cpp_args: '-DCUSP_TESTS_NEED_GPU',
     cuda_args: '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
-    link_args: '-lcublas',
+    link_args: ['-lcublas', '-lcusparse'],
     build_rpath: toolkit / 'lib64',
     dependencies: test_deps,
     override_options: ['optimization=1'],

@@ -1,6 +1,7 @@
 #include "support/real_matrices.h"
 
 #include <cusp/krylov/cg.h>
+#include <cusp/optimize.h>
 #include <cusp/precond/diagonal.h>
 
 #include "support/matrices.h"
@@ -43,6 +44,13 @@ void check_against_catalog(const std::vector<std::string>& known) {
   CHECK(is_near(cusp::blas::nrm2(y), catalog::norm_Ax));
   cusp::multiply(cusp::coo_matrix<int, V, device>(A), x, y);
   CHECK(is_near(cusp::blas::nrm2(y), catalog::norm_Ax));
+  cusp::multiply(cusp::optimize(A), x, y);
+  CHECK(is_near(cusp::blas::nrm2(y), catalog::norm_Ax));
+  if (A.num_rows == A.num_cols) {
+    decltype(A) square;
+    cusp::multiply(A, A, square);
+    CHECK(square.num_entries == std::stoul(known[catalog::nnz_AA]));
+  }
   if (known[catalog::spd] != "yes") return;
 
   cusp::multiply(A, device_array<V>(A.num_cols, V(1)), y);

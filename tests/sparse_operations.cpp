@@ -5,42 +5,10 @@
 
 #include <array>
 
+#include "support/entries.h"
 #include "support/formats.h"
 
 namespace {
-
-using entry_map = std::map<std::pair<std::size_t, std::size_t>, double>;
-
-entry_list<double> listed(const entry_map& sums, bool keep_zeros = true) {
-  entry_list<double> entries;
-  for (const auto& [place, value] : sums) {
-    if (keep_zeros || value != 0) entries.emplace_back(place.first, place.second, value);
-  }
-  return entries;
-}
-
-entry_map summed(const host_coo& A, double factor = 1, entry_map sums = {}) {
-  for_each_stored(A, [&](int i, int j, double value) { sums[{i, j}] += factor * value; });
-  return sums;
-}
-
-host_coo flipped(host_coo A) {
-  A.row_indices.swap(A.column_indices);
-  std::swap(A.num_rows, A.num_cols);
-  return A;
-}
-
-entry_map reference_sparse_product(const host_coo& A, const host_coo& B) {
-  const entry_map right = summed(B);
-  entry_map sums;
-  for (const auto& [place, value] : summed(A)) {
-    for (auto b = right.lower_bound({place.second, 0});
-         b != right.end() && b->first.first == place.second; ++b) {
-      sums[{place.first, b->first.second}] += value * b->second;
-    }
-  }
-  return sums;
-}
 
 struct smallest {
   CUSP_HOST_DEVICE double operator()(double a, double b) { return a < b ? a : b; }
@@ -61,7 +29,7 @@ TEST_CASE_TEMPLATE("transposes, sums and sparse products match a map of entries"
     const cusp::coo_matrix<int, double, M> At = flipped(given);
     csr C = tridiagonal(4);
     cusp::multiply(At, csr(given), C);
-    CHECK(entries_of<double>(C) == listed(reference_sparse_product(flipped(given), given)));
+    CHECK(entries_of<double>(C) == reference_sparse_product(flipped(given), given));
     CHECK((C.num_rows == given.num_cols && C.num_cols == given.num_cols));
 
     host_coo other = shuffled(given, random);

@@ -46,12 +46,6 @@ struct add_row {
   }
 };
 
-template <class T>
-struct same_everywhere {
-  T value;
-  CUSP_HOST_DEVICE T operator()(std::size_t, std::size_t) const { return value; }
-};
-
 template <class Context, class Source, class Target>
 void add_rows(const Context& context, const Source& A, const Target& target,
               const std::int64_t* diagonals = nullptr) {

@@ -130,6 +130,8 @@ using no_entries = matrix_base<int, int, any_memory, known_format>;
 // The formats differ.
 template <class Context, class Source, class Target>
 void to_rows(const Context& context, const Source& source, Target& target) {
+  static_assert(!has_format<Source, optimized_format>,
+                "an optimized matrix only multiplies; keep the matrix that it was made from");
   if constexpr (has_format<Source, coo_format>) {
     from_coo(context, source, target);
   } else if constexpr (has_format<Source, csr_format>) {

@@ -95,6 +95,12 @@ void set_elements(const Context& context, const Target& target, const Function& 
                  set_element<Target, Function>{target, function});
 }
 
+template <class T>
+struct same_everywhere {
+  T value;
+  CUSP_HOST_DEVICE T operator()(std::size_t, std::size_t) const { return value; }
+};
+
 template <class Sum, class Left, class Right>
 struct row_times_column {
   Left left;

@@ -46,6 +46,16 @@ auto kernel_arrays(const char* function, const Matrix& A) {
   return kernel_arrays(function, A, raw_cbegin(A.values));
 }
 
+template <class Matrix>
+constexpr bool is_contiguous_csr() {
+  if constexpr (has_format<Matrix, csr_format>) {
+    return std::is_same_v<decltype(kernel_arrays("", std::declval<Matrix>())),
+                          raw_rows<typename Matrix::index_type, value_t<Matrix>>>;
+  } else {
+    return false;
+  }
+}
+
 template <class Array>
 void make_room(Array& array, std::size_t size) {
   if constexpr (is_view<Array>) {

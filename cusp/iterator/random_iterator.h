@@ -3,20 +3,13 @@
 #pragma once
 
 #include <cusp/complex.h>
+#include <cusp/system/bits.h>
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
-
-// The SplitMix64 finaliser of Steele, Lea and Flood.
-CUSP_HOST_DEVICE constexpr std::uint64_t mix_bits(std::uint64_t z) {
-  z += 0x9e3779b97f4a7c15;
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-  return z ^ (z >> 31);
-}
 
 template <class T>
 CUSP_HOST_DEVICE T from_random_bits(std::uint64_t bits) {

@@ -90,6 +90,18 @@ struct advance {
   }
 };
 
+// Where z is r or r times a weight.
+struct fused_iteration {
+  CUSP_CALLS_ANYTHING
+  template <class Run, class X, class Vector, class Z, class... Weights>
+  CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& p, Vector& q, const Z& z,
+                                     const Weights&... weights) {
+    run.template multiply_and_apply<choose_alpha>(p, q);
+    run.template apply<update_residual_and_choose_beta>(reads(q), updates(r), reads(weights)...);
+    run.template apply<advance>(reads(z), updates(p), updates(x));
+  }
+};
+
 // An iteration reads the matrix once and moves 10 vectors, or 12 with a diagonal preconditioner.
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
@@ -104,19 +116,18 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
     const auto& z = preconditioned<Run>(M, r, stored_z);
     if constexpr (stores_z) cusp::multiply(exec, M, r, stored_z);
     run.template apply<first_direction>(reads(r), reads(z), writes(p));
-    while (run.next(r)) {
-      run.template multiply_and_apply<choose_alpha>(p, q);
-      if constexpr (stores_z) {
+    if constexpr (Run::fuses_preconditioner) {
+      run.template repeat<fused_iteration>(r, x, r, p, q, z, M.reciprocals());
+    } else if constexpr (Run::skips_preconditioner) {
+      run.template repeat<fused_iteration>(r, x, r, p, q, z);
+    } else {
+      while (run.next(r)) {
+        run.template multiply_and_apply<choose_alpha>(p, q);
         run.template apply<update_residual>(reads(q), updates(r));
         cusp::multiply(exec, M, r, stored_z);
         run.template apply<choose_beta>(reads(r), reads(z));
-      } else if constexpr (Run::fuses_preconditioner) {
-        run.template apply<update_residual_and_choose_beta>(reads(q), updates(r),
-                                                            reads(M.reciprocals()));
-      } else {
-        run.template apply<update_residual_and_choose_beta>(reads(q), updates(r));
+        run.template apply<advance>(reads(z), updates(p), updates(x));
       }
-      run.template apply<advance>(reads(z), updates(p), updates(x));
     }
   }
   run.conclude(b, r, p);

@@ -30,14 +30,19 @@ void multiply_dense(const Context& context, const A& a, const B& b, C& c) {
   assign_dense(context, c, a.num_rows, b.num_cols, product, false);
 }
 
-// Calls product(column of B, column of C) for each column, on column-major copies.
-template <class Context, class A, class B, class C, class Product>
-void for_each_column(const Context& context, const A& a, const B& b, C& c, Product product) {
+template <class A, class B, class C>
+void require_block_shape(const A& a, const B& b, const C& c) {
   require_inner_dimension(multiply_name, a, b);
   if (c.num_rows != a.num_rows || c.num_cols != b.num_cols) {
     fail(multiply_name, "the product is ", a.num_rows, " x ", b.num_cols, " but its target is ",
          c.num_rows, " x ", c.num_cols);
   }
+}
+
+// Calls product(column of B, column of C) for each column, on column-major copies.
+template <class Context, class A, class B, class C, class Product>
+void for_each_column(const Context& context, const A& a, const B& b, C& c, Product product) {
+  require_block_shape(a, b, c);
   const auto by_columns = [&](const auto& matrix) {
     auto room = make_scratch<value_t<decltype(matrix)>>(context, matrix.num_rows * matrix.num_cols);
     set_elements(

@@ -1,5 +1,5 @@
-// Finds the entries that share a row and a column. Assembly, sums and products of sparse matrices,
-// and graphs are built on this.
+// Finds the entries that share a row and a column. Assembly, expanded products and graphs are
+// built on this.
 #pragma once
 
 #include <cusp/convert.h>

@@ -26,6 +26,16 @@ struct folded {
   }
 };
 
+template <class T>
+CUSP_HOST_DEVICE const T& value_of(const T& sum) {
+  return sum;
+}
+
+template <class T, class Reduce>
+CUSP_HOST_DEVICE const T& value_of(const folded<T, Reduce>& sum) {
+  return sum.value;
+}
+
 template <class T, class Combine, class Reduce>
 struct combined {
   using sum_type = folded<T, Reduce>;

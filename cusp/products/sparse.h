@@ -1,127 +1,155 @@
-// Sparse times sparse: lists the terms, sorts them by place, and adds up each place's.
-//
-// The rows are taken in batches, so the scratch memory is bounded by the sizes of the operands and
-// the result, unless one row alone has more terms than a batch.
+// Sparse times sparse in three passes over the terms: each row's count, its columns, its values.
 #pragma once
 
-#include <cusp/products/dense.h>
-#include <cusp/products/groups.h>
-#include <cusp/products/semiring.h>
+#include <cusp/conversion/sorted_rows.h>
+#include <cusp/products/expanded.h>
+#include <cusp/system/sparse_product.h>
 
+#include <optional>
 #include <vector>
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Left, class Right>
-struct terms_of_entry {
-  Left A;
-  Right B;
-  CUSP_HOST_DEVICE std::int64_t operator()(std::size_t k) const {
-    const auto j = static_cast<typename Right::index>(element(A.columns, k));
-    return B.row_at(j + 1) - B.row_at(j);
-  }
-};
+// The GPU's kernels give a row of A to one warp or block, count its terms in 32 bits, and sweep the
+// columns with a bitmap. What is too large for that is expanded and sorted, which is always even.
+template <class Context, class Right>
+std::int64_t longest_kernel_row(const Context& context, const Right& B, std::size_t num_cols) {
+  if (std::is_same_v<Context, cpu_context>) return INT64_MAX;
+  constexpr std::size_t huge = std::size_t{1} << 25;
+  const bool is_huge = num_cols > 8 * huge ||
+                       (static_cast<std::size_t>(B.capacity) >= huge &&
+                        longest_row(context, range{B.rows, B.num_rows + std::size_t{1}}) >= huge);
+  return is_huge ? 0 : 8192;
+}
 
-template <class Left, class Right, class I, class Term>
-struct list_term {
-  Left A;  // In COO form.
-  Right B;
-  const std::int64_t* first_term;  // For each entry of A.
-  std::size_t first_entry, last_entry;
-  Term term;
-  I *rows, *columns;
-  typename Term::sum_type* terms;
-
-  CUSP_CALLS_ANYTHING
-  CUSP_HOST_DEVICE void operator()(std::size_t t) const {
-    const std::int64_t wanted = first_term[first_entry] + static_cast<std::int64_t>(t);
-    const std::size_t k =
-        bisect(first_entry, last_entry, [&](std::size_t e) { return first_term[e + 1] <= wanted; });
-    const auto m = B.row_at(static_cast<typename Right::index>(element(A.columns, k))) +
-                   (wanted - first_term[k]);
-    rows[t] = static_cast<I>(element(A.rows, k));
-    columns[t] = static_cast<I>(element(B.columns, m));
-    terms[t] = term(element(A.values, k), element(B.values, m));
-  }
-};
-
-// A row of the product has at least the distinct columns of any row of B that it uses. Those that
-// rise from the row's start are distinct for certain.
+// A row of the product has at least the distinct columns of any row of B that it uses.
 template <class Right>
-struct rising_columns {
+struct distinct_columns {
   Right B;
   CUSP_HOST_DEVICE std::int64_t operator()(std::ptrdiff_t j) const {
-    const auto first = B.row_at(j), last = B.row_at(j + 1);
-    auto k = first;
-    while (k < last && (k == first || element(B.columns, k - 1) < element(B.columns, k))) ++k;
-    return k - first;
+    std::int64_t count = 0;
+    for (auto k = B.row_at(j), first = k, last = B.row_at(j + 1); k < last; ++k) {
+      count += k == first || element(B.columns, k - 1) != element(B.columns, k);
+    }
+    return count;
   }
 };
 
 template <class Left>
 struct fewest_in_row_step {
   Left A;
-  const std::int64_t* rising;
+  const std::int64_t* distinct;
   CUSP_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
     std::int64_t most = 0;
     for (auto k = A.row_at(i); k < A.row_at(i + 1); ++k)
-      most = larger(most, rising[element(A.columns, k)]);
+      most = larger(most, distinct[element(A.columns, k)]);
     return static_cast<std::uint64_t>(most);
   }
 };
 
-// Calls use(groups, terms) for each batch of rows, in order. A and B are checked CSR.
-template <class I, class Context, class Left, class Right, class Term, class Use>
-void for_each_product_batch(const char* function, const Context& context, const Left& A,
-                            const Right& B, Term term, Use use) {
-  constexpr std::int64_t terms_per_batch = std::int64_t{1} << 24;
-  if (A.num_entries == 0 || B.num_entries == 0) return;
-  const auto left_rows = make_scratch<typename Left::index_type>(context, A.num_entries);
-  expand_offsets(context, offsets_of(A), left_rows);
-  const auto left =
-      kernel_arrays(function, coo_over(A.num_rows, A.num_cols, left_rows, A.column_indices,
-                                       prefix(A.values, A.num_entries)));
-  const auto right = kernel_arrays(function, B);
-  const auto first_term = offsets_from_counts(
-      context, A.num_entries, terms_of_entry<decltype(left), decltype(right)>{left, right});
-  const auto before_row = gathered(first_term.offsets, offsets_of(A));
-
-  for (std::size_t row = 0; row < A.num_rows;) {
-    const std::int64_t done = fetch_element(context, before_row, row);
-    const std::size_t last =
-        static_cast<std::int64_t>(first_term.total) - done <= terms_per_batch
-            ? A.num_rows
-            : bisect(row + 1, A.num_rows, [&](std::size_t r) {
-                return fetch_element(context, before_row, r + 1) - done <= terms_per_batch;
-              });
-    const auto count = static_cast<std::size_t>(fetch_element(context, before_row, last) - done);
-    const auto entry_at = [&](std::size_t r) {
-      return static_cast<std::size_t>(fetch_element(context, A.row_offsets, r));
-    };
-    const auto rows = make_scratch<I>(context, count), columns = make_scratch<I>(context, count);
-    const auto terms = make_scratch<typename Term::sum_type>(context, count);
-    for_each_index(context, count,
-                   list_term<std::decay_t<decltype(left)>, std::decay_t<decltype(right)>, I, Term>{
-                       left, right, first_term.offsets.data(), entry_at(row), entry_at(last), term,
-                       rows.data(), columns.data(), terms.data()});
-    use(group_entries(function, context, rows, columns), terms);
-    row = last;
-  }
+// Counting such a product's entries takes a CPU many seconds, so a lower bound goes first.
+template <class I, class Left, class Right>
+void refuse_certain_overflow(const char* function, const cpu_context& context, const Left& A,
+                             const Right& B, std::size_t num_cols) {
+  if (static_cast<double>(A.num_rows) * static_cast<double>(num_cols) <=
+      std::numeric_limits<I>::max() + 0.0)
+    return;
+  const auto distinct =
+      scratch_copy<std::int64_t>(context, tabulated(B.num_rows, distinct_columns<Right>{B}));
+  require_index_range<I>(function, A.num_rows, num_cols,
+                         sum_elements(context, fewest_in_row_step<Left>{A, distinct.data()},
+                                      reads(positions(A.num_rows))));
 }
 
-template <class Out>
-struct store_value {
-  Out* values;
-  template <class Index, class Sum>
-  CUSP_HOST_DEVICE void operator()(Index g, const Sum& sum) const {
-    values[g] = static_cast<Out>(sum);
+// What the values of a product need to know besides its offsets and columns.
+struct product_facts {
+  product_extent extent;
+  std::int64_t longest_kernel_row = 0;
+  bool expands_rows = false;
+};
+
+template <class I, class Context, class Left, class Right>
+class counted_product {
+ public:
+  counted_product(const char* function, const Context& context, const Left& A, const Right& B,
+                  std::size_t num_cols)
+      : context_(context), offsets_(context, A.num_rows + std::size_t{1}) {
+    require_index_range<I>(function, A.num_rows, num_cols, 0);
+    fill_elements(context, offsets_, 0);
+    if (A.capacity == 0 || B.capacity == 0) return;
+    if constexpr (std::is_same_v<Context, cpu_context>)
+      refuse_certain_overflow<I>(function, context, A, B, num_cols);
+    facts.longest_kernel_row = longest_kernel_row(context, B, num_cols);
+    pattern_.emplace(context, A, B, num_cols, facts.longest_kernel_row, offsets_.data());
+    facts.expands_rows = pattern_->left_rows_out();
+    if constexpr (!std::is_same_v<Context, cpu_context>) {
+      std::size_t expanded = 0;
+      const auto keep = [&](auto groups, const auto&) {
+        require_index_range<I>(function, A.num_rows, num_cols, expanded += groups.rows.size());
+        for_each_index(context, groups.rows.size(),
+                       count_of_row<I>{{groups.rows.data(), groups.rows.size()}, offsets_.data()});
+        expanded_.emplace_back(std::move(groups.rows), std::move(groups.columns));
+      };
+      if (facts.expands_rows)
+        for_each_product_batch<I>(function, context, A, B, facts.longest_kernel_row, no_term{},
+                                  keep);
+    }
+    facts.extent = sum_elements(context, product_extent{}, reads(offsets_));
+    require_index_range<I>(function, A.num_rows, num_cols, facts.extent.entries);
+    exclusive_sum(context, offsets_.data(), offsets_.size());
   }
-  template <class Index, class T, class Reduce>
-  CUSP_HOST_DEVICE void operator()(Index g, const folded<T, Reduce>& sum) const {
-    values[g] = sum.value;
+
+  void write(I* offsets, I* columns) {
+    copy_elements(context_, offsets_, range{offsets, offsets_.size()});
+    if (facts.extent.entries == 0) return;
+    pattern_->write_columns(columns);
+    for (const auto& [rows, found] : expanded_) {
+      for_each_index(context_, rows.size(),
+                     place_column<I>{{rows.data(), rows.size()}, found.data(), offsets, columns});
+    }
+  }
+
+  product_facts facts;
+
+ private:
+  Context context_;
+  scratch<std::int64_t, Context> offsets_;
+  std::optional<product_pattern<Context, Left, Right, I>> pattern_;
+  std::vector<std::pair<scratch<I, Context>, scratch<I, Context>>> expanded_;
+};
+
+template <class I, class V>
+struct store_product_entry {
+  I* columns;  // Null if they are in place.
+  V* values;
+
+  template <class Index, class Sum>
+  CUSP_HOST_DEVICE void operator()(Index k, I column, const Sum& sum) const {
+    if (columns != nullptr) columns[k] = column;
+    values[k] = static_cast<V>(value_of(sum));
   }
 };
+
+// Returns a function (offsets, columns, store) that sums the entries of a known pattern. Unless
+// rows are expanded, that takes no more memory.
+template <class I, class V, class Context, class Left, class Right, class Term>
+auto value_pass(const char* function, const Context& context, const Left& A, const Right& B,
+                const product_facts& facts, Term term) {
+  using store = store_product_entry<I, V>;
+  return [=, sum_rows = product_values<Context, Left, Right, I, Term, store>(
+                 context, A, B, facts.extent, facts.longest_kernel_row)](
+             const I* offsets, const I* columns, store step) {
+    if (facts.extent.entries == 0) return;
+    sum_rows(offsets, columns, term, step);
+    if constexpr (!std::is_same_v<Context, cpu_context>) {
+      if (facts.expands_rows)
+        sum_expanded_rows(function, context, A, B, facts.longest_kernel_row, offsets, term, step);
+    } else {
+      ignore(function, context, A, B);
+    }
+  };
+}
 
 template <class Context, class Left, class Right, class Target, class Term>
 void multiply_sparse(const Context& context, const Left& a, const Right& b, Target& target,
@@ -129,101 +157,23 @@ void multiply_sparse(const Context& context, const Left& a, const Right& b, Targ
   using I = typename Target::index_type;
   using V = value_t<Target>;
   require_inner_dimension(multiply_name, a, b);
-  const auto require_room = [&](std::uint64_t entries) {
-    require_index_range<I>(multiply_name, a.num_rows, b.num_cols, entries);
-  };
   const auto& A = as_csr(multiply_name, context, a);
-  const auto& B = as_csr(multiply_name, context, b);
-  require_room(0);
-  if (static_cast<double>(a.num_rows) * static_cast<double>(b.num_cols) >
-      static_cast<double>(std::numeric_limits<I>::max())) {
-    const auto left = kernel_arrays(multiply_name, A);
-    const auto right = kernel_arrays(multiply_name, B);
-    const auto rising = scratch_copy<std::int64_t>(
-        context, tabulated(B.num_rows, rising_columns<decltype(right)>{right}));
-    require_room(sum_elements(context, fewest_in_row_step<decltype(left)>{left, rising.data()},
-                              reads(positions(A.num_rows))));
-  }
-
-  struct piece {
-    scratch<I, Context> rows, columns;
-    scratch<V, Context> values;
-  };
-  std::vector<piece> pieces;
-  std::size_t entries = 0;
-  for_each_product_batch<I>(
-      multiply_name, context, A, B, term, [&](auto&& groups, const auto& terms) {
-        require_room(entries += groups.rows.size());
-        auto values = make_scratch<V>(context, groups.rows.size());
-        sum_groups(context, groups.starts, groups.order, terms, store_value<V>{values.data()});
-        pieces.push_back({std::move(groups.rows), std::move(groups.columns), std::move(values)});
-      });
-
-  const auto joined = [&](auto member) {
-    auto whole = make_scratch<value_t<decltype(pieces[0].*member)>>(context, entries);
-    std::size_t placed = 0;
-    for (piece& p : pieces) {
-      const auto part = std::move(p.*member);
-      copy_elements(context, part,
-                    range{whole.data() + std::exchange(placed, placed + part.size()), part.size()});
-    }
-    return whole;
-  };
-  const auto rows = joined(&piece::rows), columns = joined(&piece::columns);
-  const auto values = joined(&piece::values);
-  store_result(context, coo_over(a.num_rows, b.num_cols, rows, columns, values), target);
-}
-
-template <class Mask, class I, class Sum>
-struct take_masked {
-  Mask mask;  // In COO form.
-  const I *rows, *columns;
-  const Sum* sums;
-  std::size_t groups;
-  Sum* found;
-
-  CUSP_HOST_DEVICE void operator()(std::size_t k) const {
-    const auto row = static_cast<I>(element(mask.rows, k)),
-               column = static_cast<I>(element(mask.columns, k));
-    const auto g = bisect<std::size_t>(0, groups, [&](std::size_t h) {
-      return rows[h] < row || (rows[h] == row && columns[h] < column);
-    });
-    if (g < groups && rows[g] == row && columns[g] == column) found[k] = sums[g];
-  }
-};
-
-template <class Sum, class Step>
-struct finish_masked {
-  const Sum* found;
-  Step step;
-  CUSP_HOST_DEVICE void operator()(std::size_t k) const { step(k, found[k]); }
-};
-
-// Folds the product into the entries that C, a COO or CSR matrix, already has.
-template <class Context, class Left, class Right, class Target, class Initialize, class Term>
-void multiply_masked(const char* function, const Context& context, const Left& a, const Right& b,
-                     Target& C, Initialize initialize, Term term) {
-  using I = typename Target::index_type;
-  using Sum = typename Term::sum_type;
-  const auto& entries = as_coo(function, context, C);
-  const auto mask = kernel_arrays(function, entries);
-  const auto found = make_scratch<Sum>(context, C.num_entries);
-  fill_elements(context, found, Sum{});
-  for_each_product_batch<I>(
-      function, context, as_csr(function, context, a), as_csr(function, context, b), term,
-      [&](const auto& groups, const auto& terms) {
-        const auto sums = make_scratch<Sum>(context, groups.rows.size());
-        sum_groups(context, groups.starts, groups.order, terms, store_row{sums.data()});
-        for_each_index(
-            context, C.num_entries,
-            take_masked<decltype(mask), I, Sum>{mask, groups.rows.data(), groups.columns.data(),
-                                                sums.data(), sums.size(), found.data()});
-      });
-  using store =
-      store_fold<decltype(raw_begin(C.values)), decltype(raw_begin(C.values)), Initialize>;
-  for_each_index(context, C.num_entries,
-                 finish_masked<Sum, store>{
-                     found.data(), store{raw_begin(C.values), raw_begin(C.values), initialize}});
+  const auto& B = trusted_csr(multiply_name, context, b);
+  if (has_format<Right, csr_format> && static_cast<const void*>(&a) != &b)
+    check_indices(multiply_name, context, B);
+  const auto left = used_arrays(multiply_name, A);
+  with_sorted_rows(multiply_name, context, B, [&](auto right) {
+    counted_product<I, Context, std::decay_t<decltype(left)>, decltype(right)> product(
+        multiply_name, context, left, right, B.num_cols);
+    const auto sum_values =
+        value_pass<I, V>(multiply_name, context, left, right, product.facts, term);
+    const auto write = [&](I* offsets, I* columns, V* values) {
+      product.write(offsets, columns);
+      sum_values(offsets, columns, {nullptr, values});
+    };
+    store_rows(context, {A.num_rows, B.num_cols, product.facts.extent.entries}, target,
+               product.facts.expands_rows, write, A, B);
+  });
 }
 
 }  // namespace detail

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cusp/conversion/to_rows.h>
-#include <cusp/system/products.h>
+#include <cusp/detail/optimized_access.h>
+#include <cusp/iterator/strided_iterator.h>
 #include <cusp/system/slot_product.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -34,11 +35,6 @@ struct remainder_of {
   CUSP_HOST_DEVICE std::int64_t operator()(std::ptrdiff_t k) const { return k % divisor; }
 };
 
-struct multiple_of {
-  std::int64_t factor;
-  CUSP_HOST_DEVICE std::int64_t operator()(std::ptrdiff_t i) const { return i * factor; }
-};
-
 template <class Dense>
 struct element_by_rows {
   Dense A;
@@ -54,6 +50,10 @@ void fold_matrix(const char* function, const Context& context, const Matrix& A, 
   using Sum = typename Term::sum_type;
   if constexpr (has_format<Matrix, csr_format>) {
     fold_rows(context, kernel_arrays(function, A), x, term, step);
+  } else if constexpr (has_format<Matrix, optimized_format>) {
+    static_assert(std::is_same_v<Term, times<Sum>>,
+                  "an optimized matrix has only the plain product");
+    optimized_access::multiply<Sum>(context, A, x, step);
   } else if constexpr (has_format<Matrix, coo_format> && std::is_same_v<Term, times<Sum>>) {
     const range y{step.y, A.num_rows};
     sum_rows<false>(context, kernel_arrays(function, A), x, y);
@@ -75,7 +75,7 @@ void fold_matrix(const char* function, const Context& context, const Matrix& A, 
       const auto dense = elements_of(function, A);
       const auto width = static_cast<std::int64_t>(A.num_cols),
                  height = static_cast<std::int64_t>(A.num_rows);
-      const auto offsets = tabulated(0, multiple_of{width}).first;
+      const auto offsets = tabulated(0, times_stride{width}).first;
       const auto columns = tabulated(0, remainder_of{width}).first;
       const auto values = tabulated(0, element_by_rows<std::decay_t<decltype(dense)>>{dense}).first;
       using arrays = sparse_arrays<std::decay_t<decltype(offsets)>, std::decay_t<decltype(columns)>,
@@ -96,6 +96,8 @@ bool holds_values_in(const Matrix& A, const Array& y) {
     return holds_values_in(A.ell, y) || holds_values_in(A.coo, y);
   } else if constexpr (has_format<Matrix, permutation_format>) {
     return overlap(A.permutation, y);
+  } else if constexpr (has_format<Matrix, optimized_format>) {
+    return false;
   } else {
     return overlap(storage_of(A.values), y);
   }

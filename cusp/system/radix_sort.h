@@ -1,6 +1,7 @@
 // A stable sort of key-value pairs by a range of the keys' bits.
 #pragma once
 
+#include <cusp/system/bits.h>
 #include <cusp/system/thrust_policy.h>
 
 #include <thrust/sort.h>
@@ -19,12 +20,6 @@ struct bit_range {
   int low;
   int high;
 };
-
-constexpr int bit_width(std::uint64_t value) {
-  int bits = 0;
-  for (; value != 0; value >>= 1) ++bits;
-  return bits;
-}
 
 template <class Key>
 struct high_bits_less {

@@ -14,16 +14,18 @@ class scratch {
   using value_type = T;
   using memory_space = any_memory;
 
+  scratch() = default;
   scratch(const Context& context, std::size_t size) : context_(context), size_(size) {
     if (size != 0) {
       data_ = static_cast<T*>(context.allocate(checked_product("cusp", size, sizeof(T))));
     }
   }
-  scratch(scratch&& other) noexcept
-      : context_(other.context_), size_(other.size_), data_(std::exchange(other.data_, nullptr)) {}
-  scratch(const scratch&) = delete;
-  scratch& operator=(const scratch&) = delete;
-  scratch& operator=(scratch&&) = delete;
+  scratch(scratch&& other) noexcept { *this = std::move(other); }
+  scratch& operator=(scratch&& other) noexcept {
+    std::swap(context_, other.context_), std::swap(size_, other.size_);
+    std::swap(data_, other.data_);
+    return *this;
+  }
   ~scratch() {
     if (data_ != nullptr) context_.release(data_, size_ * sizeof(T));
   }
@@ -33,9 +35,9 @@ class scratch {
   T* end() const { return data_ + size_; }
   std::size_t size() const { return size_; }
 
- private:
+ protected:
   Context context_;
-  std::size_t size_;
+  std::size_t size_ = 0;
   T* data_ = nullptr;
 };
 

@@ -33,6 +33,9 @@ struct sparse_arrays {
   CUSP_HOST_DEVICE index row_at(index i) const { return static_cast<index>(element(rows, i)); }
 };
 
+template <class I, class Value>
+using raw_rows = sparse_arrays<const I*, const I*, const Value*>;
+
 // The term that an entry adds to its row's sum.
 template <class Sum>
 struct times {
@@ -60,10 +63,6 @@ struct store_row {
 };
 template <class Output>
 store_row(Output) -> store_row<Output>;
-
-// Each back end specialises this.
-template <class Context, class Matrix, class Sum>
-class csr_product;
 
 // The first i in [first, last) for which is_before(i) is false.
 CUSP_CALLS_ANYTHING

@@ -3,6 +3,7 @@
 // A *step* is a function object that is called with element i of each operand. It may have:
 //  - `bool begin()`, called on each thread's own copy before any element. It loads scalars from
 //    the context's memory, and returns false to skip the whole pass;
+//  - `bool backwards`, a hint to start at the end, which the pass before left in the cache;
 //  - a result, called a *total*: a type whose `+` is associative and whose `{}` is neutral;
 //  - `void finish(total)`, called once with the sum, in the context's memory space.
 #pragma once
@@ -75,6 +76,11 @@ CUSP_HOST_DEVICE bool begin_step([[maybe_unused]] Step& step) {
     return true;
   }
 }
+
+template <class Step, class = void>
+constexpr bool has_direction = false;
+template <class Step>
+inline constexpr bool has_direction<Step, std::void_t<decltype(Step::backwards)>> = true;
 
 // The total of a step that returns nothing.
 struct no_total {

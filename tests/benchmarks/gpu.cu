@@ -1,7 +1,7 @@
 // SpMV, level-1 BLAS and CG on the GPU, against cuSPARSE and cuBLAS.
 #include <cusp/krylov/cg.h>
+#include <cusp/optimize.h>
 
-#include "../support/real_matrices.h"
 #include "vendor.cuh"
 
 namespace bench {
@@ -27,18 +27,31 @@ table product_table(const std::string& title) {
 void real_products(const options& o, results& out) {
   table plain = product_table("SpMV, CSR, real matrices"),
         large = product_table("SpMV, CSR, real matrices repeated");
-  for (const auto& known : table_in(o.matrices + "/catalog.tsv")) {
-    constexpr int field = 4;
-    if (known[field] == "complex") continue;
-    matrix A;
-    read_maybe_compressed(A, o.matrices + "/" + known[0] + ".mtx.xz");
-    plain.rows.push_back(time_product(known[0], A));
-    large.rows.push_back(time_product(known[0], repeated(A, o)));
-  }
-  if (plain.rows.empty())
-    throw std::runtime_error("no catalog.tsv lists matrices in " + o.matrices);
+  for_each_real_matrix(o, [&](const std::string& name, const matrix& A) {
+    plain.rows.push_back(time_product(name, A));
+    large.rows.push_back(time_product(name, repeated(A, o)));
+  });
   out.add(plain);
   out.add(large);
+}
+
+// Appends the product's row, and then that of optimize and update_values against one product.
+void time_optimized(const std::string& name, matrix A, table& products, table* set_up = nullptr,
+                    table* updates = nullptr) {
+  array<double> x = cusp::random_array<double>(A.num_cols, 1), y(A.num_rows), expected(A.num_rows);
+  poison(y);
+  const auto vendor = fastest_vendor_product(A, x, expected);
+  auto P = cusp::optimize(A);
+  const timing time =
+      take_turns(5, timed(9, std::ref(*vendor)), timed(9, [&] { cusp::multiply(P, x, y); }));
+  require_same(name, y, expected, 1e-12);
+  products.rows.push_back({name, time, P.summary().bytes + 8.0 * (A.num_rows + A.num_cols)});
+  if (set_up == nullptr) return;
+  std::cout << name << ": " << P;
+  set_up->rows.push_back(
+      {name, {30 * time.baseline_ms, median_ms(3, [&] { cusp::optimize(A); })}, 0});
+  updates->rows.push_back(
+      {name, {set_up->rows.back().time.ours_ms, median_ms(3, [&] { P.update_values(A); })}, 0});
 }
 
 // The textbook method, with the residual read at each step.
@@ -117,9 +130,9 @@ void gpu_products(const options& o, results& out) {
   out.add_figure("streaming read, GB/s", streaming_bandwidth() / 1e9);
   table tables[] = {product_table("SpMV, CSR, double"), product_table("SpMV, CSR, float"),
                     product_table("SpMV, COO, double"), product_table("SpMV, COO, float")};
-  for (const char* kind : large_kinds) {
-    const matrix A = make_matrix(kind, o);
-    std::printf("%s: %zu x %zu, %zu entries\n", kind, A.num_rows, A.num_cols, A.num_entries);
+  for_each_matrix(o, large_kinds, [&](const std::string& kind, const matrix& A) {
+    std::printf("%s: %zu x %zu, %zu entries\n", kind.c_str(), A.num_rows, A.num_cols,
+                A.num_entries);
     tables[0].rows.push_back(time_product<matrix>(kind, A));
     tables[1].rows.push_back(
         time_product<cusp::csr_matrix<int, float, cusp::device_memory>>(kind, A));
@@ -127,9 +140,25 @@ void gpu_products(const options& o, results& out) {
         time_product<cusp::coo_matrix<int, double, cusp::device_memory>>(kind, A));
     tables[3].rows.push_back(
         time_product<cusp::coo_matrix<int, float, cusp::device_memory>>(kind, A));
-  }
+  });
   for (const table& t : tables) out.add(t);
-  if (!o.matrices.empty()) real_products(o, out);
+  real_products(o, out);
+}
+
+void gpu_optimized(const options& o, results& out) {
+  table kinds = product_table("SpMV, optimized"),
+        plain = product_table("SpMV, optimized, real matrices"),
+        large = product_table("SpMV, optimized, real matrices repeated");
+  table set_up{"optimize, with freeing its result", "30 SpMVs"},
+      updates{"update_values", "optimize"};
+  for_each_matrix(o, large_kinds, [&](const std::string& name, const matrix& A) {
+    time_optimized(name, A, kinds, &set_up, &updates);
+  });
+  for_each_real_matrix(o, [&](const std::string& name, const matrix& A) {
+    time_optimized(name, A, plain);
+    time_optimized(name, repeated(A, o), large);
+  });
+  for (const table& t : {kinds, set_up, updates, plain, large}) out.add(t);
 }
 
 void gpu_blas(const options& o, results& out) {

@@ -1,5 +1,6 @@
 // SpMV and CG on the CPU, against Eigen with the same threads.
 #include <cusp/krylov/cg.h>
+#include <cusp/optimize.h>
 
 #include <Eigen/IterativeLinearSolvers>
 #include <Eigen/SparseCore>
@@ -36,13 +37,23 @@ auto timed(Call call) {
   };
 }
 
-row time_product(const std::string& kind, const host_matrix& A) {
+template <class Ours>
+row time_product(const std::string& kind, const host_matrix& A, const Ours& ours) {
   host_vector x = cusp::random_array<double>(A.num_cols), y(A.num_rows), expected(A.num_rows);
   poison(y);
   const timing time =
       take_turns(9, timed([&] { as_eigen(expected).noalias() = as_eigen(A) * as_eigen(x); }),
-                 timed([&] { cusp::multiply(A, x, y); }));
+                 timed([&] { cusp::multiply(ours, x, y); }));
   require_same(kind, y, expected, 1e-12);
+  return {kind, time, 0};
+}
+
+row time_spgemm(const std::string& kind, const host_matrix& A) {
+  eigen_matrix theirs;
+  host_matrix ours;
+  const timing time = take_turns(1, timed([&] { theirs = as_eigen(A) * as_eigen(A); }),
+                                 timed([&] { cusp::multiply(A, A, ours); }));
+  require_close(kind, (as_eigen(ours) - theirs).norm() / theirs.norm(), 1e-12);
   return {kind, time, 0};
 }
 
@@ -68,14 +79,18 @@ row time_cg(const std::string& kind, const host_matrix& A) {
 void host_against_eigen(const options& o, results& out) {
   out.add_figure("host threads", Eigen::nbThreads());
   table products{"Host SpMV, CSR, double", "Eigen"}, solves{"Host CG iteration", "Eigen"};
-  for (const std::string kind : large_kinds) {
-    const host_matrix A = make_matrix(kind, o);
-    products.rows.push_back(time_product(kind, A));
+  table optimized{"Host SpMV, optimized", "Eigen"},
+      squares{"Host SpGEMM, where Eigen uses one thread", "Eigen"};
+  for_each_matrix(o, large_kinds, [&](const std::string& kind, const host_matrix& A) {
+    products.rows.push_back(time_product(kind, A, A));
+    optimized.rows.push_back(time_product(kind, A, cusp::optimize(A)));
     if (std::count(std::begin(definite_kinds), std::end(definite_kinds), kind) != 0)
       solves.rows.push_back(time_cg(kind, A));
-  }
-  out.add(products);
-  out.add(solves);
+  });
+  for_each_matrix(o, spgemm_kinds, [&](const std::string& kind, const host_matrix& A) {
+    if (A.num_rows == A.num_cols) squares.rows.push_back(time_spgemm(kind, A));
+  });
+  for (const table& t : {products, optimized, solves, squares}) out.add(t);
 }
 
 }  // namespace bench

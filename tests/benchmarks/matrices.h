@@ -8,6 +8,7 @@
 #include <cmath>
 #include <string>
 
+#include "../support/real_matrices.h"
 #include "options.h"
 #include "patterns.h"
 
@@ -20,6 +21,8 @@ using array = cusp::array1d<T, cusp::device_memory>;
 
 constexpr const char* large_kinds[] = {"poisson7", "varcoef27", "block3",  "mesh",
                                        "rmat",     "circuit",   "uniform", "wide"};
+constexpr const char* spgemm_kinds[] = {"poisson7-2M", "varcoef27-262k", "block3-89k",
+                                        "mesh-262k",   "rmat-65k",       "uniform-1M"};
 constexpr const char* definite_kinds[] = {"poisson7", "varcoef27", "block3", "mesh"};
 
 template <class T>
@@ -133,22 +136,57 @@ inline matrix make_matrix(const std::string& kind, const options& o) {
   if (kind == "block3") return grid(scaled(64, 3), scaled(64, 3), 3, 3, 81, 1);
   if (kind == "small-2d") return grid(144, 1, 1, 1, 5, 1);
   if (kind == "medium-2d") return grid(512, 1, 1, 1, 5, 1);
-  if (kind == "mesh") {
-    const auto levels = static_cast<int>(std::lround(std::log2(scaled(128, 3))));
+  if (kind == "poisson7-2M") return grid(scaled(128, 3), scaled(128, 3), 1, 1, 7, 0);
+  if (kind == "varcoef27-262k") return grid(scaled(64, 3), scaled(64, 3), 3, 1, 27, 1);
+  if (kind == "block3-89k") return grid(scaled(31, 3), scaled(31, 3), 3, 3, 81, 1);
+  if (kind == "mesh" || kind == "mesh-262k") {
+    const auto levels =
+        static_cast<int>(std::lround(std::log2(scaled(kind == "mesh" ? 128 : 64, 3))));
     return laplacian_of(mesh_pattern{levels, random}, 1 << 3 * levels, 0, 1, weights);
   }
-  if (kind == "rmat") {
-    const auto levels = static_cast<int>(std::lround(std::log2(scaled(1 << 22))));
-    return matrix_of(rmat_pattern{levels, random}, std::size_t{12} << levels, 1 << levels,
-                     1 << levels);
+  if (kind == "rmat" || kind == "rmat-65k") {
+    const auto levels =
+        static_cast<int>(std::lround(std::log2(scaled(kind == "rmat" ? 1 << 22 : 1 << 16))));
+    const std::size_t per_row = kind == "rmat" ? 12 : 8;
+    return matrix_of(rmat_pattern{levels, random}, per_row << levels, 1 << levels, 1 << levels);
   }
   if (kind == "circuit")
     return matrix_of(circuit_pattern{scaled(5e6), random}, scaled(5e6), scaled(5e6), scaled(5e6));
-  const bool is_wide = kind == "wide";
-  const int rows = scaled(is_wide ? 9000 : 3e6), columns = is_wide ? 1100000 : rows,
-            per_row = is_wide ? 3000 : 12;
-  return matrix_of(uniform_pattern{columns, per_row, random}, std::size_t{1} * rows * per_row, rows,
-                   columns);
+  const auto scattered = [&](int rows, int columns, int per_row) {
+    return matrix_of(uniform_pattern{columns, per_row, random}, std::size_t{1} * rows * per_row,
+                     rows, columns);
+  };
+  if (kind == "wide") return scattered(scaled(9000), 1100000, 3000);
+  if (kind == "uniform-1M") return scattered(scaled(1e6), scaled(1e6), 8);
+  return scattered(scaled(3e6), scaled(3e6), 12);
+}
+
+// Calls use(name, matrix) for the user's files or, if there are none, for the kinds.
+template <class Kinds, class Use>
+void for_each_matrix(const options& o, const Kinds& kinds, Use use) {
+  for (const std::string& file : o.files) {
+    matrix A;
+    read_maybe_compressed(A, file);
+    if (A.num_entries == 0) throw std::runtime_error(file + " has no entries to time");
+    use(std::filesystem::path(file).filename().string(), A);
+  }
+  if (!o.files.empty()) return;
+  for (const char* kind : kinds) use(kind, make_matrix(kind, o));
+}
+
+// Calls use(name, matrix) for the real-valued matrices in the folder of --matrices.
+template <class Use>
+void for_each_real_matrix(const options& o, Use use) {
+  if (o.matrices.empty()) return;
+  const auto catalog = table_in(o.matrices + "/catalog.tsv");
+  if (catalog.empty()) throw std::runtime_error("no catalog.tsv lists matrices in " + o.matrices);
+  for (const auto& known : catalog) {
+    constexpr int field = 4;
+    if (known[field] == "complex") continue;
+    matrix A;
+    read_maybe_compressed(A, o.matrices + "/" + known[0] + ".mtx.xz");
+    use(known[0], A);
+  }
 }
 
 struct repeated_entry {

@@ -45,14 +45,17 @@ struct row {
 struct table {
   std::string title, baseline;
   double streaming_bytes_per_second = 0;
+  std::string unit = "ms";
   std::vector<row> rows = {};
 };
 
 class results {
  public:
   void add(const table& t) {
+    if (t.rows.empty()) return;
     std::printf("\n%s\n%-16s %12s %12s %9s %11s\n", t.title.c_str(), "",
-                (t.baseline + " ms").c_str(), "cusp ms", "speed-up",
+                (t.baseline + " " + t.unit).c_str(), ("cusp " + t.unit).c_str(),
+                t.unit == "ms" ? "speed-up" : "ratio",
                 t.streaming_bytes_per_second == 0 ? "" : "of stream");
     double logs = 0;
     for (const row& r : t.rows) {
@@ -88,8 +91,9 @@ class results {
     for (const table& t : tables_) {
       for (const row& r : t.rows) {
         out << std::exchange(comma, ",") << "\n  {\"table\": \"" << t.title << R"(", "case": ")"
-            << r.name << R"(", "baseline": ")" << t.baseline << R"(", "baseline_ms": )"
-            << r.time.baseline_ms << ", \"cusp_ms\": " << r.time.ours_ms << "}";
+            << r.name << R"(", "baseline": ")" << t.baseline << R"(", "baseline_)" << t.unit
+            << "\": " << r.time.baseline_ms << ", \"cusp_" << t.unit << "\": " << r.time.ours_ms
+            << "}";
       }
     }
     out << "]}\n";

@@ -4,6 +4,7 @@
 #include <cublas_v2.h>
 #include <cusparse.h>
 
+#include <functional>
 #include <memory>
 
 #include "compare.h"

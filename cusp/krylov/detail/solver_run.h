@@ -6,6 +6,10 @@
 #include <algorithm>
 #include <optional>
 
+#if CUSP_HAS_KERNELS
+#  include <cusp/krylov/detail/resident_run.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
@@ -26,15 +30,6 @@ void require_square_system(const char* function, const Matrix& A, const X& x, co
   }
   if (overlap(x, b)) fail(function, "x and b share memory");
 }
-
-template <class Context, class Matrix, class V, bool IsFused>
-struct held_product {
-  using type = std::nullptr_t;
-};
-template <class Context, class Matrix, class V>
-struct held_product<Context, Matrix, V, true> {
-  using type = csr_product<Context, decltype(kernel_arrays("", std::declval<Matrix>())), V>;
-};
 
 template <template <class> class Scalars, class Policy, class Matrix, class X, class Monitor,
           class Preconditioner>
@@ -89,7 +84,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       seen_.scale = std::ldexp(Real(1), -std::clamp(std::ilogb(norm), -widest, widest));
     }
     if constexpr (traits::tests_itself) seen_.tolerance = monitor_.tolerance();
-    if constexpr (traits::fuses_product) product_.emplace(context_, kernel_arrays(function_, A_));
+    if constexpr (traits::fuses_product) product_.emplace(function_, context_, A_);
     context_.transfer(state_.data(), &seen_, sizeof(State));
     return true;
   }
@@ -98,17 +93,38 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   bool next(const vector& r) {
     if (queued_ == look_at_) {
       if (queued_ != 0 && look(r)) return false;
+      if constexpr (traits::fuses_product) {
+        if (queued_ == iterations_before_encoding && !is_resident_) product_->encode();
+      }
       look_at_ += iterations_to_queue();
     }
     iteration_ = queued_++;
     return true;
   }
 
+  // Runs Iteration::apply(*this, arrays...) to the end of the solve. That calls nothing but apply
+  // and multiply_and_apply, so a small system can run it inside one kernel.
+  template <class Iteration, class... Arrays>
+  void repeat(const vector& r, Arrays&... arrays) {
+#if CUSP_HAS_KERNELS
+    if constexpr (traits::fuses_product && std::is_same_v<Context, cuda_context>) {
+      const auto rows = product_->plain_rows();
+      is_resident_ = is_small_and_even(context_, rows);
+      for (; is_resident_ && next(r); queued_ = look_at_) {
+        run_resident<Iteration, V>(context_, rows, state_.data(), iteration_, look_at_,
+                                   prefix(arrays, arrays.size())...);
+      }
+    }
+#endif
+    while (!is_resident_ && next(r)) Iteration::apply(*this, arrays...);
+  }
+
   template <class Step, class... Operands>
   void apply(const Operands&... operands) {
     if constexpr (traits::fuses) {
-      for_each_element(context_, fused_step<Step, V, State>{state_.data(), iteration_},
-                       operands...);
+      for_each_element(
+          context_, fused_step<Step, V, State>{state_.data(), iteration_, backwards_ = !backwards_},
+          operands...);
     } else if (iteration_ < seen_.stop_at) {
       const auto call = [&] {
         return Step::apply(array_blas<V, Policy>{exec_}, seen_.scalars, operands.array...);
@@ -124,9 +140,10 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   // y = A x, and then the step on x and y.
   template <class Step>
   void multiply_and_apply(const vector& x, vector& y) {
+    backwards_ = false;
     if constexpr (traits::fuses_product) {
-      (*product_)(
-          raw_cbegin(x), times<V>{},
+      product_->multiply(
+          raw_cbegin(x),
           fused_row_step<Step, V, State>{{state_.data(), iteration_}, raw_cbegin(x), raw_begin(y)});
     } else {
       cusp::multiply(exec_, A_, x, y);
@@ -182,7 +199,11 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   std::size_t iterations_to_queue() const {
     if constexpr (traits::is_unseen && !std::is_same_v<Context, cpu_context>) {
       const std::size_t left = monitor_.iteration_limit() - monitor_.iteration_count();
-      return smaller(left, std::clamp<std::size_t>(queued_ / 4, 2, most_queued));
+      if (is_resident_) return smaller(left, most_queued);  // Its kernel ends with the solve.
+      const std::size_t wanted = smaller(left, std::clamp<std::size_t>(queued_ / 4, 2, 32));
+      return queued_ < iterations_before_encoding
+                 ? smaller(wanted, iterations_before_encoding - queued_)
+                 : wanted;
     } else {
       return 1;
     }
@@ -196,7 +217,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   Context context_;
   scratch<State, Context> state_;
   State seen_;  // The host's copy, which is the only one if steps are not fused.
-  std::optional<typename held_product<Context, Matrix, V, traits::fuses_product>::type> product_;
+  std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
+      product_;
+  bool is_resident_ = false, backwards_ = false;
   std::size_t iteration_ = 0, queued_ = 0, counted_ = 0, look_at_ = 0;
 };
 

@@ -2,6 +2,7 @@
 // subclass may override anything.
 #pragma once
 
+#include <cusp/krylov/detail/solver_product.h>
 #include <cusp/krylov/detail/steps.h>
 #include <cusp/linear_operator.h>
 #include <cusp/monitor.h>
@@ -85,7 +86,8 @@ struct solver_traits {
 
   static constexpr bool fuses = !array_blas<value_type, Policy>::template is_replaced_on<array>;
   static constexpr bool fuses_product =
-      fuses && applies_unseen<Matrix> && has_format<Matrix, csr_format>;
+      fuses && applies_unseen<Matrix> &&
+      (is_contiguous_csr<Matrix>() || has_format<Matrix, optimized_format>);
   static constexpr bool skips_preconditioner =
       fuses && applies_unseen<Preconditioner> && is_identity<Preconditioner>;
   static constexpr bool fuses_preconditioner =

@@ -13,7 +13,7 @@ CUSP_NAMESPACE_BEGIN
 namespace detail {
 
 // The host queues at most so many iterations before it looks at their residuals.
-constexpr std::size_t most_queued = 32;
+constexpr std::size_t most_queued = 256;
 
 // It lives beside the vectors, so that no step waits for the host.
 template <class Scalars, class Real>
@@ -106,6 +106,7 @@ template <class Step, class V, class State>
 struct fused_step {
   State* state;
   std::size_t iteration;
+  bool backwards = false;
   decltype(State::scalars) scalars = {};
   element_blas<V> blas = {};
 

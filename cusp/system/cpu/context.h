@@ -31,6 +31,8 @@ struct cpu_context {
     }
   }
 
+  static void wait() {}
+
   // Copies between this context's memory and the host's, in either direction, and waits.
   static void transfer(void* to, const void* from, std::size_t bytes) {
     if (bytes != 0) std::memcpy(to, from, bytes);

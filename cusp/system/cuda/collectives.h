@@ -1,6 +1,7 @@
 // Sums across a warp or a block, always in the same order, and loads that spare the caches.
 #pragma once
 
+#include <cusp/system/bits.h>
 #include <cusp/system/step.h>
 #include <cusp/uninitialized.h>
 
@@ -19,6 +20,7 @@ __device__ inline int lane_index() {
 // Moves a value of any size between lanes, one word at a time.
 template <class T, class Shuffle>
 __device__ T shuffle_words(T value, Shuffle shuffle) {
+  if (std::is_empty_v<T>) return value;
   unsigned words[divide_up(sizeof(T), sizeof(unsigned))] = {};
   memcpy(words, &value, sizeof(T));
   CUSP_UNROLL
@@ -28,8 +30,9 @@ __device__ T shuffle_words(T value, Shuffle shuffle) {
 }
 
 template <class T>
-__device__ T from_lane(const T& value, int lane) {
-  return shuffle_words(value, [=](unsigned word) { return __shfl_sync(whole_warp, word, lane); });
+__device__ T from_lane(const T& value, int lane, int width = warp_size) {
+  return shuffle_words(value,
+                       [=](unsigned word) { return __shfl_sync(whole_warp, word, lane, width); });
 }
 
 // Sums each aligned group of `lanes` lanes, a power of two, into its first lane.
@@ -43,7 +46,18 @@ __device__ T group_sum(T value, int lanes = warp_size) {
   return value;
 }
 
-// The sum is in thread 0. A kernel calls this once.
+// The sum of the values up to each lane's own, within aligned groups of `Lanes`.
+template <int Lanes = warp_size, class Integer>
+__device__ Integer running_sum(Integer value) {
+  CUSP_UNROLL
+  for (int gap = 1; gap < Lanes; gap *= 2) {
+    const Integer earlier = __shfl_up_sync(whole_warp, value, gap, Lanes);
+    if (lane_index() % Lanes >= gap) value += earlier;
+  }
+  return value;
+}
+
+// The sum is in thread 0. A barrier must come between two calls.
 template <int Threads, class T>
 __device__ T block_sum(T value) {
   constexpr int warps = Threads / warp_size;
@@ -55,10 +69,17 @@ __device__ T block_sum(T value) {
   return group_sum(threadIdx.x < warps ? warp_sums[threadIdx.x] : T{}, warps);
 }
 
+// As many lanes for each segment as lets a block take all its segments at once.
+template <int Threads>
+__device__ int lanes_per_segment_log2(int segments) {
+  return smaller(5, larger(0, __clz(larger(segments, 1) - 1) - __clz(Threads - 1)));
+}
+
 // Each group of `lanes` lanes sums terms[first, last) into its first lane. A segment that would
 // keep the other groups waiting is summed by the whole warp instead.
-template <class T, class Index>
-__device__ T segment_sum(const T* terms, Index first, Index last, int lanes) {
+template <class Terms, class Index>
+__device__ auto segment_sum(Terms terms, Index first, Index last, int lanes) {
+  using T = std::decay_t<decltype(terms[first])>;
   constexpr int most_terms_per_lane = 64;
   const int member = lane_index() & (lanes - 1);
   const bool is_long = last - first > most_terms_per_lane * lanes;

@@ -19,8 +19,8 @@ namespace detail {
 template <class Index, class Sum>
 struct csr_tiles {
   Index count;
-  Index most_rows;   // A block finishes at most so many rows; helper blocks take the others.
-  Index* first_row;  // count + 1 of them.
+  Index most_rows;         // A block finishes at most so many rows; helper blocks take the others.
+  const Index* first_row;  // count + 1 of them.
   Sum* heads;
   Sum* tails;
 };
@@ -113,6 +113,7 @@ __global__ __launch_bounds__(Tuning::threads,
 
   await_previous_kernel();
   const Index head_row = tiles.first_row[mine.tile], tail_row = tiles.first_row[mine.tile + 1];
+  held.decode();
   if (used < entries) held.discard_from(used);
   iterator_value_t<X> gathered[batch];
   held.gather(x, gathered);
@@ -123,8 +124,7 @@ __global__ __launch_bounds__(Tuning::threads,
   const int finished = static_cast<int>(mine.last - mine.first);
   const int segments = finished + (!is_helper && tail_row < A.num_rows ? 1 : 0);
 
-  // As many lanes for each row as lets the block take all its rows at once.
-  const int shift = smaller(5, larger(0, __clz(larger(segments, 1) - 1) - __clz(threads - 1)));
+  const int shift = lanes_per_segment_log2<threads>(segments);
   const int lanes = 1 << shift, per_round = threads >> shift;
   const auto bounds_of = [&](int segment, Index& first, Index& last) {
     first = last = 0;
@@ -184,55 +184,51 @@ __global__ __launch_bounds__(element_threads) void join_tiles(Matrix A, int tile
   }
 }
 
-// Keeps the tiles' first rows, so a solver that holds one pays for the search once.
-template <class Matrix, class Sum>
-class csr_product<cuda_context, Matrix, Sum> {
+template <class Tuning, class Matrix>
+std::size_t count_tiles(const Matrix& A) {
+  return larger<std::size_t>(1, divide_up(A.capacity, Tuning::threads * Tuning::batch));
+}
+
+// `first_row` has room for one more than the tiles.
+template <class Tuning, class Matrix, class Index>
+void search_tiles(const cuda_context& context, const Matrix& A, Index* first_row) {
+  const std::size_t count = count_tiles<Tuning>(A);
+  launch(context, {count / Tuning::search_threads + 1, Tuning::search_threads},
+         find_tile_rows<Matrix, Index>, A, Tuning::threads * Tuning::batch,
+         static_cast<Index>(count), first_row);
+}
+
+// multiply_tiles reads before it awaits, so it may start early only behind search_tiles.
+template <class Tuning, class Matrix, class Index, class X, class Term, class Step>
+void multiply_searched(const cuda_context& context, const Matrix& A, const Index* first_row, X x,
+                       Term term, Step step, start when) {
+  using Sum = typename Term::sum_type;
+  using Total = total_t<Step, Index, Sum>;
+  const std::size_t count = count_tiles<Tuning>(A);
+  const auto most_rows = larger<Index>(Tuning::fewest_rows, A.num_rows / Tuning::helpers + 1);
+  const std::size_t blocks = count + (A.num_rows - 1) / most_rows;
+  const std::size_t joining = divide_up(is_summed<Total> ? blocks : count, element_threads);
+  const auto partial_sums = make_scratch<Sum>(context, 2 * count);
+  const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks + joining : 0);
+  const csr_tiles<Index, Sum> tiles{static_cast<Index>(count), most_rows, first_row,
+                                    partial_sums.data(), partial_sums.data() + count};
+  launch(context, {blocks, Tuning::threads, when},
+         multiply_tiles<Tuning, Matrix, X, Term, Step, Index, Sum, Total>, A, x, term, step, tiles,
+         totals.data());
+  launch(context, {joining, element_threads}, join_tiles<Matrix, Step, Index, Sum, Total>, A,
+         Tuning::threads * Tuning::batch, step, tiles, totals.data(), static_cast<Index>(blocks));
+  if constexpr (is_summed<Total>) finish_step(context, step, totals.data() + blocks, joining);
+}
+
+// A has at least one row and one column.
+template <class Matrix, class X, class Term, class Step>
+void csr_product(const cuda_context& context, const Matrix& A, X x, Term term, Step step) {
   using Index = typename Matrix::index;
-  using tuning = csr_tuning<Index, typename Matrix::value_type, Sum>;
-  static constexpr int tile_size = tuning::threads * tuning::batch;
-
- public:
-  // A has at least one row and one column.
-  csr_product(const cuda_context& context, const Matrix& A)
-      : context_(context),
-        A_(A),
-        tiles_(larger<std::size_t>(1, divide_up(A.capacity, tile_size))),
-        first_row_(context, tiles_ + 1),
-        partial_sums_(context, 2 * tiles_) {}
-
-  template <class X, class Term, class Step>
-  void operator()(X x, Term term, Step step) {
-    using Total = total_t<Step, Index, Sum>;
-    const auto most_rows = larger<Index>(tuning::fewest_rows, A_.num_rows / tuning::helpers + 1);
-    const csr_tiles<Index, Sum> tiles{static_cast<Index>(tiles_), most_rows, first_row_.data(),
-                                      partial_sums_.data(), partial_sums_.data() + tiles_};
-    const std::size_t blocks = tiles_ + (A_.num_rows - 1) / most_rows;
-    const std::size_t joining = divide_up(is_summed<Total> ? blocks : tiles_, element_threads);
-    const auto totals = make_scratch<Total>(context_, is_summed<Total> ? blocks + joining : 0);
-
-    // multiply_tiles reads before it awaits, which is safe only behind find_tile_rows.
-    const start when = searched_ ? start::in_order : start::early;
-    if (!searched_) {
-      launch(context_, {tiles_ / tuning::search_threads + 1, tuning::search_threads},
-             find_tile_rows<Matrix, Index>, A_, tile_size, tiles.count, tiles.first_row);
-      searched_ = true;
-    }
-    launch(context_, {blocks, tuning::threads, when},
-           multiply_tiles<tuning, Matrix, X, Term, Step, Index, Sum, Total>, A_, x, term, step,
-           tiles, totals.data());
-    launch(context_, {joining, element_threads}, join_tiles<Matrix, Step, Index, Sum, Total>, A_,
-           tile_size, step, tiles, totals.data(), static_cast<Index>(blocks));
-    if constexpr (is_summed<Total>) finish_step(context_, step, totals.data() + blocks, joining);
-  }
-
- private:
-  cuda_context context_;
-  Matrix A_;
-  std::size_t tiles_;
-  scratch<Index, cuda_context> first_row_;
-  scratch<Sum, cuda_context> partial_sums_;
-  bool searched_ = false;
-};
+  using tuning = csr_tuning<Index, typename Matrix::value_type, typename Term::sum_type>;
+  const auto first_row = make_scratch<Index>(context, count_tiles<tuning>(A) + 1);
+  search_tiles<tuning>(context, A, first_row.data());
+  multiply_searched<tuning>(context, A, first_row.data(), x, term, step, start::early);
+}
 
 }  // namespace detail
 CUSP_NAMESPACE_END

@@ -15,6 +15,13 @@ inline int current_device() {
   return device;
 }
 
+template <cudaDeviceAttr Attribute>
+int read_attribute(int device) {
+  int value = 0;
+  check_cuda(cudaDeviceGetAttribute(&value, Attribute, device), "asking about the GPU");
+  return value;
+}
+
 // The result of Make(device), computed at the first call on each device. It is never destroyed,
 // because the runtime may be gone by then and a global's destructor may still need it.
 template <auto Make>
@@ -29,6 +36,10 @@ template <auto Make>
   const auto found = known.values.find(device);
   if (found != known.values.end()) return found->second;
   return known.values.emplace(device, Make(device)).first->second;
+}
+
+inline std::size_t multiprocessors() {
+  return once_per_device<read_attribute<cudaDevAttrMultiProcessorCount>>();
 }
 
 }  // namespace detail

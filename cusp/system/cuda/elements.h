@@ -61,7 +61,9 @@ __global__ __launch_bounds__(element_threads) void step_kernel(std::size_t count
                                                                Total* totals, Cursors... cursors) {
   await_previous_kernel();
   if (!begin_step(step)) return;
-  const std::size_t first = blockIdx.x * per_block;
+  unsigned block = blockIdx.x;
+  if constexpr (has_direction<Step>) block = step.backwards ? gridDim.x - 1 - block : block;
+  const std::size_t first = block * per_block;
   [[maybe_unused]] Total total = run_strided<elements_per_batch>(
       step, first + threadIdx.x, smaller(count, first + per_block), element_threads, cursors...);
   if constexpr (is_summed<Total>) {
@@ -70,7 +72,7 @@ __global__ __launch_bounds__(element_threads) void step_kernel(std::size_t count
     if (gridDim.x == 1) {
       step.finish(total);
     } else {
-      totals[blockIdx.x] = total;
+      totals[block] = total;
     }
   }
 }

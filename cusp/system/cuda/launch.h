@@ -27,30 +27,50 @@ bool kernels_await(int) {
 
 enum class start : std::uint8_t {
   early,  // The kernel calls await_previous_kernel() before it depends on earlier work.
-  in_order
+  in_order,
+  together  // In order, and with all blocks resident at once, so that they can wait for each other.
 };
 
 struct grid {
   std::size_t blocks;
   int threads;
   start when = start::early;
+  std::size_t shared_bytes = 0;
 };
 
-template <class... Parameters, class... Arguments>
-void launch(const cuda_context& context, grid shape, void (*kernel)(Parameters...),
-            const Arguments&... arguments) {
+// One copy serves every kernel, which shortens compilation.
+template <class Lazy = void>
+[[gnu::noinline]] void launch_untyped(const cuda_context& context, const grid& shape,
+                                      const void* kernel, void** arguments) {
   if (!fits<int>(shape.blocks)) fail("cusp", shape.blocks, " blocks are more than a GPU launches");
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute attribute{};
+  if (shape.when == start::together) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  } else if (shape.when == start::early && once_per_device<kernels_await<Lazy>>()) {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = dim3(static_cast<unsigned>(shape.blocks));
   configuration.blockDim = dim3(static_cast<unsigned>(shape.threads));
   configuration.stream = context.stream;
-  configuration.attrs = &early;
-  configuration.numAttrs =
-      shape.when == start::early && once_per_device<kernels_await<void>>() ? 1 : 0;
-  check_cuda(cudaLaunchKernelEx(&configuration, kernel, arguments...), "launching a kernel");
+  configuration.dynamicSmemBytes = shape.shared_bytes;
+  configuration.attrs = &attribute;
+  configuration.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
+  check_cuda(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
+}
+
+template <class T>
+struct exactly {
+  using type = T;
+};
+
+template <class... Parameters>
+void launch(const cuda_context& context, const grid& shape, void (*kernel)(Parameters...),
+            typename exactly<Parameters>::type... arguments) {
+  void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+  launch_untyped(context, shape, reinterpret_cast<const void*>(kernel), addresses);
 }
 
 // The blocks a multiprocessor must hold to run `threads` at once, which caps a kernel's registers.

@@ -36,6 +36,9 @@ struct tile_entries {
     load_array(A.values + base, count, typename Matrix::value_type{}, values);
   }
 
+  // Whatever must wait for those loads. Coded tiles have work to do here.
+  __device__ void decode() {}
+
   // For slots that were loaded but belong to no row, and so may hold anything.
   __device__ void discard_from(Index count) {
     CUSP_UNROLL

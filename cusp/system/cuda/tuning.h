@@ -20,6 +20,22 @@ struct csr_tuning {
   static constexpr int fewest_rows = 1024;
 };
 
+// Tiles are coded before the type of x is known, so their size depends on the matrix alone.
+template <class Index, class Value, class Sum = Value>
+struct coded_tuning : csr_tuning<Index, Value, Sum> {
+  static constexpr int batch = sizeof(Value) > 8 ? 4 : 8;
+  static constexpr int resident =
+      sizeof(Sum) > 8 && batch > 4 ? 512 : csr_tuning<Index, Value, Sum>::resident;
+};
+
+template <class Value, class X>
+struct slice_tuning {
+  static constexpr int threads = 256;
+  static constexpr int batch = sizeof(X) > 32 ? 2 : sizeof(Value) + sizeof(X) > 16 ? 4 : 8;
+  static constexpr int resident = sizeof(X) > 16 ? 768 : 1024;
+  static constexpr int longest_run = 8;  // The slices that one warp takes.
+};
+
 // An odd batch keeps the transposition through shared memory free of bank conflicts.
 template <class Index, class Value, class Sum>
 struct coo_tuning {

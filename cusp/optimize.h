@@ -1,0 +1,268 @@
+/// \file
+/// A form of a sparse matrix that is made once and multiplies faster.
+#pragma once
+
+#include <cusp/format_utils.h>
+#include <cusp/multiply.h>
+#include <cusp/optimized/encoding.h>
+
+#include <ostream>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Space>
+using context_in = decltype(context_beside<array1d<int, Space>>(Space{}));
+
+// Finds the first number that narrowing would turn into infinity or strip of its digits.
+struct narrow_step {
+  template <class Wide, class Narrow>
+  CUSP_HOST_DEVICE first_found operator()(std::size_t k, const Wide& wide, Narrow& narrow) const {
+    narrow = static_cast<Narrow>(wide);
+    const bool is_lost = !is_finite(narrow) ||
+                         cusp::abs(narrow) < ::cuda::std::numeric_limits<real_t<Narrow>>::min();
+    return is_lost && is_finite(wide) && wide != Wide{} ? first_found{k} : first_found{};
+  }
+};
+
+// A checked CSR matrix as plain arrays of the wanted types, which are copies only if they must be.
+template <class I, class Value, class Context>
+class contiguous_rows {
+ public:
+  template <class Matrix>
+  contiguous_rows(const char* function, const Context& context, const Matrix& A) {
+    require_index_range<I>(function, A.num_rows, A.num_cols, A.num_entries);
+    const auto values = prefix(A.values, A.num_entries);
+    arrays.rows = in_place_or_copied(context, offsets_of(A), offsets_);
+    arrays.columns = in_place_or_copied(context, prefix(A.column_indices, A.num_entries), columns_);
+    if constexpr (sizeof(real_t<Value>) < sizeof(real_t<value_t<Matrix>>)) {
+      values_ = {context, values.size()};
+      arrays.values = values_.data();
+      if (const auto lost = sum_elements(context, narrow_step{}, reads(positions(values.size())),
+                                         reads(values), writes(values_))) {
+        fail(function, "values[", lost.position, "] is ",
+             fetch_element(context, values, lost.position),
+             ", outside the range of the storage type; scale the matrix");
+      }
+    } else {
+      arrays.values = in_place_or_copied(context, values, values_);
+    }
+    arrays.num_rows = static_cast<typename raw_rows<I, Value>::index>(A.num_rows);
+    arrays.capacity = static_cast<typename raw_rows<I, Value>::index>(A.num_entries);
+  }
+
+  raw_rows<I, Value> arrays{};
+
+ private:
+  template <class Array, class T>
+  static const T* in_place_or_copied(const Context& context, const Array& array,
+                                     [[maybe_unused]] scratch<T, Context>& copy) {
+    if constexpr (std::is_same_v<decltype(raw_cbegin(array)), const T*>) {
+      return raw_cbegin(array);
+    } else {
+      return (copy = scratch_copy<T>(context, array)).data();
+    }
+  }
+
+  scratch<I, Context> offsets_, columns_;
+  scratch<Value, Context> values_;
+};
+
+}  // namespace detail
+
+/// What optimize chose for a matrix. `operator<<` puts it in words.
+struct optimization_summary {
+  std::size_t entries = 0;         ///< All the matrix's entries.
+  std::size_t sliced_entries = 0;  ///< Those in slices of 32 rows, which store diagonals.
+  std::size_t sliced_values = 0;   ///< The values stored for them; fewer where they are shared.
+  std::size_t tiles = 0;           ///< The tiles of the other entries on the GPU.
+  std::size_t tiles_with_short_columns = 0;  ///< Those whose columns take 16 bits.
+  std::size_t tiles_with_value_codes = 0;    ///< Those whose values take 8 bits.
+  std::size_t panels = 0;   ///< The column panels that long, scattered rows are cut into.
+  double bytes = 0;         ///< About how many bytes of the matrix a product reads.
+  double bytes_as_csr = 0;  ///< The same for CSR.
+};
+
+/// Writes a summary in a few lines.
+inline std::ostream& operator<<(std::ostream& out, const optimization_summary& s) {
+  out << s.entries << " entries in " << std::lround(100 * s.bytes / std::max(s.bytes_as_csr, 1.0))
+      << "% of CSR's bytes\n";
+  if (s.sliced_entries != 0) {
+    out << "  " << s.sliced_entries << " along diagonals, with " << s.sliced_values << " values\n";
+  }
+  if (s.sliced_entries != s.entries) {
+    out << "  " << s.entries - s.sliced_entries << " by rows";
+    if (s.panels != 0) out << " in " << s.panels << " column panels";
+    if (s.tiles != 0) {
+      out << "; of " << s.tiles << " tiles, " << s.tiles_with_short_columns
+          << " have 16-bit columns and " << s.tiles_with_value_codes << " have 8-bit values";
+    }
+    out << "\n";
+  }
+  return out;
+}
+
+/// The result of optimize. It owns its data, and works as the matrix of multiply, of the solvers,
+/// of extract_diagonal and of precond::diagonal. Threads may share one.
+/// \tparam StorageType What the values are rounded to. The arithmetic is still ValueType's.
+template <class IndexType, class ValueType, class MemorySpace, class StorageType = ValueType>
+class optimized_matrix
+    : public detail::matrix_base<IndexType, ValueType, MemorySpace, optimized_format> {
+  using context_type = detail::context_in<MemorySpace>;
+  using rows_type = detail::contiguous_rows<IndexType, StorageType, context_type>;
+
+ public:
+  using storage_type = StorageType;  ///< The type in which the values are kept.
+
+  /// 0 x 0.
+  optimized_matrix() = default;
+
+  /// See optimize.
+  template <class Policy, class Matrix>
+  optimized_matrix(const any_policy<Policy>& exec, const Matrix& A) {
+    using namespace detail;
+    const char* const function = "cusp::optimize";
+    const auto context = context_for<optimized_matrix, Matrix>(function, exec);
+    const auto& csr = as_csr(function, context, A);
+    const rows_type rows(function, context, csr);
+    const auto memory = lasting(context);
+    set_shape(*this, csr.num_rows, csr.num_cols, csr.num_entries);
+    pattern_ = pattern_of(function, context, csr);
+    if (csr.num_entries != 0) encoded_ = {context, memory, rows.arrays, csr.num_cols};
+    // A solver runs a small system from plain rows.
+    if (encoded_.reads_source() || csr.num_rows + csr.num_entries <= most_work_of_small_matrix) {
+      offsets_ = {memory, csr.num_rows == 0 ? 0 : csr.num_rows + 1};
+      columns_ = {memory, csr.num_entries};
+      values_ = {memory, csr.num_entries};
+      copy_elements(context, range{rows.arrays.rows, offsets_.size()}, offsets_);
+      copy_elements(context, range{rows.arrays.columns, columns_.size()}, columns_);
+    }
+    diagonal_ = {memory, smaller(csr.num_rows, csr.num_cols)};
+    keep_values(context, csr, rows);
+  }
+
+  /// The same, where the matrix is.
+  template <class Matrix, std::enable_if_t<detail::has_format<Matrix, sparse_format>, int> = 0>
+  explicit optimized_matrix(const Matrix& A) : optimized_matrix(MemorySpace{}, A) {}
+
+  /// Takes new values from a matrix with the same entries in the same order, at a fraction of the
+  /// cost of optimizing again. It waits for the stream.
+  /// \throws invalid_input_exception if the pattern differs. A zero in DIA, ELL or HYB is no entry.
+  template <class Policy, class Matrix>
+  void update_values(const any_policy<Policy>& exec, const Matrix& A) {
+    using namespace detail;
+    const char* const function = "cusp::optimized_matrix::update_values";
+    const auto context = context_for<optimized_matrix, Matrix>(function, exec);
+    const auto& csr = trusted_csr(function, context, A);
+    pattern_.require(function, "the matrix", pattern_of(function, context, csr));
+    const rows_type rows(function, context, csr);
+    encoded_.update_values(context, rows.arrays);
+    keep_values(context, csr, rows);
+  }
+
+  /// The same, where the matrix is.
+  template <class Matrix>
+  void update_values(const Matrix& A) {
+    update_values(MemorySpace{}, A);
+  }
+
+  /// What was chosen, counted on the default stream.
+  optimization_summary summary() const {
+    const context_type context;
+    const auto slices = encoded_.slices().census(context);
+    const auto tiles = encoded_.tiles().census();
+    const std::size_t entries = this->num_entries, sliced = encoded_.slices().entries();
+    optimization_summary s{entries,
+                           sliced,
+                           slices.stored_values,
+                           tiles.tiles,
+                           tiles.with_pages,
+                           tiles.with_dictionary,
+                           encoded_.panel_count()};
+    const auto mean = [&](std::size_t coded_tiles, double coded, double plain) {
+      return plain - (plain - coded) * static_cast<double>(coded_tiles) /
+                         std::max(1.0, static_cast<double>(tiles.tiles));
+    };
+    const auto bytes = [](std::size_t count, double each) {
+      return static_cast<double>(count) * each;
+    };
+    s.bytes = bytes(slices.pieces, sizeof(detail::slice_piece)) +
+              bytes(s.sliced_values, sizeof(StorageType)) +
+              bytes(encoded_.rest(plain_rows()).num_rows, sizeof(IndexType)) +
+              bytes(entries - sliced, mean(tiles.with_pages, 2, sizeof(IndexType)) +
+                                          mean(tiles.with_dictionary, 1, sizeof(StorageType)));
+    s.bytes_as_csr =
+        bytes(this->num_rows + entries, sizeof(IndexType)) + bytes(entries, sizeof(ValueType));
+    return s;
+  }
+
+  /// Writes summary().
+  friend std::ostream& operator<<(std::ostream& out, const optimized_matrix& P) {
+    return out << P.summary();
+  }
+
+ private:
+  friend struct detail::optimized_access;
+
+  // Its arrays are null unless the plain rows were kept.
+  detail::raw_rows<IndexType, StorageType> plain_rows() const {
+    using Index = typename detail::raw_rows<IndexType, StorageType>::index;
+    return {offsets_.data(), columns_.data(), values_.data(), static_cast<Index>(pattern_.rows),
+            static_cast<Index>(pattern_.entries)};
+  }
+
+  // It waits, so that any stream may use the matrix next.
+  template <class Matrix>
+  void keep_values(const context_type& context, const Matrix& csr, const rows_type& rows) {
+    copy_elements(context, detail::range{rows.arrays.values, values_.size()}, values_);
+    detail::sum_diagonal(context, csr, detail::prefix(diagonal_, diagonal_.size()));
+    context.wait();
+  }
+
+  detail::known_pattern pattern_;
+  detail::encoded_rows<IndexType, StorageType, context_type, detail::encoding_for::keeps> encoded_;
+  detail::kept<IndexType, context_type> offsets_, columns_;
+  detail::kept<StorageType, context_type> values_;
+  detail::kept<ValueType, context_type> diagonal_;
+};
+
+namespace detail {
+
+template <class Storage, class Matrix, class Space>
+using optimized_t =
+    optimized_matrix<typename Matrix::index_type, value_t<Matrix>, Space,
+                     std::conditional_t<std::is_void_v<Storage>, value_t<Matrix>, Storage>>;
+
+}  // namespace detail
+
+/// Encodes a sparse matrix so that its products move fewer bytes, without changing a value. Each
+/// part of the matrix gets the form that suits it. Products differ from CSR's in rounding only, and
+/// give the same bits on every run. It costs about ten products, and waits for the stream.
+///
+/// Solvers do this by themselves to a CSR matrix once a solve has run for long enough. Call it to
+/// pay once for many solves or products.
+/// \tparam Storage A narrower type to round the values to, such as `float` for a `double` matrix.
+/// \throws invalid_input_exception if a value lies outside the normal range of Storage.
+/// \code
+/// auto P = cusp::optimize(A);
+/// std::cout << P;
+/// for (int step = 0; step < steps; ++step) {
+///   refill(A);
+///   P.update_values(A);
+///   cusp::krylov::cg(P, x, b);
+/// }
+/// \endcode
+template <class Storage = void, class Policy, class Matrix>
+auto optimize(const any_policy<Policy>& exec, const Matrix& A) {
+  using space = std::conditional_t<detail::is_cuda_policy<Policy>, device_memory,
+                                   detail::default_policy<Matrix>>;
+  return detail::optimized_t<Storage, Matrix, space>(exec, A);
+}
+
+/// Encodes a sparse matrix, where it is.
+template <class Storage = void, class Matrix>
+auto optimize(const Matrix& A) {
+  return cusp::optimize<Storage>(detail::default_policy<Matrix>{}, A);
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,203 @@
+// A CSR matrix in the forms that move the fewest bytes.
+//
+// Slices take the rows that lie along diagonals. The other rows stay CSR, in coded tiles. Every row
+// is in one part, so a row step sees it once.
+#pragma once
+
+#include <cusp/conversion/row_statistics.h>
+#include <cusp/optimized/panels.h>
+#include <cusp/optimized/slices.h>
+#include <cusp/products/block.h>
+#include <cusp/system/prepared_rows.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Index>
+struct is_left_out {
+  const slice_start<Index>* starts;
+  CUSP_HOST_DEVICE bool operator()(std::size_t s) const {
+    return starts[s].piece == starts[s + 1].piece;
+  }
+};
+
+template <class Index>
+CUSP_HOST_DEVICE Index row_in_slices(const Index* slices, Index r) {
+  return slices[r / slice_rows] * slice_rows + r % slice_rows;
+}
+
+template <class Matrix, class Index = typename Matrix::index>
+struct left_out_row {
+  Matrix A;
+  const Index* slices;
+  CUSP_HOST_DEVICE entry_run<Index> operator()(std::size_t r) const {
+    const Index row = row_in_slices(slices, static_cast<Index>(r));
+    return {A.row_at(row), A.row_at(row + 1)};
+  }
+};
+
+// The slices hand their total on if other rows follow.
+template <class Step, class Total>
+struct step_of_slices : Step {
+  Total* handed_on;
+  CUSP_HOST_DEVICE void finish(const Total& total) const {
+    if (handed_on == nullptr) return Step::finish(total);
+    *handed_on = total;
+  }
+};
+
+// The pointers are null if there are no slices.
+template <class Step, class Total, class Index>
+struct step_of_rest : Step {
+  const Total* handed_on;
+  const Index* slices;
+
+  template <class Sum>
+  CUSP_HOST_DEVICE auto operator()(Index r, const Sum& sum) const {
+    return Step::operator()(slices == nullptr ? r : row_in_slices(slices, r), sum);
+  }
+  CUSP_HOST_DEVICE void finish(const Total& total) const {
+    Step::finish(handed_on == nullptr ? total : *handed_on + total);
+  }
+};
+
+// A solver's own encoding leaves out the kernels that it has no use for, which saves compiling
+// them: those for panels, which square matrices seldom take, and that for small matrices.
+enum class encoding_for : std::uint8_t { keeps, one_solve };
+
+// A matrix with so many rows plus entries is bound by the time to launch kernels, not by its bytes.
+constexpr std::size_t most_work_of_small_matrix = 3'000'000;
+
+template <class Context, class Matrix>
+bool is_small_and_even(const Context& context, const Matrix& A) {
+  const std::size_t rows = A.num_rows;
+  return rows + A.capacity <= most_work_of_small_matrix &&
+         longest_row(context, range{A.rows, rows + 1}) <= longest_short_row;
+}
+
+// It reads the source only while reads_source(), but every call names it.
+template <class I, class Value, class Context, encoding_for Use>
+class encoded_rows {
+ public:
+  using source = raw_rows<I, Value>;
+  using Index = typename source::index;
+
+  encoded_rows() = default;
+
+  // Plain CSR, which costs next to nothing to prepare. A has a row and a column.
+  encoded_rows(const Context& context, const source& A) { tiles_.search(context, context, A); }
+
+  // The offsets are valid, and end at A.capacity. What is kept comes from `memory`.
+  encoded_rows(const Context& context, const Context& memory, const source& A, std::size_t num_cols)
+      : slices_(context, memory, A) {
+    if constexpr (Use == encoding_for::keeps && !std::is_same_v<Context, cpu_context>) {
+      // Then the fewest launches win.
+      is_small_ = is_small_and_even(context, A);
+      if (is_small_ && slices_.entries() != static_cast<std::size_t>(A.capacity)) slices_ = {};
+      if (is_small_ && slices_.entries() == 0) return;
+    }
+    if (slices_.entries() != 0) {
+      gather_left_out(context, memory, A);
+    } else if constexpr (Use == encoding_for::keeps && !std::is_same_v<Context, cpu_context>) {
+      panels_ = choose_panels(context, A, num_cols);
+      if (panels_ != 0) {
+        rest_ = {context,
+                 memory,
+                 A,
+                 panels_ * A.num_rows,
+                 static_cast<std::size_t>(A.capacity),
+                 part_of_row<source>{A}};
+      }
+    }
+    if (rest(A).num_rows == 0) return;
+    tiles_.search(context, memory, rest(A));
+    tiles_.encode(context, memory, rest(A));
+  }
+
+  bool reads_source() const { return slices_.entries() == 0 && panels_ == 0; }
+
+  void update_values(const Context& context, const source& A) {
+    slices_.update_values(context, A);
+    rest_.update_values(context, A);
+    tiles_.encode_values(context, rest(A));
+  }
+
+  template <class Sum, class X, class Step>
+  void multiply(const Context& context, const source& A, X x, Step step) const {
+    using Total = total_t<Step, Index, Sum>;
+    const source rows = rest(A);
+    if constexpr (Use == encoding_for::keeps && !std::is_same_v<Context, cpu_context>) {
+      if (is_small_ && reads_source()) return short_rows_product<Sum>(context, A, x, step);
+      if (panels_ != 0) {
+        const auto parts = make_scratch<Sum>(context, rows.num_rows);
+        tiles_.template multiply<Sum>(
+            context, rows, x,
+            step_of_rest<store_row<Sum*>, no_total, Index>{{parts.data()}, {}, {}});
+        return join_panels<Index>(context, parts.data(), parts.size() / panels_, panels_, step);
+      }
+    }
+    const auto total = make_scratch<Total>(context, is_summed<Total> && left_out_.size() != 0);
+    if (slices_.entries() != 0) {
+      slice_product(context, slices_.arrays(), x, times<Sum>{},
+                    step_of_slices<Step, Total>{step, total.data()});
+    }
+    if (rows.num_rows != 0) {
+      tiles_.template multiply<Sum>(
+          context, rows, x, step_of_rest<Step, Total, Index>{step, total.data(), left_out_.data()});
+    }
+  }
+
+  // y = A x for column-major dense_elements. The slices are read once for several columns.
+  template <class Sum, class X, class Y>
+  void multiply_block(const Context& context, const source& A, const X& x, const Y& y) const {
+    if (reads_source()) return multiply_rows<Sum>(context, A, x, y);
+    const auto column = [](const auto& dense, std::size_t j) {
+      return dense.first + j * dense.column_stride;
+    };
+    if (slices_.entries() == 0) {
+      for (std::size_t j = 0; j < x.columns; ++j)
+        multiply<Sum>(context, A, column(x, j), store_row{column(y, j)});
+      return;
+    }
+    for_each_bundle<Sum, 64>(
+        x, y, [&](auto... arguments) { slice_product(context, slices_.arrays(), arguments...); });
+    for (std::size_t j = 0; j < x.columns && left_out_.size() != 0; ++j) {
+      tiles_.template multiply<Sum>(context, rest(A), column(x, j),
+                                    step_of_rest<store_row<decltype(y.first)>, no_total, Index>{
+                                        {column(y, j)}, {}, left_out_.data()});
+    }
+  }
+
+  const sliced_rows<source, Context>& slices() const { return slices_; }
+  const prepared_rows<source, Context>& tiles() const { return tiles_; }
+  std::size_t panel_count() const { return panels_; }
+  source rest(const source& A) const { return reads_source() ? A : rest_.arrays(); }
+
+ private:
+  void gather_left_out(const Context& context, const Context& memory, const source& A) {
+    const std::size_t count = slices_.arrays().count();
+    const auto found =
+        select_positions<Index>(context, count, is_left_out<Index>{slices_.arrays().starts});
+    if (found.size() == 1) return;
+    left_out_ = {memory, found.size() - 1};
+    copy_elements(context, prefix(found, left_out_.size()), left_out_);
+    const std::size_t last = fetch(context, left_out_.end() - 1);
+    const std::size_t missing = last + 1 == count ? count * slice_rows - A.num_rows : 0;
+    rest_ = {context,
+             memory,
+             A,
+             left_out_.size() * slice_rows - missing,
+             A.capacity - slices_.entries(),
+             left_out_row<source>{A, left_out_.data()}};
+  }
+
+  sliced_rows<source, Context> slices_;
+  kept<Index, Context> left_out_;  // The slices that are in rest_.
+  bool is_small_ = false;
+  std::size_t panels_ = 0;
+  gathered_rows<I, Value, Context> rest_;
+  prepared_rows<source, Context> tiles_;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,81 @@
+// A CSR matrix whose rows are runs of another one's entries.
+#pragma once
+
+#include <cusp/detail/row_offsets.h>
+#include <cusp/system/kept.h>
+#include <cusp/system/scan.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Index>
+struct entry_run {
+  Index first, last;
+};
+
+template <class Runs, class I>
+struct store_run {
+  Runs runs;
+  std::size_t count;
+  I *sources, *lengths;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+    const auto run = row < count ? runs(row) : decltype(runs(row)){};
+    sources[row] = static_cast<I>(run.first), lengths[row] = static_cast<I>(run.last - run.first);
+  }
+};
+
+template <class I, class Value>
+struct copy_run_entry {
+  raw_rows<I, Value> A;
+  const I *sources, *offsets;
+  I* columns;
+  Value* values;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t k) const {
+    const std::size_t source = sources[row] + (k - offsets[row]);
+    columns[k] = A.columns[source], values[k] = A.values[source];
+  }
+};
+
+template <class I, class Value, class Context>
+class gathered_rows {
+  using Matrix = raw_rows<I, Value>;
+  using Index = typename Matrix::index;
+
+ public:
+  gathered_rows() = default;
+
+  // Row r is the entry_run runs(r) of A, and together they have `entries` entries.
+  template <class Runs>
+  gathered_rows(const Context& context, const Context& memory, const Matrix& A, std::size_t rows,
+                std::size_t entries, Runs runs)
+      : sources_(memory, rows + 1),
+        offsets_(memory, rows + 1),
+        columns_(memory, entries),
+        values_(memory, entries) {
+    for_each_index(context, rows + 1,
+                   store_run<Runs, I>{runs, rows, sources_.data(), offsets_.data()});
+    exclusive_sum(context, offsets_.data(), rows + 1);
+    update_values(context, A);
+  }
+
+  void update_values(const Context& context, const Matrix& A) {
+    for_each_entry(context, offsets_, values_.size(),
+                   copy_run_entry<I, Value>{A, sources_.data(), offsets_.data(), columns_.data(),
+                                            values_.data()});
+  }
+
+  Matrix arrays() const {
+    return {offsets_.data(), columns_.data(), values_.data(),
+            static_cast<Index>(larger<std::size_t>(offsets_.size(), 1) - 1),
+            static_cast<Index>(values_.size())};
+  }
+
+ private:
+  kept<I, Context> sources_, offsets_, columns_;
+  kept<Value, Context> values_;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

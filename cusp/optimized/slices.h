@@ -1,0 +1,189 @@
+// Finds the slices of a CSR matrix that lie along few diagonals, and stores them as slice_arrays.
+#pragma once
+
+#include <cusp/system/kept.h>
+#include <cusp/system/lanes.h>
+#include <cusp/system/products.h>
+#include <cusp/system/select.h>
+
+#include <climits>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// Below this mean, pieces cost about as much as 16-bit columns and leave most lanes idle.
+constexpr int fewest_entries_per_piece = 20;
+// One warp takes a whole slice, so a longer one would keep the others waiting.
+constexpr int most_pieces_per_slice = 512;
+
+template <class Matrix>
+CUSP_HOST_DEVICE auto offset_of_slice(const Matrix& A, std::size_t slice, int lane = 0) {
+  return A.row_at(static_cast<typename Matrix::index>(
+      smaller<std::size_t>(slice * slice_rows + lane, A.num_rows)));
+}
+
+// Merges the rows of a slice by their distance from the diagonal, and calls visit(number, piece).
+// Unsorted rows and duplicates only make more pieces. Returns how many, or 0 past `most`.
+CUSP_CALLS_ANYTHING
+template <class Lanes, class Matrix, class Visit>
+CUSP_HOST_DEVICE int merge_rows(Lanes lanes, const Matrix& A, std::size_t slice, int most,
+                                Visit visit) {
+  constexpr int ended = INT_MAX, too_far = INT_MIN;
+  per_lane<Lanes, typename Matrix::index> next, last;
+  per_lane<Lanes, int> offsets;
+  const auto look = [&](int lane) {
+    offsets[lane] = ended;
+    if (next[lane] == last[lane]) return;
+    const auto offset = static_cast<std::int64_t>(A.columns[next[lane]++]) -
+                        static_cast<std::int64_t>(slice * slice_rows + lane);
+    offsets[lane] =
+        cusp::abs(offset) > slice_piece::widest_offset ? too_far : static_cast<int>(offset);
+  };
+  lanes.for_each(~0U, [&](int lane) {
+    next[lane] = offset_of_slice(A, slice, lane), last[lane] = offset_of_slice(A, slice, lane + 1);
+    look(lane);
+  });
+  for (int count = 0;; ++count) {
+    const int offset = lanes.least(offsets);
+    if (offset == ended) return count;
+    if (offset == too_far || count == most) return 0;
+    const unsigned rows = lanes.ballot([&](int lane) { return offsets[lane] == offset; });
+    visit(count, slice_piece{2 * offset, rows});
+    lanes.for_each(rows, look);
+  }
+}
+
+template <class Matrix, class Index = typename Matrix::index>
+struct count_pieces {
+  Matrix A;
+  Index *pieces, *entries;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
+    const Index held = offset_of_slice(A, slice + 1) - offset_of_slice(A, slice);
+    const auto most = smaller<Index>(most_pieces_per_slice, held / fewest_entries_per_piece);
+    const int count = merge_rows(lanes, A, slice, static_cast<int>(most), [](int, slice_piece) {});
+    if (lanes.is_leader()) pieces[slice] = count, entries[slice] = count == 0 ? 0 : held;
+  }
+};
+
+template <class Matrix, class Index = typename Matrix::index>
+struct store_pieces {
+  Matrix A;
+  const Index *first_piece, *first_value;
+  slice_start<Index>* starts;
+  slice_piece* pieces;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
+    if (lanes.is_leader()) starts[slice] = {first_piece[slice], first_value[slice]};
+    if (slice * slice_rows >= static_cast<std::size_t>(A.num_rows)) return;
+    slice_piece* own = pieces + first_piece[slice];
+    const bool is_leader = lanes.is_leader();
+    merge_rows(lanes, A, slice, static_cast<int>(first_piece[slice + 1] - first_piece[slice]),
+               [&](int number, slice_piece piece) {
+                 if (is_leader) own[number] = piece;
+               });
+  }
+};
+
+// A slice has room for all its values, so that new ones fit whether or not they can be shared.
+template <class Matrix, class Index = typename Matrix::index,
+          class Value = typename Matrix::value_type>
+struct store_slice_values {
+  Matrix A;
+  const slice_start<Index>* starts;
+  slice_piece* pieces;
+  Value* values;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
+    per_lane<Lanes, Index> next;
+    per_lane<Lanes, Value> held;
+    lanes.for_each(~0U, [&](int lane) { next[lane] = offset_of_slice(A, slice, lane); });
+    Value* out = values + starts[slice].value;
+    for (Index p = starts[slice].piece, last = starts[slice + 1].piece; p < last; ++p) {
+      slice_piece piece = pieces[p];
+      lanes.for_each(piece.rows, [&](int lane) { held[lane] = A.values[next[lane]++]; });
+      const int first = lowest_bit(piece.rows);
+      const bits_of<Value> shared(lanes.from(held, first));
+      const unsigned same =
+          lanes.ballot([&](int lane) { return bits_of<Value>(held[lane]) == shared; });
+      const bool shares = (piece.rows & ~same) == 0;
+      lanes.for_each(shares ? 1U << first : piece.rows, [&](int lane) {
+        out[count_bits(piece.rows & bits_below(lane))] = held[lane];
+      });
+      piece.offset_and_flag = 2 * piece.offset() + (shares ? 1 : 0);
+      if (lanes.is_leader()) pieces[p] = piece;
+      out += piece.stored_values();
+    }
+  }
+};
+
+struct slice_census {
+  std::size_t pieces = 0, stored_values = 0;
+
+  CUSP_HOST_DEVICE slice_census operator+(const slice_census& other) const {
+    return {pieces + other.pieces, stored_values + other.stored_values};
+  }
+  CUSP_HOST_DEVICE slice_census operator()(slice_piece piece) const {
+    return {1, static_cast<std::size_t>(piece.stored_values())};
+  }
+};
+
+template <class Matrix, class Context>
+class sliced_rows {
+  using Index = typename Matrix::index;
+  using Value = typename Matrix::value_type;
+
+ public:
+  sliced_rows() = default;
+
+  // It stays empty if too few slices qualify to repay a kernel of their own.
+  sliced_rows(const Context& context, const Context& memory, const Matrix& A) {
+    const std::size_t count = divide_up(A.num_rows, slice_rows);
+    const auto first_piece = make_scratch<Index>(context, count + 1);
+    const auto first_value = make_scratch<Index>(context, count + 1);
+    for_each_team(context, count + 1,
+                  count_pieces<Matrix>{A, first_piece.data(), first_value.data()});
+    exclusive_sum(context, first_value.data(), count + 1);
+    const Index entries = fetch(context, first_value.data() + count);
+    if (entries <= A.capacity / 4) return;
+    exclusive_sum(context, first_piece.data(), count + 1);
+    pieces_ = {memory, static_cast<std::size_t>(fetch(context, first_piece.data() + count))};
+    starts_ = {memory, count + 1};
+    values_ = {memory, static_cast<std::size_t>(entries)};
+    num_rows_ = A.num_rows;
+    for_each_team(context, count + 1,
+                  store_pieces<Matrix>{A, first_piece.data(), first_value.data(), starts_.data(),
+                                       pieces_.data()});
+    update_values(context, A);
+  }
+
+  void update_values(const Context& context, const Matrix& A) {
+    for_each_team(context, arrays().count(),
+                  store_slice_values<Matrix>{A, starts_.data(), pieces_.data(), values_.data()});
+  }
+
+  std::size_t entries() const { return values_.size(); }
+
+  slice_census census(const Context& context) const {
+    return sum_elements(context, slice_census{}, reads(pieces_));
+  }
+
+  slice_arrays<Index, Value> arrays() const {
+    return {starts_.data(), pieces_.data(), values_.data(), num_rows_};
+  }
+
+ private:
+  kept<slice_start<Index>, Context> starts_;
+  kept<slice_piece, Context> pieces_;
+  kept<Value, Context> values_;
+  Index num_rows_ = 0;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,42 @@
+// The kernels of sparse times sparse, for both back ends. A and B are checked sparse_arrays with
+// entries, and B's rows are sorted. Rows of A longer than `longest_row` are left to the caller.
+//
+//   product_pattern<...> pattern(context, A, B, num_cols, longest_row, offsets);
+//       stores each row's count in `offsets`, which the caller turns into their running sums
+//   pattern.write_columns(columns);
+//   product_values<...> values(context, A, B, extent, longest_row);
+//       takes all the memory that it needs
+//   values(offsets, columns, term, step);
+//       calls step(entry, column, sum) for each entry
+#pragma once
+
+#include <cusp/detail/config.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+struct product_extent {
+  std::size_t entries = 0, longest_row = 0;
+
+  CUSP_HOST_DEVICE product_extent operator+(const product_extent& other) const {
+    return {entries + other.entries,
+            longest_row < other.longest_row ? other.longest_row : longest_row};
+  }
+  CUSP_HOST_DEVICE product_extent operator()(std::size_t count) const { return {count, count}; }
+};
+
+template <class Context, class Left, class Right, class I>
+class product_pattern;
+
+template <class Context, class Left, class Right, class I, class Term, class Step>
+class product_values;
+
+}  // namespace detail
+CUSP_NAMESPACE_END
+
+#include <cusp/system/cpu/sparse_product.h>
+
+#if CUSP_HAS_KERNELS
+#  include <cusp/system/cuda/product_pattern.h>
+#  include <cusp/system/cuda/product_values.h>
+#endif

@@ -1,0 +1,166 @@
+#include <cusp/gallery/poisson.h>
+#include <cusp/krylov/cg.h>
+#include <cusp/optimize.h>
+#include <cusp/precond/diagonal.h>
+
+#include "support/entries.h"
+#include "support/formats.h"
+
+namespace {
+
+template <class Optimized, class Coo>
+void check_optimized(const Optimized& P, const Coo& given, random_engine& random) {
+  using V = typename Coo::value_type;
+  const auto x = small_values<V>(random, given.num_cols);
+  device_array<V> y(given.num_rows, V(NAN));
+  cusp::multiply(P, device_array<V>(x), y);
+  CHECK(holds(y, reference_product(given, to_vector(x))));
+}
+
+// Whole numbers still, but too many different ones for a dictionary.
+template <class Coo>
+void vary_values(Coo& A, random_engine& random) {
+  using V = typename Coo::value_type;
+  for (V& value : A.values) value = V(static_cast<float>(below(random, 600)));
+}
+
+template <class I, class V>
+cusp::optimization_summary check_with_updates(cusp::coo_matrix<I, V, host> given,
+                                              random_engine& random) {
+  using csr = cusp::csr_matrix<I, V, device>;
+  auto P = cusp::optimize(csr(given));
+  check_optimized(P, given, random);
+  const auto copy = P;
+  const auto first = given;
+  vary_values(given, random);
+  P.update_values(csr(given));
+  check_optimized(P, given, random);
+  cusp::blas::fill(given.values, V(2));
+  P.update_values(csr(given));
+  check_optimized(P, given, random);
+  check_optimized(copy, first, random);
+  return P.summary();
+}
+
+// Banded, but for every `gap`-th row, which is long and scattered.
+template <class I, class V>
+auto mostly_banded(random_engine& random, std::size_t rows, std::size_t width, std::size_t gap) {
+  return matrix_by_rows<I, V>(
+      random, rows, rows + width * width,
+      [&](std::size_t i) { return i % gap == gap - 1 ? 2100 : width - (below(random, 9) == 0); },
+      [&](std::size_t i, std::size_t k) { return i % gap == gap - 1 ? random() : i + k * k; });
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("optimized products are exact in every encoding", T, EVERY_TYPE) {
+  using I = typename T::index;
+  using V = typename T::value;
+  constexpr bool has_tiles = CUSP_DEVICE_IS_GPU;
+  random_engine random(45);
+  for (int kind = 0; kind < 6; ++kind)
+    check_with_updates(random_matrix<I, V>(random, kind, 3000), random);
+  for (const std::size_t width : {1, 7, 33, 70}) {
+    CAPTURE(width);
+    const auto regular =
+        check_with_updates(mostly_banded<I, V>(random, 2006 + width % 8, width, 9999), random);
+    CHECK(regular.sliced_entries >= regular.entries * 9 / 10);
+    CHECK(regular.sliced_values <= regular.entries / 12);
+    const auto mixed = check_with_updates(mostly_banded<I, V>(random, 5000, width, 1000), random);
+    CHECK(
+        (mixed.sliced_entries >= width * 4000 && mixed.sliced_entries <= mixed.entries - 5 * 2100));
+  }
+
+  const auto clustered = check_with_updates(
+      matrix_by_rows<I, V>(
+          random, 4000, 900000, [&](std::size_t i) { return i == 7 ? 2100 : below(random, 9); },
+          [&](std::size_t i, std::size_t) {
+            return i < 2000 ? below(random, 9) * 99999 + below(random, 999) : random();
+          }),
+      random);
+  CHECK(clustered.tiles_with_value_codes == clustered.tiles);
+  CHECK((clustered.tiles_with_short_columns > 0) == has_tiles);
+  CHECK((clustered.tiles_with_short_columns < clustered.tiles) == has_tiles);
+
+  auto wide = matrix_by_rows<I, V>(
+      random, 21, 1200000, [&](std::size_t i) { return i == 3 ? 0 : 2100; },
+      [&](std::size_t, std::size_t) { return random(); });
+  CHECK(check_with_updates(wide, random).panels == 0);
+  wide.sort_by_row_and_column();
+  CHECK((check_with_updates(wide, random).panels > 0) == has_tiles);
+}
+
+TEST_CASE("optimize takes any format and shape, and keeps NaN to the rows that it is in") {
+  random_engine random(46);
+  for (const host_coo& given : assorted_matrices()) {
+    check_optimized(cusp::optimize(cusp::hyb_matrix<int, double, device>(given)), given, random);
+  }
+  const auto P = cusp::optimize(cusp::csr_matrix<int, double, device>(tridiagonal(100)));
+  device_array<double> x(100, 1);
+  x[0] = x[99] = NAN;
+  cusp::multiply(P, x, x);
+  CHECK(holds(x.subarray(2, 96), std::vector<double>(96, 0)));
+  cusp::array2d<double, device> X(100, 2, 1);
+  cusp::multiply(P, X, X);
+  CHECK((X(0, 1) == 1.0 && X(1, 1) == 0.0));
+  CHECK(cusp::detail::concatenate(P).find("298 entries in ") == 0);
+}
+
+TEST_CASE("an optimized matrix refuses another pattern, and values that float cannot hold") {
+  using csr = cusp::csr_matrix<int, double, device>;
+  csr A = tridiagonal(64);
+  A.values[0] = 1 + 1e-12;
+  auto P = cusp::optimize<float>(A);
+  device_array<double> x(64, 1 + 1e-10), y(64);
+  cusp::multiply(P, x, y);
+  CHECK((y[0] == 0.0 && y[63] == 1 + 1e-10));
+  for (const double value : {1e39, 1e-39}) {
+    A.values[5] = value;
+    CHECK_INVALID("values[5] is 1e", P.update_values(A));
+  }
+  A.column_indices[1] = 2;
+  CHECK_INVALID("other places", P.update_values(A));
+  CHECK_INVALID("was 64 x 64 with 190 entries", P.update_values(csr(tridiagonal(3))));
+  cusp::multiply(P, x, x);
+  CHECK(x == y);
+}
+
+TEST_CASE("CG has one history on plain, optimized and wrapped matrices of any size") {
+  using csr = cusp::csr_matrix<int, double, device>;
+  struct wrapped : cusp::linear_operator<double, device> {
+    const csr* A = nullptr;
+    void operator()(const device_array<double>& x, device_array<double>& y) const {
+      cusp::multiply(*A, x, y);
+    }
+  };
+  for (const int side : {5, 120, 740}) {
+    CAPTURE(side);
+    cusp::coo_matrix<int, double, host> given;
+    cusp::gallery::poisson5pt(given, side, side);
+    // Stored zeros in one row keep its slice from being one.
+    for (int k = 0; k < 600; ++k, ++given.num_entries) {
+      given.row_indices.push_back(side), given.column_indices.push_back(k * 37 % (side * side));
+      given.values.push_back(0);
+    }
+    const csr A = given;
+    const auto P = cusp::optimize(A);
+    const device_array<double> b = cusp::random_array<double>(A.num_rows);
+    const auto history = [&](const auto& matrix, const auto&... M) {
+      device_array<double> x(A.num_rows);
+      cusp::monitor<double> monitor(b, 45, 1e-6);
+      cusp::krylov::cg(matrix, x, b, monitor, M...);
+      CHECK(monitor.residual_norm() ==
+            doctest::Approx(reference_residual(given, x, b)).epsilon(1e-6));
+      return to_vector(monitor.residuals);
+    };
+    wrapped general{{A.num_rows, A.num_rows}, &A};
+    const auto expected = history(general);
+    for (const auto& found :
+         {history(A), history(P), history(P, cusp::precond::diagonal<double, device>(P))}) {
+      REQUIRE(found.size() == expected.size());
+      for (std::size_t k = 0; k + 1 < found.size(); ++k)
+        CHECK(found[k] / expected[k] == doctest::Approx(1).epsilon(1e-8));
+    }
+    CHECK(history(A) == history(A));
+  }
+}
