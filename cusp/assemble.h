@@ -120,8 +120,7 @@ class assembly_plan {
 template <class Policy, class Rows, class Columns, class Values, class Matrix>
 void assemble(const any_policy<Policy>& exec, std::size_t num_rows, std::size_t num_cols,
               const Rows& rows, const Columns& columns, const Values& values, Matrix&& A) {
-  using space = std::conditional_t<detail::is_cuda_policy<Policy>, device_memory,
-                                   detail::default_policy<Matrix>>;
+  using space = detail::space_under<Policy, Matrix>;
   assembly_plan<typename std::decay_t<Matrix>::index_type, space>(exec, num_rows, num_cols, rows,
                                                                   columns)
       .assemble(exec, values, A);

@@ -6,6 +6,14 @@
 #include <cusp/detail/matrix_base.h>
 
 CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// True of the library's preconditioners but the diagonal one. They take any contiguous vectors and
+// follow the policy's stream.
+template <class Operator>
+constexpr bool is_costly_preconditioner = false;
+
+}  // namespace detail
 
 /// The base of an operator. Add `operator()(x, y)`, which sets y = A x, and the operator works in
 /// multiply and in the solvers. Those hand it contiguous arrays.

@@ -101,6 +101,9 @@ class monitor {
     if (verbose_ && was_running) print_ending();
   }
 
+  /// Takes the norm of b to be 1, for an eigensolver, which has no b.
+  void use_unit_norm() { b_norm = 1; }
+
   /// Counts an iteration.
   void operator++() { ++iteration_count_; }
 

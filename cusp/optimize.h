@@ -11,9 +11,6 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Space>
-using context_in = decltype(context_beside<array1d<int, Space>>(Space{}));
-
 // Finds the first number that narrowing would turn into infinity or strip of its digits.
 struct narrow_step {
   template <class Wide, class Narrow>
@@ -254,9 +251,7 @@ using optimized_t =
 /// \endcode
 template <class Storage = void, class Policy, class Matrix>
 auto optimize(const any_policy<Policy>& exec, const Matrix& A) {
-  using space = std::conditional_t<detail::is_cuda_policy<Policy>, device_memory,
-                                   detail::default_policy<Matrix>>;
-  return detail::optimized_t<Storage, Matrix, space>(exec, A);
+  return detail::optimized_t<Storage, Matrix, detail::space_under<Policy, Matrix>>(exec, A);
 }
 
 /// Encodes a sparse matrix, where it is.

@@ -15,13 +15,14 @@ enum class solver_status : std::uint8_t {
   iteration_limit,  ///< The iterations ran out first.
   breakdown,        ///< The method met a zero divisor, so the matrix does not suit it.
   not_finite,       ///< A NaN or an infinity appeared.
-  precision_limit   ///< The recurrence met the tolerance, but the true residual is far above it.
+  precision_limit,  ///< The recurrence met the tolerance, but the true residual is far above it.
+  least_squares     ///< No x meets the tolerance, and this one has the least residual.
 };
 
 /// The status in words, such as "iteration limit".
 constexpr const char* to_string(solver_status status) {
-  constexpr const char* names[] = {"running",   "converged",  "iteration limit",
-                                   "breakdown", "not finite", "precision limit"};
+  constexpr const char* names[] = {"running",    "converged",       "iteration limit", "breakdown",
+                                   "not finite", "precision limit", "least squares"};
   return names[static_cast<int>(status)];
 }
 

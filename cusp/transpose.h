@@ -90,6 +90,22 @@ void transpose_sparse(const Context& context, const Source& A, Target& target) {
   }
 }
 
+struct conjugate_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(V& value) const {
+    value = cusp::conj(value);
+  }
+};
+
+template <class Context, class Matrix>
+void conjugate(const Context& context, Matrix& A) {
+  if constexpr (has_format<Matrix, hyb_format>) {
+    conjugate(context, A.ell), conjugate(context, A.coo);
+  } else {
+    for_each_element(context, conjugate_step{}, updates(storage_of(A.values)));
+  }
+}
+
 }  // namespace detail
 
 /// At = the transpose of A, without conjugation. At is resized, and may be A or have another
@@ -118,6 +134,21 @@ void transpose(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
 template <class Matrix, class Result>
 void transpose(const Matrix& A, Result&& At) {
   cusp::transpose(detail::default_policy<Matrix, Result>{}, A, At);
+}
+
+/// At = the conjugate transpose of A, and otherwise as transpose.
+template <class Policy, class Matrix, class Result>
+void adjoint(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
+  cusp::transpose(exec, A, At);
+  if constexpr (detail::is_complex<detail::value_t<Result>>) {
+    detail::conjugate(detail::context_for<Result>("cusp::adjoint", exec), At);
+  }
+}
+
+/// At = the conjugate transpose of A, where the operands are.
+template <class Matrix, class Result>
+void adjoint(const Matrix& A, Result&& At) {
+  cusp::adjoint(detail::default_policy<Matrix, Result>{}, A, At);
 }
 
 CUSP_NAMESPACE_END

@@ -30,6 +30,8 @@ test_groups = {
   ],
   'products': ['interop/cusparse_policy.cu', 'multiply.cpp', 'products/block.cpp'],
   'plans': ['optimize.cpp', 'products/sparse.cpp'],
+  'methods': ['krylov/methods.cpp'],
+  'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
   'solvers': [
     'cusp_programs.cpp',
     'krylov/cg.cpp',

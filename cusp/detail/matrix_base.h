@@ -2,6 +2,7 @@
 /// The base of every matrix, matrix view and operator.
 #pragma once
 
+#include <cusp/detail/fail.h>
 #include <cusp/detail/format.h>
 #include <cusp/memory.h>
 
@@ -41,6 +42,12 @@ class matrix_base {
   /// Exchanges shapes.
   void swap(matrix_base& other) { std::swap(*this, other); }
 };
+
+template <class Matrix>
+void require_square(const char* function, const Matrix& A) {
+  if (A.num_rows != A.num_cols)
+    fail(function, "the matrix must be square, but is ", A.num_rows, " x ", A.num_cols);
+}
 
 // Anything that converts to a matrix: the library's matrices, arrays and views.
 template <class T, class = void>

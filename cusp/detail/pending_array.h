@@ -20,6 +20,14 @@ void allocate_unfilled(Array& array, std::size_t size) {
   }
 }
 
+template <class Array>
+void resize_unfilled(Array& array, std::size_t size) {
+  if (array.size() == size) return;
+  Array fresh;
+  allocate_unfilled(fresh, size);
+  array.swap(fresh);
+}
+
 // The constructor does all that can fail for lack of room and changes nothing. The caller then
 // writes every one of elements(), and commits. A container keeps its address if it has the room,
 // unless `must_move` says that its old contents are still needed.

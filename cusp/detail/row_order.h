@@ -7,15 +7,20 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
+enum class duplicates : std::uint8_t { allowed, refused };
+
 // Columns may fall only where a row begins, so it counts every fall and takes those off again.
 template <class Matrix>
 struct falls_within_rows_step {
   Matrix A;
+  duplicates equal_columns;
   CUSP_HOST_DEVICE std::int64_t operator()(std::size_t position) const {
     using Index = typename Matrix::index;
     const auto i = static_cast<Index>(position);
     const auto falls_at = [&](Index k) {
-      return k > 0 && element(A.columns, k - 1) > element(A.columns, k) ? 1 : 0;
+      if (k == 0) return 0;
+      const auto before = element(A.columns, k - 1), column = element(A.columns, k);
+      return before > column || (before == column && equal_columns == duplicates::refused) ? 1 : 0;
     };
     const bool begins_row = i < A.num_rows && A.row_at(i) < A.row_at(i + 1);
     return (i < A.capacity ? falls_at(i) : 0) - (begins_row ? falls_at(A.row_at(i)) : 0);
@@ -24,8 +29,9 @@ struct falls_within_rows_step {
 
 // In these, the offsets end at A.capacity.
 template <class Context, class Matrix>
-bool has_sorted_rows(const Context& context, const Matrix& A) {
-  return sum_elements(context, falls_within_rows_step<Matrix>{A},
+bool has_sorted_rows(const Context& context, const Matrix& A,
+                     duplicates equal_columns = duplicates::allowed) {
+  return sum_elements(context, falls_within_rows_step<Matrix>{A, equal_columns},
                       reads(positions(larger(A.num_rows, A.capacity)))) == 0;
 }
 

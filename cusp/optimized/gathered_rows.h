@@ -8,11 +8,6 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Index>
-struct entry_run {
-  Index first, last;
-};
-
 template <class Runs, class I>
 struct store_run {
   Runs runs;
@@ -29,12 +24,13 @@ template <class I, class Value>
 struct copy_run_entry {
   raw_rows<I, Value> A;
   const I *sources, *offsets;
-  I* columns;
+  I* columns;  // Null if they are in place.
   Value* values;
 
   CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t k) const {
     const std::size_t source = sources[row] + (k - offsets[row]);
-    columns[k] = A.columns[source], values[k] = A.values[source];
+    if (columns != nullptr) columns[k] = A.columns[source];
+    values[k] = A.values[source];
   }
 };
 
@@ -57,13 +53,15 @@ class gathered_rows {
     for_each_index(context, rows + 1,
                    store_run<Runs, I>{runs, rows, sources_.data(), offsets_.data()});
     exclusive_sum(context, offsets_.data(), rows + 1);
-    update_values(context, A);
+    update_values(context, A, columns_.data());
   }
 
-  void update_values(const Context& context, const Matrix& A) {
-    for_each_entry(context, offsets_, values_.size(),
-                   copy_run_entry<I, Value>{A, sources_.data(), offsets_.data(), columns_.data(),
-                                            values_.data()});
+  range<I*> columns() { return {columns_.data(), columns_.size()}; }
+
+  void update_values(const Context& context, const Matrix& A, I* columns = nullptr) {
+    for_each_entry(
+        context, offsets_, values_.size(),
+        copy_run_entry<I, Value>{A, sources_.data(), offsets_.data(), columns, values_.data()});
   }
 
   Matrix arrays() const {

@@ -8,14 +8,40 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-struct invert_step {
+struct check_diagonal_step {
+  bool inverts;
   template <class T>
   CUSP_HOST_DEVICE first_found operator()(std::size_t i, T& value) const {
     if (value == T{}) return {i};
-    value = T(1) / value;
+    if (inverts) value = T(1) / value;
     return {};
   }
 };
+
+// The diagonal of a sparse matrix in any space, or its reciprocals.
+template <class V, class Space, class Policy, class Matrix>
+array1d<V, Space> nonzero_diagonal(const char* function, const any_policy<Policy>& exec,
+                                   const Matrix& A, bool inverts = false) {
+  array1d<V, Space> result;
+  if constexpr (is_host_container<Matrix> && is_on_gpu<decltype(result)>) {
+    array1d<V, host_memory> nearby;
+    cusp::extract_diagonal(A, nearby);
+    cusp::copy(exec, nearby, result);
+  } else if constexpr (is_on_gpu<Matrix> && !is_on_gpu<decltype(result)>) {
+    array1d<V, device_memory> nearby;
+    cusp::extract_diagonal(exec, A, nearby);
+    cusp::copy(exec, nearby, result);
+  } else {
+    cusp::extract_diagonal(exec, A, result);
+  }
+  if (const auto zero =
+          sum_elements(context_beside<decltype(result)>(exec), check_diagonal_step{inverts},
+                       reads(positions(result.size())), updates(result))) {
+    fail(function, "the diagonal entry of row ", zero.position,
+         " (counting from 0) is zero or missing");
+  }
+  return result;
+}
 
 }  // namespace detail
 
@@ -43,26 +69,20 @@ class diagonal : public linear_operator<ValueType, MemorySpace> {
   diagonal(const any_policy<Policy>& exec, const Matrix& A)
       : diagonal::linear_operator(A.num_rows, A.num_cols, A.num_rows) {
     const char* const function = "cusp::precond::diagonal";
-    if (A.num_rows != A.num_cols) {
-      detail::fail(function, "the matrix must be square, but is ", A.num_rows, " x ", A.num_cols);
-    }
-    if constexpr (detail::is_host_container<Matrix> && detail::is_on_gpu<diagonal>) {
-      array1d<ValueType, host_memory> nearby;
-      cusp::extract_diagonal(A, nearby);
-      cusp::copy(exec, nearby, reciprocals_);
-    } else if constexpr (detail::is_on_gpu<Matrix> && !detail::is_on_gpu<diagonal>) {
-      array1d<ValueType, device_memory> nearby;
-      cusp::extract_diagonal(exec, A, nearby);
-      cusp::copy(exec, nearby, reciprocals_);
-    } else {
-      cusp::extract_diagonal(exec, A, reciprocals_);
-    }
-    if (const auto zero = detail::sum_elements(
-            detail::context_beside<diagonal>(exec), detail::invert_step{},
-            detail::reads(detail::positions(A.num_rows)), detail::updates(reciprocals_))) {
-      detail::fail(function, "the diagonal entry of row ", zero.position,
-                   " (counting from 0) is zero or missing");
-    }
+    detail::require_square(function, A);
+    reciprocals_ = detail::nonzero_diagonal<ValueType, MemorySpace>(function, exec, A, true);
+  }
+
+  /// Takes the diagonal of another matrix, under a policy.
+  template <class Policy, class Matrix>
+  void update_values(const any_policy<Policy>& exec, const Matrix& A) {
+    *this = diagonal(exec, A);
+  }
+
+  /// The same, where the matrix is.
+  template <class Matrix>
+  void update_values(const Matrix& A) {
+    *this = diagonal(A);
   }
 
   /// y = x / diag(A), under a policy.

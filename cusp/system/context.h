@@ -29,6 +29,11 @@ template <class T>
 inline constexpr bool is_view<T, std::void_t<typename T::container>> =
     !std::is_base_of_v<typename T::container, T>;
 
+// Where a call keeps arrays that go with its operands.
+template <class Policy, class... Operands>
+using space_under =
+    std::conditional_t<is_cuda_policy<Policy>, device_memory, default_policy<Operands...>>;
+
 // A view of raw pointers counts as host memory, but a CUDA policy may declare it the GPU's.
 template <class Operand>
 constexpr bool is_host_container =
@@ -68,6 +73,14 @@ auto context_beside(const any_policy<Policy>& exec) {
     return cpu_context_of(exec);
   }
 }
+
+template <class Space>
+struct in_space {
+  using memory_space = Space;
+};
+
+template <class Space>
+using context_in = decltype(context_beside<in_space<Space>>(Space{}));
 
 // The context in which `function` works on these operands. A policy that cannot reach them is a
 // run-time error because thrust::seq is right for GPU memory inside a kernel.

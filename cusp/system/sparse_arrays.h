@@ -36,6 +36,11 @@ struct sparse_arrays {
 template <class I, class Value>
 using raw_rows = sparse_arrays<const I*, const I*, const Value*>;
 
+template <class Index>
+struct entry_run {
+  Index first, last;
+};
+
 // The term that an entry adds to its row's sum.
 template <class Sum>
 struct times {

@@ -100,6 +100,9 @@ struct two_sums {
   }
 };
 
+template <class A, class B>
+CUSP_HOST_DEVICE two_sums(A, B) -> two_sums<A, B>;
+
 // Calls the step, and gives no_total in place of void.
 CUSP_CALLS_ANYTHING
 template <class Step, class... Arguments>

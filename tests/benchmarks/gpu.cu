@@ -1,6 +1,7 @@
-// SpMV, level-1 BLAS and CG on the GPU, against cuSPARSE and cuBLAS.
-#include <cusp/krylov/cg.h>
+// SpMV and level-1 BLAS on the GPU, against cuSPARSE and cuBLAS.
 #include <cusp/optimize.h>
+
+#include <iostream>
 
 #include "vendor.cuh"
 
@@ -52,71 +53,6 @@ void time_optimized(const std::string& name, matrix A, table& products, table* s
       {name, {30 * time.baseline_ms, median_ms(3, [&] { cusp::optimize(A); })}, 0});
   updates->rows.push_back(
       {name, {set_up->rows.back().time.ours_ms, median_ms(3, [&] { P.update_values(A); })}, 0});
-}
-
-// The textbook method, with the residual read at each step.
-class vendor_cg {
- public:
-  explicit vendor_cg(matrix& A)
-      : n_(static_cast<int>(A.num_rows)),
-        r_(n_),
-        p_(n_, 1.0),
-        q_(n_),
-        product_(fastest_vendor_product(A, p_, q_)) {}
-
-  void operator()(array<double>& x, const array<double>& b, int iterations) {
-    check(cublasDcopy(cublas(), n_, raw(b), 1, raw(r_), 1));
-    check(cublasDcopy(cublas(), n_, raw(b), 1, raw(p_), 1));
-    double rho = dot(r_, r_);
-    for (int k = 0; k < iterations; ++k) {
-      (*product_)();
-      const double alpha = rho / dot(p_, q_);
-      axpy(alpha, p_, x);
-      axpy(-alpha, q_, r_);
-      const double before = std::exchange(rho, dot(r_, r_)), beta = rho / before;
-      check(cublasDscal(cublas(), n_, &beta, raw(p_), 1));
-      axpy(1, r_, p_);
-    }
-  }
-
- private:
-  double dot(const array<double>& x, const array<double>& y) const {
-    double result = 0;
-    check(cublasDdot(cublas(), n_, raw(x), 1, raw(y), 1, &result));
-    return result;
-  }
-  void axpy(double alpha, const array<double>& x, array<double>& y) const {
-    check(cublasDaxpy(cublas(), n_, &alpha, raw(x), 1, raw(y), 1));
-  }
-
-  int n_;
-  array<double> r_, p_, q_;
-  std::unique_ptr<vendor_product<double>> product_;
-};
-
-// Our side is the whole call: its set-up and its true residual count too.
-row time_cg(const std::string& kind, const options& o) {
-  constexpr int iterations = 200;
-  matrix A = make_matrix(kind, o);
-  const array<double> b = cusp::random_array<double>(A.num_rows, o.seed);
-  array<double> x(A.num_rows), expected(A.num_rows);
-  vendor_cg vendor(A);
-  const auto theirs = [&] {
-    cusp::blas::fill(expected, 0);
-    vendor(expected, b, iterations);
-  };
-  const auto ours = [&] {
-    cusp::blas::fill(x, 0);
-    cusp::monitor<double> monitor(b, iterations, 0);
-    cusp::krylov::cg(A, x, b, monitor);
-    require_close(kind + "'s iteration count",
-                  iterations - static_cast<double>(monitor.iteration_count()), 0);
-  };
-  const timing time = take_turns(3, timed(1, theirs), timed(1, ours));
-  require_same(kind, x, expected, 1e-4);
-  return {kind,
-          {time.baseline_ms / iterations, time.ours_ms / iterations},
-          12.0 * A.num_entries + 84.0 * A.num_rows};
 }
 
 }  // namespace
@@ -184,15 +120,6 @@ void gpu_blas(const options& o, results& out) {
       [&] { ours = cusp::blas::nrm2(x); });
   require_close("nrm2", std::abs(ours / theirs - 1), 1e-12);
   out.add(t);
-}
-
-void gpu_cg(const options& o, results& out) {
-  table large{"CG iteration", "vendor", streaming_bandwidth()},
-      small{"CG iteration, small systems", "vendor"};
-  for (const char* kind : definite_kinds) large.rows.push_back(time_cg(kind, o));
-  for (const char* kind : {"small-2d", "medium-2d"}) small.rows.push_back(time_cg(kind, o));
-  out.add(large);
-  out.add(small);
 }
 
 }  // namespace bench

@@ -24,6 +24,7 @@ int run(int argc, char** argv) {
       {"formats", true, false, bench::gpu_formats},
       {"blas", true, false, bench::gpu_blas},
       {"cg", true, false, bench::gpu_cg},
+      {"solvers", true, false, bench::gpu_solvers},
 #endif
       {"host", false, true, bench::host_against_eigen},
       {"read", false, false, bench::reading}};

@@ -106,6 +106,7 @@ class vendor_product {
   }
 
   void operator()() { call(cusparseSpMV, raw(buffer_)); }
+  void read_from(V* x) { check(cusparseDnVecSetValues(x_, x)); }
 
  private:
   static constexpr cudaDataType type = std::is_same_v<V, float> ? CUDA_R_32F : CUDA_R_64F;

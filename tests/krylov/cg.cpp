@@ -1,12 +1,9 @@
-#include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>
 #include <cusp/precond/diagonal.h>
 
-#include "support/matrices.h"
+#include "support/systems.h"
 
 namespace {
-
-using status = cusp::solver_status;
 
 template <class V, class M>
 struct cg_problem {
@@ -28,38 +25,6 @@ struct cg_problem {
   }
 };
 
-// Hermitian and diagonally dominant, with one long row and rows of unlike scale.
-template <class V>
-cusp::coo_matrix<int, V, host> random_definite(random_engine& random, int order) {
-  std::vector<std::tuple<int, int, V>> entries;
-  std::vector<float> diagonal(order);
-  for (int k = 0; k < 4 * order; ++k) {
-    const int i = k % 4 == 0 ? order / 2 : static_cast<int>(below(random, order));
-    const int j = static_cast<int>(below(random, order));
-    const V value = small_value<V>(random);
-    entries.emplace_back(i, j, value);
-    entries.emplace_back(j, i, cusp::conj(value));
-    diagonal[i] += 5, diagonal[j] += 5;
-  }
-  for (int i = 0; i < order; ++i)
-    entries.emplace_back(i, i, V(diagonal[i] + static_cast<float>(1 + below(random, 500))));
-  return from_triplets<V>(order, order, entries);
-}
-
-// It has only what CUSP asks of a monitor.
-struct minimal_monitor {
-  double tolerance;
-  std::vector<double> norms = {};
-  std::size_t iterations = 0;
-
-  template <class Vector>
-  bool finished(const Vector& r) {
-    norms.push_back(cusp::blas::nrm2(r));
-    return norms.back() <= tolerance;
-  }
-  void operator++() { ++iterations; }
-};
-
 struct stops_early : cusp::monitor<double> {
   using monitor::monitor;
   template <class Vector>
@@ -67,24 +32,6 @@ struct stops_early : cusp::monitor<double> {
     return monitor::finished(r) || iteration_count() == 3;
   }
 };
-
-template <class M>
-struct wrapped_matrix : cusp::linear_operator<double, M> {
-  const cusp::csr_matrix<int, double, M>& A;
-  int calls = 0;
-  explicit wrapped_matrix(const cusp::csr_matrix<int, double, M>& matrix)
-      : cusp::linear_operator<double, M>(matrix.num_rows, matrix.num_cols), A(matrix) {}
-  void operator()(const cusp::array1d<double, M>& x, cusp::array1d<double, M>& y) {
-    ++calls;
-    cusp::multiply(A, x, y);
-  }
-};
-
-cusp::coo_matrix<int, double, host> poisson_square(int side) {
-  cusp::coo_matrix<int, double, host> A;
-  cusp::gallery::poisson5pt(A, side, side);
-  return A;
-}
 
 }  // namespace
 

@@ -16,12 +16,13 @@ constexpr int resident_threads = 1024;
 constexpr std::size_t work_per_resident_block = 4096;
 
 // Stands in for solver_run inside the kernel.
-template <class Matrix, class V, class State>
+template <class Matrix, class Weights, class V, class State>
 struct resident_run {
   using Index = typename Matrix::index;
 
   Matrix rows;  // The block's own, which begin at first_row.
   Index first_row;
+  Weights weights;
   State* state;
   grid_sums<resident_threads> grid;
   std::size_t iteration;
@@ -36,8 +37,8 @@ struct resident_run {
 
   // The step must have a sum, whose barrier keeps x from changing under other blocks.
   template <class Step, class Vector>
-  __device__ void multiply_and_apply(const Vector& x, Vector& y) {
-    fused_row_step<Step, V, State> step{{state, iteration}, x.begin(), y.begin()};
+  __device__ void multiply_and_apply(const Vector& x, Vector& y, const Vector& other) {
+    fused_row_step<Step, V, State> step{{state, iteration}, other.begin(), y.begin()};
     if (!step.begin()) return;
     const int thread = static_cast<int>(threadIdx.x), count = static_cast<int>(rows.num_rows);
     const int shift = lanes_per_segment_log2<resident_threads>(count);
@@ -49,6 +50,18 @@ struct resident_run {
     }
     finish(step, total);
   }
+
+  template <class Vector>
+  __device__ void precondition([[maybe_unused]] const Vector& r, [[maybe_unused]] Vector& z) const {
+    if constexpr (!std::is_null_pointer_v<Weights>) {
+      run_strided<2>(xmy_step{}, first_row + threadIdx.x, first_row + rows.num_rows,
+                     resident_threads, cursor<access::read, Weights>{weights}, reads(r).open(),
+                     writes(z).open());
+    }
+  }
+
+  template <class Vector>
+  __device__ void check_halfway(const Vector&) const {}
 
   template <class Step, class Total>
   __device__ void finish([[maybe_unused]] const Step& step, [[maybe_unused]] Total total) {
@@ -68,10 +81,10 @@ __device__ const T* stage(const T* from, std::size_t count, char*& room) {
   return to;
 }
 
-template <class Iteration, class Matrix, class V, class State, class... Ranges>
+template <class Iteration, class Matrix, class Weights, class V, class State, class... Ranges>
 __global__ __launch_bounds__(resident_threads) void resident_kernel(
-    Matrix A, std::size_t shared_bytes, State* state, std::uint64_t* mailboxes, std::size_t first,
-    std::size_t last, Ranges... ranges) {
+    Matrix A, Weights weights, std::size_t shared_bytes, State* state, std::uint64_t* mailboxes,
+    std::size_t first, std::size_t last, Ranges... ranges) {
   using Index = typename Matrix::index;
   extern __shared__ uint4 staging_room[];
   __shared__ uninitialized<State> own_state;
@@ -99,7 +112,8 @@ __global__ __launch_bounds__(resident_threads) void resident_kernel(
   }
   __syncthreads();
 
-  resident_run<Matrix, V, State> run{rows, first_row, &own_state.get(), {mailboxes}, first};
+  resident_run<Matrix, Weights, V, State> run{rows,        first_row, weights, &own_state.get(),
+                                              {mailboxes}, first};
   for (; run.iteration < smaller(last, run.state->stop_at); ++run.iteration) {
     Iteration::apply(run, ranges...);
   }
@@ -107,11 +121,11 @@ __global__ __launch_bounds__(resident_threads) void resident_kernel(
 }
 
 // Runs iterations [first, last), or up to the one that stops the solve.
-template <class Iteration, class V, class Matrix, class State, class... Ranges>
-void run_resident(const cuda_context& context, const Matrix& A, State* state, std::size_t first,
-                  std::size_t last, Ranges... ranges) {
+template <class Iteration, class V, class Matrix, class Weights, class State, class... Ranges>
+void run_resident(const cuda_context& context, const Matrix& A, Weights weights, State* state,
+                  std::size_t first, std::size_t last, Ranges... ranges) {
   constexpr std::size_t static_bytes = sizeof(State) + 8192;
-  const auto kernel = resident_kernel<Iteration, Matrix, V, State, Ranges...>;
+  const auto kernel = resident_kernel<Iteration, Matrix, Weights, V, State, Ranges...>;
   const std::size_t work = static_cast<std::size_t>(A.num_rows) + A.capacity;
   const std::size_t blocks = std::min(
       {divide_up(work, work_per_resident_block), multiprocessors(), std::size_t{resident_threads}});
@@ -123,8 +137,8 @@ void run_resident(const cuda_context& context, const Matrix& A, State* state, st
                                   static_cast<int>(most_bytes)),
              "reserving shared memory");
   const auto mailboxes = make_mailboxes(context, blocks);
-  launch(context, {blocks, resident_threads, start::together, bytes}, kernel, A, bytes, state,
-         mailboxes.data(), first, last, ranges...);
+  launch(context, {blocks, resident_threads, start::together, bytes}, kernel, A, weights, bytes,
+         state, mailboxes.data(), first, last, ranges...);
 }
 
 }  // namespace detail

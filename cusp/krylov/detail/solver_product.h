@@ -9,6 +9,7 @@ namespace detail {
 
 // Encoding costs about 7 products and saves about a third of each.
 constexpr std::size_t iterations_before_encoding = 12;
+constexpr int fewest_entries_to_encode = 500'000;
 
 // For a CSR matrix over plain arrays.
 template <class Context, class Matrix, bool IsOptimized = has_format<Matrix, optimized_format>>
@@ -27,13 +28,18 @@ class solver_product {
     encoded_.template multiply<V>(context_, rows_, x, step);
   }
 
+  template <class V>
+  void multiply(const dense_elements<const V*>& x, const dense_elements<V*>& y) const {
+    encoded_.template multiply_block<V>(context_, rows_, x, y);
+  }
+
   // The solve goes on as it is if the memory is not there.
   void encode() {
     auto used = rows_;
     used.capacity =
         static_cast<decltype(used.capacity)>(fetch(context_, rows_.rows + rows_.num_rows));
-    if (static_cast<std::size_t>(used.capacity) < most_work_of_small_matrix / 2 ||
-        used.capacity > rows_.capacity || fetch(context_, rows_.rows) != 0) {
+    if (used.capacity < fewest_entries_to_encode || used.capacity > rows_.capacity ||
+        fetch(context_, rows_.rows) != 0) {
       return;
     }
     try {
@@ -59,6 +65,11 @@ class solver_product<Context, Matrix, true> {
   template <class V, class Step>
   void multiply(const V* x, Step step) const {
     optimized_access::multiply<V>(context_, P_, x, step);
+  }
+
+  template <class V>
+  void multiply(const dense_elements<const V*>& x, const dense_elements<V*>& y) const {
+    optimized_access::multiply_block<V>(context_, P_, x, y);
   }
 
   void encode() {}

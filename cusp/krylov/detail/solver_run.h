@@ -13,27 +13,26 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Matrix, class X, class B, class Preconditioner>
-void require_square_system(const char* function, const Matrix& A, const X& x, const B& b,
-                           const Preconditioner& M) {
-  const std::size_t order = A.num_rows;
-  if (A.num_cols != order)
-    fail(function, "the matrix must be square, but is ", order, " x ", A.num_cols);
-  if (x.size() != order || b.size() != order) {
-    fail(function, "the matrix has order ", order, " but x has ", x.size(), " elements and b has ",
-         b.size());
+template <class Operator>
+void require_shape(const char* function, const char* name, const Operator& M, std::size_t rows,
+                   std::size_t columns) {
+  const bool has_shape = M.num_rows != 0 || M.num_cols != 0 || is_diagonal<Operator>;
+  if (has_shape && (M.num_rows != rows || M.num_cols != columns)) {
+    fail(function, name, " is ", M.num_rows, " x ", M.num_cols, " but must be ", rows, " x ",
+         columns);
   }
-  const bool has_shape = M.num_rows != 0 || M.num_cols != 0 || is_diagonal<Preconditioner>;
-  if (has_shape && (M.num_rows != order || M.num_cols != order)) {
-    fail(function, "the matrix has order ", order, " but the preconditioner is ", M.num_rows, " x ",
-         M.num_cols);
-  }
-  if (overlap(x, b)) fail(function, "x and b share memory");
 }
 
+struct run_options {
+  bool is_square = true;
+  bool waits = false;         // The host needs each iteration's scalars.
+  bool holds_product = true;  // Or else the solver multiplies by itself.
+};
+
+// `Others` are the further operators that the method applies, such as an adjoint.
 template <template <class> class Scalars, class Policy, class Matrix, class X, class Monitor,
-          class Preconditioner>
-class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Preconditioner> {
+          class Preconditioner, class... Others>
+class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Preconditioner, Others...> {
   using traits = typename solver_run::solver_traits;
   using V = typename traits::value_type;
   using Real = real_t<V>;
@@ -45,20 +44,33 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   template <class B>
   solver_run(const char* function, Policy& exec, const Matrix& A, X& x, const B& b,
-             Monitor& monitor, const Preconditioner& M)
+             Monitor& monitor, const Preconditioner& M, run_options options = {})
       : function_(function),
         exec_(exec),
         A_(A),
+        M_(M),
         x_(x),
         monitor_(monitor),
-        context_(context_for<Matrix, X, B, Preconditioner>(function, exec)),
+        options_(options),
+        context_(context_for<Matrix, X, B, Preconditioner, Others...>(function, exec)),
         state_(context_, 1) {
-    require_square_system(function, A, x, b, M);
+    if (options.is_square) require_square(function, A);
+    if (x.size() != A.num_cols || b.size() != A.num_rows) {
+      if (!options.is_square)
+        fail(function, "the matrix is ", A.num_rows, " x ", A.num_cols, " but x has ", x.size(),
+             " elements and b has ", b.size());
+      fail(function, "the matrix has order ", A.num_rows, " but x has ", x.size(),
+           " elements and b has ", b.size());
+    }
+    require_shape(function, "the preconditioner", M, A.num_cols, A.num_cols);
+    if (overlap(x, b)) fail(function, "x and b share memory");
   }
 
-  // It is empty if not `needed`.
-  vector make_vector(bool needed = true) const {
-    const std::size_t size = needed ? A_.num_rows : 0;
+  const Context& context() const { return context_; }
+
+  vector make_vector() const { return make_vector(A_.num_rows); }
+
+  vector make_vector(std::size_t size) const {
     if constexpr (traits::is_unseen) {
       return vector(make_scratch<V>(context_, size));
     } else {
@@ -69,12 +81,37 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     }
   }
 
+  template <class... Vectors>
+  void clear(Vectors&... vectors) const {
+    (fill_elements(context_, vectors, V{}), ...);
+  }
+
+  // Where precondition(given, ...) leaves its result: in `given` itself if M is the identity.
+  class preconditioned_vector {
+   public:
+    preconditioned_vector(const solver_run& run, vector& given)
+        : stored_(run.make_vector(traits::skips_preconditioner ? 0 : given.size())),
+          given_(given) {}
+    vector& operator*() { return traits::skips_preconditioner ? given_ : stored_; }
+
+   private:
+    vector stored_;
+    vector& given_;
+  };
+
+  Scalars<V>& first_scalars() { return seen_.scalars; }
+
   // Sets r = b - A x and says whether there is work to do.
   template <class B>
   bool start(const B& b, vector& r, vector& spare) {
+    return start(b, r, spare, [&](Real norm) { return ask_monitor(r, norm); });
+  }
+
+  template <class B, class Ask>
+  bool start(const B& b, vector& r, vector& spare, Ask is_finished) {
     if (blas::nrm2(exec_, b) == 0) blas::fill(exec_, x_, 0);
-    const Real norm = residual(b, r, spare);
-    if (ask_monitor(r, norm)) return false;
+    const Real norm = seen_.first_norm = residual(b, r, spare);
+    if (is_finished(norm)) return false;
     if (norm == 0 || !is_finite(norm)) {
       if (norm != 0) seen_.failure = solver_status::not_finite;
       return false;
@@ -84,35 +121,42 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       seen_.scale = std::ldexp(Real(1), -std::clamp(std::ilogb(norm), -widest, widest));
     }
     if constexpr (traits::tests_itself) seen_.tolerance = monitor_.tolerance();
-    if constexpr (traits::fuses_product) product_.emplace(function_, context_, A_);
+    if constexpr (traits::fuses_product) {
+      if (options_.holds_product) product_.emplace(function_, context_, A_);
+    }
     context_.transfer(state_.data(), &seen_, sizeof(State));
-    return true;
+    return has_started_ = true;
   }
 
   // Begins the next iteration, or returns false. Those queued past the last one do nothing.
   bool next(const vector& r) {
     if (queued_ == look_at_) {
       if (queued_ != 0 && look(r)) return false;
-      if constexpr (traits::fuses_product) {
-        if (queued_ == iterations_before_encoding && !is_resident_) product_->encode();
-      }
+      consider_encoding(queued_);
       look_at_ += iterations_to_queue();
     }
     iteration_ = queued_++;
     return true;
   }
 
-  // Runs Iteration::apply(*this, arrays...) to the end of the solve. That calls nothing but apply
-  // and multiply_and_apply, so a small system can run it inside one kernel.
+  void consider_encoding([[maybe_unused]] std::size_t iterations) {
+    if constexpr (traits::fuses_product) {
+      if (iterations == iterations_before_encoding && product_ && !is_resident_) product_->encode();
+    }
+  }
+
+  // Runs Iteration::apply(*this, arrays...) to the end of the solve. That calls only the members
+  // that resident_run has too, so a small system can run it inside one kernel.
   template <class Iteration, class... Arrays>
   void repeat(const vector& r, Arrays&... arrays) {
 #if CUSP_HAS_KERNELS
-    if constexpr (traits::fuses_product && std::is_same_v<Context, cuda_context>) {
+    if constexpr (traits::may_reside &&
+                  (traits::tests_itself || State::checks != checks::halfway_too)) {
       const auto rows = product_->plain_rows();
       is_resident_ = is_small_and_even(context_, rows);
       for (; is_resident_ && next(r); queued_ = look_at_) {
-        run_resident<Iteration, V>(context_, rows, state_.data(), iteration_, look_at_,
-                                   prefix(arrays, arrays.size())...);
+        run_resident<Iteration, V>(context_, rows, weights_of(M_), state_.data(), iteration_,
+                                   look_at_, prefix(arrays, arrays.size())...);
       }
     }
 #endif
@@ -122,9 +166,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   template <class Step, class... Operands>
   void apply(const Operands&... operands) {
     if constexpr (traits::fuses) {
-      for_each_element(
-          context_, fused_step<Step, V, State>{state_.data(), iteration_, backwards_ = !backwards_},
-          operands...);
+      backwards_ = !backwards_;
+      for_each_element(context_, fused_step<Step, V, State>{state_.data(), iteration_, backwards_},
+                       operands...);
     } else if (iteration_ < seen_.stop_at) {
       const auto call = [&] {
         return Step::apply(array_blas<V, Policy>{exec_}, seen_.scalars, operands.array...);
@@ -137,33 +181,54 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     }
   }
 
-  // y = A x, and then the step on x and y.
-  template <class Step>
-  void multiply_and_apply(const vector& x, vector& y) {
-    backwards_ = false;
+  // y = A x.
+  void multiply(const vector& x, vector& y) {
     if constexpr (traits::fuses_product) {
-      product_->multiply(
-          raw_cbegin(x),
-          fused_row_step<Step, V, State>{{state_.data(), iteration_}, raw_cbegin(x), raw_begin(y)});
+      product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
     } else {
       cusp::multiply(exec_, A_, x, y);
-      apply<Step>(reads(x), reads(y));
     }
   }
 
-  // Tells a monitor of ours how the solve ended.
-  template <class B>
-  void conclude([[maybe_unused]] const B& b, [[maybe_unused]] vector& r,
-                [[maybe_unused]] vector& spare) {
-    if constexpr (!std::is_null_pointer_v<decltype(as_monitor(&monitor_))>) {
-      const Real norm =
-          queued_ == 0 ? static_cast<Real>(blas::nrm2(exec_, r)) : residual(b, r, spare);
-      as_monitor(&monitor_)->conclude(static_cast<typename Monitor::Real>(norm), seen_.failure);
+  // y = A x, and then the step on `other` and y.
+  template <class Step>
+  void multiply_and_apply(const vector& x, vector& y, const vector& other) {
+    backwards_ = false;
+    if constexpr (traits::fuses_product) {
+      product_->multiply(raw_cbegin(x),
+                         fused_row_step<Step, V, State>{
+                             {state_.data(), iteration_}, raw_cbegin(other), raw_begin(y)});
+    } else {
+      multiply(x, y);
+      apply<Step>(reads(other), reads(y));
     }
   }
 
- private:
-  // x goes through `spare` because an operator may take nothing but a work vector.
+  // z = M r, where z is a preconditioned_vector of r.
+  void precondition([[maybe_unused]] const vector& r, [[maybe_unused]] vector& z) {
+    if constexpr (!traits::skips_preconditioner) cusp::multiply(exec_, M_, r, z);
+  }
+
+  // Follows the step that reports halfway, for a monitor that must see the vector.
+  void check_halfway([[maybe_unused]] const vector& r) {
+    if constexpr (!traits::tests_itself) {
+      if (iteration_ >= state().stop_at || !ask_monitor(r, 0)) return;
+      seen_.stop_at = iteration_, seen_.stopped_halfway = true;
+      context_.transfer(state_.data(), &seen_, sizeof(State));
+    }
+  }
+
+  // After the steps that are queued.
+  const State& state() {
+    if (traits::fuses && has_started_) seen_ = fetch(context_, state_.data());
+    return seen_;
+  }
+
+  // Whether the current iteration ran to its end, as of state().
+  bool completed_iteration() const { return iteration_ < seen_.stop_at; }
+
+  // Sets r = b - A x and returns its norm. x goes through `spare` because an operator may take
+  // nothing but a work vector.
   template <class B>
   Real residual(const B& b, vector& r, vector& spare) {
     blas::copy(exec_, x_, spare);
@@ -172,6 +237,22 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     return blas::nrm2(exec_, r);
   }
 
+  // Tells a monitor of ours how the solve ended.
+  template <class B>
+  void conclude([[maybe_unused]] const B& b, [[maybe_unused]] vector& r,
+                [[maybe_unused]] vector& spare) {
+    if constexpr (traits::reports) {
+      conclude(has_started_ ? residual(b, r, spare) : seen_.first_norm, seen_.failure);
+    }
+  }
+
+  void conclude([[maybe_unused]] Real true_norm, [[maybe_unused]] solver_status failure) {
+    if constexpr (traits::reports) {
+      as_monitor(&monitor_)->conclude(static_cast<typename Monitor::Real>(true_norm), failure);
+    }
+  }
+
+ private:
   bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
     if constexpr (traits::tests_itself) {
       return monitor_.record(norm);
@@ -186,20 +267,26 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   // Passes the queued iterations' results to the monitor, and says whether the solve is over.
   bool look(const vector& r) {
-    if constexpr (traits::fuses) seen_ = fetch(context_, state_.data());
+    constexpr bool replays_halves = State::checks == checks::halfway_too && traits::tests_itself;
+    state();
     for (; counted_ < smaller(queued_, seen_.stop_at); ++counted_) {
-      ++monitor_;
-      if (ask_monitor(r, seen_.norms[counted_ % most_queued])) return true;
+      if (replays_halves) ask_monitor(r, seen_.halfway_norm(counted_));
+      if (State::checks != checks::before_counting) ++monitor_;
+      if (ask_monitor(r, seen_.norm(counted_))) return true;
+      if (State::checks == checks::before_counting) ++monitor_;
     }
+    if (replays_halves && seen_.stopped_halfway) ask_monitor(r, seen_.halfway_norm(counted_));
     return seen_.stop_at <= queued_;
   }
 
   // Looking stalls the GPU, and queuing too far wastes launches; a quarter of the iterations so far
-  // keeps both small.
+  // keeps both small. A resident kernel ends with the solve.
   std::size_t iterations_to_queue() const {
-    if constexpr (traits::is_unseen && !std::is_same_v<Context, cpu_context>) {
-      const std::size_t left = monitor_.iteration_limit() - monitor_.iteration_count();
-      if (is_resident_) return smaller(left, most_queued);  // Its kernel ends with the solve.
+    if constexpr (traits::queues) {
+      if (options_.waits) return 1;
+      const std::size_t left = monitor_.iteration_limit() - monitor_.iteration_count() +
+                               (State::checks == checks::before_counting ? 1 : 0);
+      if (is_resident_) return smaller(left, State::most_queued);
       const std::size_t wanted = smaller(left, std::clamp<std::size_t>(queued_ / 4, 2, 32));
       return queued_ < iterations_before_encoding
                  ? smaller(wanted, iterations_before_encoding - queued_)
@@ -212,40 +299,18 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   const char* function_;
   Policy& exec_;
   const Matrix& A_;
+  const Preconditioner& M_;
   X& x_;
   Monitor& monitor_;
+  run_options options_;
   Context context_;
   scratch<State, Context> state_;
   State seen_;  // The host's copy, which is the only one if steps are not fused.
   std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
       product_;
-  bool is_resident_ = false, backwards_ = false;
+  bool has_started_ = false, is_resident_ = false, backwards_ = false;
   std::size_t iteration_ = 0, queued_ = 0, counted_ = 0, look_at_ = 0;
 };
-
-template <class Weights, class Vector>
-struct weighted_at {
-  Weights weights;
-  Vector vector;
-  CUSP_HOST_DEVICE iterator_value_t<Vector> operator()(std::ptrdiff_t i) const {
-    return times<iterator_value_t<Vector>>{}(weights[i], vector[i]);
-  }
-};
-
-// M r as an array: r itself, an array that is computed as it is read, or else `stored`.
-template <class Run, class Preconditioner, class Vector>
-decltype(auto) preconditioned([[maybe_unused]] const Preconditioner& M,
-                              [[maybe_unused]] const Vector& r,
-                              [[maybe_unused]] const Vector& stored) {
-  if constexpr (Run::skips_preconditioner) {
-    return r;
-  } else if constexpr (Run::fuses_preconditioner) {
-    using at = weighted_at<decltype(raw_cbegin(M.reciprocals())), decltype(raw_cbegin(r))>;
-    return tabulated(r.size(), at{raw_cbegin(M.reciprocals()), raw_cbegin(r)});
-  } else {
-    return stored;
-  }
-}
 
 }  // namespace detail
 CUSP_NAMESPACE_END

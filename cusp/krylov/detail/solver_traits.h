@@ -28,8 +28,18 @@ template <class V, class M>
 inline constexpr bool is_diagonal<precond::diagonal<V, M>> = true;
 
 template <class Operator>
-constexpr bool is_library_operator =
-    has_format<Operator, known_format> || is_identity<Operator> || is_diagonal<Operator>;
+constexpr bool is_library_operator = has_format<Operator, known_format> || is_identity<Operator> ||
+                                     is_diagonal<Operator> || is_costly_preconditioner<Operator>;
+
+// The diagonal preconditioner's weights, and null for the identity.
+template <class Preconditioner>
+auto weights_of([[maybe_unused]] const Preconditioner& M) {
+  if constexpr (is_diagonal<Preconditioner>) {
+    return raw_cbegin(M.reciprocals());
+  } else {
+    return nullptr;
+  }
+}
 
 template <class Monitor, class Real>
 constexpr bool is_library_monitor = false;
@@ -46,6 +56,10 @@ inline std::nullptr_t as_monitor(...) {
   return nullptr;
 }
 
+template <class Monitor>
+constexpr bool is_derived_monitor =
+    !std::is_null_pointer_v<decltype(as_monitor(std::declval<Monitor*>()))>;
+
 // Whether a monitor's own finished() takes a policy.
 template <class Monitor, class Policy, class Vector, class = void>
 constexpr bool takes_policy = false;
@@ -53,6 +67,20 @@ template <class Monitor, class Policy, class Vector>
 inline constexpr bool takes_policy<Monitor, Policy, Vector,
                                    std::void_t<decltype(std::declval<Monitor&>().finished(
                                        std::declval<Policy&>(), std::declval<Vector&>()))>> = true;
+
+// A monitor of the user's gets the norm as a host array.
+template <class V, class Monitor, class Real>
+bool is_finished_at(Monitor& monitor, Real norm) {
+  using array = array1d<V, host_memory>;
+  if constexpr (is_library_monitor<Monitor, Real>) {
+    return monitor.record(norm);
+  } else if constexpr (takes_policy<Monitor, host_memory, const array>) {
+    host_memory exec;
+    return monitor.finished(exec, array(1, norm));
+  } else {
+    return monitor.finished(array(1, norm));
+  }
+}
 
 // An array view that owns scratch memory.
 template <class V, class Space, class Context,
@@ -68,7 +96,7 @@ class pooled_array : public array1d_view<Pointer> {
   scratch<V, Context> storage_;
 };
 
-template <class Policy, class Matrix, class X, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class Monitor, class Preconditioner, class... Others>
 struct solver_traits {
   using context_type = decltype(context_for<Matrix, X>("", std::declval<Policy&>()));
   using space = std::conditional_t<std::is_same_v<context_type, cpu_context>,
@@ -94,9 +122,16 @@ struct solver_traits {
       fuses && applies_unseen<Preconditioner> && is_diagonal<Preconditioner>;
   // The stopping test can run beside the vectors.
   static constexpr bool tests_itself = fuses && is_library_monitor<Monitor, real_t<value_type>>;
-  // No code of the user's sees the solve, so iterations can be queued ahead of their results.
-  static constexpr bool is_unseen =
-      tests_itself && applies_unseen<Matrix> && applies_unseen<Preconditioner>;
+  static constexpr bool reports = is_derived_monitor<Monitor>;
+  // No code of the user's sees the solve.
+  static constexpr bool is_unseen = tests_itself && applies_unseen<Matrix> &&
+                                    applies_unseen<Preconditioner> &&
+                                    (applies_unseen<Others> && ...);
+  static constexpr bool on_gpu = !std::is_same_v<context_type, cpu_context>;
+  // Iterations can be queued ahead of their results, and those past the last one cost little.
+  static constexpr bool queues = is_unseen && on_gpu && !is_costly_preconditioner<Preconditioner>;
+  static constexpr bool may_reside =
+      on_gpu && fuses_product && (skips_preconditioner || fuses_preconditioner);
 
   // Users' code is promised array1d.
   using vector =

@@ -12,22 +12,37 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-// The host queues at most so many iterations before it looks at their residuals.
-constexpr std::size_t most_queued = 256;
+// When a method shows the monitor a residual, besides the first. These are CUSP's conventions.
+enum class checks : std::uint8_t { after_counting, before_counting, halfway_too };
+
+// The base of a method's scalars.
+template <checks When = checks::after_counting>
+struct checked {
+  static constexpr auto checks = When;
+};
 
 // It lives beside the vectors, so that no step waits for the host.
 template <class Scalars, class Real>
 struct solver_state {
   using real = Real;
+  static constexpr auto checks = Scalars::checks;
+  // The host queues at most so many iterations before it looks at their residuals.
+  static constexpr std::size_t most_queued = checks == checks::halfway_too ? 128 : 256;
 
   Scalars scalars{};
   // A power of two that is applied to both sides of every inner product. It cancels in the ratios
   // that solvers take, and keeps squares in range however large or small b is.
   Real scale = 1;
-  Real tolerance = -1;
+  Real first_norm = 0, tolerance = -1;
   std::size_t stop_at = SIZE_MAX;  // Steps of this iteration and later ones do nothing.
   solver_status failure = solver_status::running;
-  Real norms[most_queued] = {};
+  bool stopped_halfway = false;
+  Real norms[256] = {};
+
+  CUSP_HOST_DEVICE Real& norm(std::size_t iteration) { return norms[iteration % most_queued]; }
+  CUSP_HOST_DEVICE Real& halfway_norm(std::size_t iteration) {
+    return norms[128 + iteration % 128];
+  }
 };
 
 // What a step's finish() may do.
@@ -43,11 +58,29 @@ struct solver_control {
     state.stop_at = iteration;
   }
 
+  // Sets `ratio`, or stops the solve if there is none. A zero ratio would make no progress.
+  template <class V>
+  CUSP_HOST_DEVICE void divide(const V& numerator, const V& denominator, V& ratio) const {
+    if (!is_finite(numerator) || !is_finite(denominator)) return stop(solver_status::not_finite);
+    ratio = numerator / denominator;
+    if (ratio == V{} || !is_finite(ratio)) stop(solver_status::breakdown);
+  }
+
   // Gives the iteration's residual. Its remaining steps still run.
   CUSP_HOST_DEVICE void report(typename State::real squared_norm) const {
-    const auto norm = ::cuda::std::sqrt(squared_norm) / state.scale;
-    state.norms[iteration % most_queued] = norm;
-    if (norm <= state.tolerance || !is_finite(norm)) state.stop_at = iteration + 1;
+    if (ends_solve(state.norm(iteration), squared_norm)) state.stop_at = iteration + 1;
+  }
+
+  // Gives a residual in the middle of the iteration. If that ends the solve, so does the iteration.
+  CUSP_HOST_DEVICE void report_halfway(typename State::real squared_norm) const {
+    if (ends_solve(state.halfway_norm(iteration), squared_norm))
+      state.stop_at = iteration, state.stopped_halfway = true;
+  }
+
+  CUSP_HOST_DEVICE bool ends_solve(typename State::real& norm,
+                                   typename State::real squared_norm) const {
+    norm = ::cuda::std::sqrt(squared_norm) / state.scale;
+    return norm <= state.tolerance || !is_finite(norm);
   }
 };
 
@@ -61,6 +94,16 @@ struct element_blas {
     axpy_step<promoted_t<V, Y>>{alpha}(x, y);
   }
   CUSP_HOST_DEVICE void xpby(const V& x, V& y, const V& beta) const { y = x + beta * y; }
+  CUSP_HOST_DEVICE void axpby(const V& x, const V& y, V& z, const V& alpha, const V& beta) const {
+    z = alpha * x + beta * y;
+  }
+  CUSP_HOST_DEVICE void scaled_copy(const V& x, V& y, const V& alpha) const { y = alpha * x; }
+  CUSP_HOST_DEVICE void swap(V& x, V& y) const {
+    const V old = x;
+    x = y, y = old;
+  }
+  // For vectors whose size does not follow b's.
+  CUSP_HOST_DEVICE element_blas unscaled() const { return {1}; }
   CUSP_HOST_DEVICE V dotc(const V& x, const V& y) const {
     return cusp::conj(scale * x) * (scale * y);
   }
@@ -83,6 +126,19 @@ struct array_blas {
   void xpby(const X& x, Y& y, const V& beta) const {
     blas::axpby(exec, x, y, y, V(1), beta);
   }
+  template <class X, class Y, class Z>
+  void axpby(const X& x, const Y& y, Z& z, const V& alpha, const V& beta) const {
+    blas::axpby(exec, x, y, z, alpha, beta);
+  }
+  template <class X, class Y>
+  void scaled_copy(const X& x, Y& y, const V& alpha) const {
+    axpby(x, x, y, alpha, V(0));
+  }
+  template <class X>
+  void swap(X& x, X& y) const {
+    x.swap(y);
+  }
+  array_blas unscaled() const { return *this; }
   template <class X, class Y>
   V dotc(const X& x, const Y& y) const {
     return blas::dotc(exec, x, y);
@@ -99,6 +155,14 @@ struct array_blas {
       is_replaced<hooks::axpby_hook, Policy, const Array, const Array, Array, const V, const V> ||
       is_replaced<hooks::dotc_hook, Policy, const Array, const Array> ||
       is_replaced<hooks::nrm2_hook, Policy, const Array>;
+};
+
+struct inner_product {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class S, class U, class W>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S&, const U& u, const W& w) {
+    return blas.dotc(u, w);
+  }
 };
 
 // A solver's step as the element-wise primitives take it.
@@ -127,15 +191,15 @@ struct fused_step {
   }
 };
 
-// The same as the row step of the product y = A x: Step::apply(blas, scalars, x, y) follows it.
+// The same as the row step of the product y = A x: Step::apply(blas, scalars, other, y) follows it.
 template <class Step, class V, class State>
 struct fused_row_step : fused_step<Step, V, State> {
-  const V* x;
+  const V* other;
   V* y;
 
   template <class Index>
   CUSP_HOST_DEVICE auto operator()(Index row, const V& sum) const {
-    const V own = x[row];
+    const V own = other[row];
     y[row] = sum;
     return Step::apply(this->blas, this->scalars, own, sum);
   }

@@ -1,0 +1,87 @@
+/// \file
+/// What the operators that are computed from a matrix have in common.
+#pragma once
+
+#include <cusp/assemble.h>
+#include <cusp/conversion/sorted_rows.h>
+#include <cusp/csr_matrix.h>
+#include <cusp/linear_operator.h>
+#include <cusp/products/vector.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// A checked copy of a square matrix from any space, with sorted rows and no duplicates.
+template <class V, class Space, class I = int, class Policy, class Matrix>
+csr_matrix<I, V, Space> canonical_copy(const char* function, const any_policy<Policy>& exec,
+                                       const Matrix& A) {
+  require_square(function, A);
+  csr_matrix<I, V, Space> copy;
+  cusp::convert(exec, A, copy);
+  const auto context = context_for<decltype(copy)>(function, exec);
+  check_indices(function, context, copy);
+  if (has_sorted_rows(context, used_arrays(function, copy), duplicates::refused)) return copy;
+  const auto entries = as_coo(function, context, copy);
+  cusp::assemble(exec, A.num_rows, A.num_cols, entries.row_indices, entries.column_indices,
+                 entries.values, copy);
+  return copy;
+}
+
+/// Gives an operator its call and update_values. `Derived` has `apply(context, x, y)` on raw
+/// pointers to different arrays, and `rebuild(exec, A)`.
+template <class Derived, class ValueType, class MemorySpace>
+class stored_operator : public linear_operator<ValueType, MemorySpace> {
+ public:
+  /// Applies the operator to x, under a policy. y may be x. Threads may share the operator.
+  template <class Policy, class X, class Y>
+  void operator()(const any_policy<Policy>& exec, const X& x, Y&& y) const {
+    const auto context = context_for<stored_operator, X, Y>(Derived::name, exec);
+    require_product_shape(Derived::name, *this, x, y);
+    if (x.size() == 0) return;
+    const auto& self = static_cast<const Derived&>(*this);
+    if constexpr (std::is_same_v<decltype(raw_cbegin(x)), const ValueType*> &&
+                  std::is_same_v<decltype(raw_begin(y)), ValueType*>) {
+      if (!overlap(x, y)) return self.apply(context, raw_cbegin(x), raw_begin(y));
+    }
+    const auto result = make_scratch<ValueType>(context, y.size());
+    self.apply(context, scratch_copy<ValueType>(context, x).data(), result.data());
+    copy_elements(context, result, y);
+  }
+
+  /// Applies the operator to x.
+  template <class X, class Y>
+  void operator()(const X& x, Y&& y) const {
+    (*this)(MemorySpace{}, x, y);
+  }
+
+  /// Computes the operator anew, with the same options, for a matrix of the same pattern, and keeps
+  /// what depends on the pattern alone. It waits for the stream.
+  /// \throws invalid_input_exception as the constructor does, or if what is kept does not fit.
+  template <class Policy, class Matrix>
+  void update_values(const any_policy<Policy>& exec, const Matrix& A) {
+    if (A.num_rows != this->num_rows || A.num_cols != this->num_cols) {
+      fail(Derived::name, "the matrix was ", this->num_rows, " x ", this->num_cols, " but is now ",
+           A.num_rows, " x ", A.num_cols);
+    }
+    static_cast<Derived&>(*this).rebuild(exec, A);
+    context_for<stored_operator>(Derived::name, exec).wait();
+  }
+
+  /// The same, where the operator is.
+  template <class Matrix>
+  void update_values(const Matrix& A) {
+    update_values(MemorySpace{}, A);
+  }
+
+ protected:
+  /// Takes the matrix's shape, and computes the operator for the first time.
+  template <class Policy, class Matrix>
+  void build(const any_policy<Policy>& exec, const Matrix& A) {
+    require_square(Derived::name, A);
+    set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
+    update_values(exec, A);
+  }
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

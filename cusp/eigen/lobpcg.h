@@ -1,0 +1,223 @@
+/// \file
+/// The outer eigenpairs of a Hermitian matrix, by Knyazev's LOBPCG.
+#pragma once
+
+#include <cusp/eigen/detail/subspace.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// The search space holds the pairs' vectors X, the last changes P to them, and their preconditioned
+// residuals W. It is kept orthonormal, as Hetmaniuk and Lehoucq propose, which keeps it stable.
+template <class Policy, class Matrix>
+class lobpcg_space {
+  using space = subspace<Policy, Matrix>;
+  using V = typename space::V;
+  using Real = real_t<V>;
+
+ public:
+  lobpcg_space(const char* function, Policy& exec, const Matrix& A, std::size_t pairs, bool largest)
+      : exec_(exec),
+        A_(A),
+        pairs_(pairs),
+        largest_(largest),
+        spaces_{{function, exec, A, 3 * pairs},
+                {function, exec, A, 3 * pairs},
+                {function, exec, A, 3 * pairs}},
+        w_(S_->make_vector()),
+        other_(S_->make_vector()) {}
+
+  std::vector<Real> values;
+  auto vector(std::size_t j) const { return (*S_)[j]; }
+
+  // A guess that adds no direction, such as zero, is replaced by a random one.
+  template <class Guess>
+  void add_guess(const Guess& guess) {
+    S_->copy(guess, w_);
+    for (std::size_t seed = S_->size(); !extend(); seed += pairs_) S_->randomise(w_, seed);
+  }
+
+  // Replaces the space by the best X in it, and by P. Returns false if it met a NaN.
+  bool choose_best() {
+    const std::size_t n = S_->size();
+    small_matrix<V> H(n, n);
+    for (std::size_t j = 0; j < n; j += 2) {
+      const std::size_t count = smaller(j + 2, n);
+      const auto products = S_->products(count, (*AS_)[j].first, (*AS_)[count - 1].first);
+      for (std::size_t c = j; c < count; ++c) {
+        for (std::size_t i = 0; i <= c; ++i)
+          H(c, i) = cusp::conj(H(i, c) = products[2 * i + c - j]);
+      }
+    }
+    if (!std::all_of(H.values.begin(), H.values.end(), [](const V& h) { return is_finite(h); }))
+      return false;
+    const auto all = diagonalise(H);
+    const std::size_t first = largest_ ? n - pairs_ : 0;
+    values.assign(all.begin() + first, all.begin() + first + pairs_);
+    std::vector<std::vector<V>> kept;
+    for (std::size_t j = 0; j < pairs_; ++j)
+      kept.emplace_back(&H(0, first + j), &H(0, first + j) + n);
+    for (std::size_t j = 0; j < pairs_; ++j) {
+      auto change = kept[j];
+      std::fill_n(change.begin(), pairs_, V{});
+      if (orthonormalise(change, kept) > std::sqrt(std::numeric_limits<Real>::epsilon()))
+        kept.push_back(change);
+    }
+    for (space** old : {&S_, &AS_}) {
+      for (std::size_t j = 0; j < kept.size(); ++j) (*old)->combine(0, kept[j], (*spare_)[j].first);
+      spare_->keep_first(kept.size());
+      std::swap(*old, spare_);
+    }
+    return true;
+  }
+
+  // The largest norm of a residual. Rounding builds up in A X unless it is computed `afresh`.
+  Real measure(bool afresh) {
+    norms_.clear();
+    Real worst = 0;
+    for (std::size_t j = 0; j < pairs_; ++j) {
+      if (afresh)
+        S_->copy((*S_)[j], w_), cusp::multiply(exec_, A_, w_, other_), S_->copy(other_, (*AS_)[j]);
+      if (!(norms_.emplace_back(blas::nrm2(exec_, residual(j))) <= worst) && is_finite(worst))
+        worst = norms_[j];
+    }
+    return worst;
+  }
+
+  // Adds the preconditioned residuals that exceed the tolerance. Returns whether any was new.
+  template <class Preconditioner>
+  bool add_residuals(const Preconditioner& M, Real tolerance) {
+    bool has_grown = false;
+    for (std::size_t j = 0; j < pairs_; ++j) {
+      if (norms_[j] <= tolerance) continue;
+      cusp::multiply(exec_, M, residual(j), w_);
+      has_grown |= extend();
+    }
+    return has_grown;
+  }
+
+ private:
+  const typename space::array& residual(std::size_t j) {
+    AS_->combine(j, {V(1), V(-values[j])}, raw_begin(other_), (*S_)[j].first);
+    return other_;
+  }
+
+  bool extend() {
+    if (S_->orthonormalise(w_).back() == V{}) return false;
+    cusp::multiply(exec_, A_, w_, other_);
+    S_->push_back(w_), AS_->push_back(other_);
+    return true;
+  }
+
+  Policy& exec_;
+  const Matrix& A_;
+  std::size_t pairs_;
+  bool largest_;
+  space spaces_[3], *S_ = spaces_, *AS_ = spaces_ + 1, *spare_ = spaces_ + 2;
+  typename space::array w_, other_;
+  std::vector<Real> norms_;
+};
+
+template <class Vectors>
+auto column_of(Vectors& X, [[maybe_unused]] std::size_t j) {
+  if constexpr (has_format<Vectors, array2d_format>) {
+    return X.column(j);
+  } else {
+    return make_array1d_view(X);
+  }
+}
+
+template <class T>
+using unless_flag = std::enable_if_t<!std::is_arithmetic_v<std::decay_t<T>>, int>;
+
+}  // namespace detail
+
+namespace eigen {
+
+/// Finds the largest or smallest eigenpairs of a Hermitian matrix or operator.
+///
+/// \param exec Where to run.
+/// \param A The matrix.
+/// \param values Gets the eigenvalues, rising, in its first elements. It grows if it has too few.
+/// \param X One vector, or an array2d with a column for each pair. It holds guesses, which may be
+///          zero, and then orthonormal eigenvectors.
+/// \param monitor It sees the largest norm of A x - lambda x, as a host array of one element. The
+///          library's monitors take their relative tolerance as an absolute one here.
+/// \param M For the smallest pairs, an approximate inverse of A.
+/// \param largest Which end of the spectrum.
+/// \returns The monitor's status, or `running` where a monitor of your own ended the iterations.
+/// \code
+/// cusp::array2d<double, cusp::device_memory, cusp::column_major> modes(A.num_rows, 6);
+/// cusp::eigen::lobpcg(A, values, modes, monitor, M, false);
+/// \endcode
+template <class Policy, class Matrix, class Values, class Vectors, class Monitor,
+          class Preconditioner, detail::unless_flag<Preconditioner> = 0>
+solver_status lobpcg(const any_policy<Policy>& exec, const Matrix& A, Values&& values, Vectors&& X,
+                     Monitor& monitor, Preconditioner&& M, bool largest = true) {
+  using namespace detail;
+  using V = typename subspace<Policy, Matrix>::V;
+  const char* const function = "cusp::eigen::lobpcg";
+  const auto shape = elements_of(function, X);
+  if (shape.rows != A.num_rows || shape.columns > A.num_rows) {
+    fail(function, "the matrix has order ", A.num_rows, " but X is ", shape.rows, " x ",
+         shape.columns);
+  }
+  if (values.size() < shape.columns) values.resize(shape.columns);
+  constexpr bool reports = is_derived_monitor<Monitor>;
+  real_t<V> tolerance = 0;
+  if constexpr (reports) monitor.use_unit_norm(), tolerance = as_monitor(&monitor)->tolerance();
+
+  lobpcg_space<Policy, Matrix> space(function, derived(exec), A, shape.columns, largest);
+  for (std::size_t j = 0; j < shape.columns; ++j) space.add_guess(column_of(X, j));
+  solver_status status = solver_status::not_finite;
+  for (; space.choose_best(); ++monitor) {
+    auto worst = space.measure(false);
+    if (worst <= tolerance) worst = space.measure(true);
+    const bool is_finished = is_finished_at<V>(monitor, worst);
+    if (!is_finished && space.add_residuals(M, tolerance)) continue;
+    status = is_finished ? solver_status::running : solver_status::precision_limit;
+    break;
+  }
+
+  array1d<real_t<V>, host_memory> found(space.values);
+  if (status == solver_status::not_finite)
+    found.assign(shape.columns, std::numeric_limits<real_t<V>>::quiet_NaN());
+  cusp::copy(exec, found, make_array1d_view(values.begin(), values.begin() + shape.columns));
+  for (std::size_t j = 0; j < shape.columns && status != solver_status::not_finite; ++j) {
+    copy_elements(context_for<Matrix, Vectors>(function, exec), space.vector(j), column_of(X, j));
+  }
+  if constexpr (reports) {
+    as_monitor(&monitor)->conclude(
+        status == solver_status::not_finite ? found[0] : space.measure(true), status);
+    status = as_monitor(&monitor)->status();
+  }
+  return status;
+}
+
+/// The same, where A is.
+template <class Matrix, class Values, class Vectors, class Monitor, class Preconditioner,
+          detail::unless_flag<Preconditioner> = 0,
+          std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, Monitor& monitor,
+                     Preconditioner&& M, bool largest = true) {
+  return eigen::lobpcg(detail::default_policy<Matrix>{}, A, values, X, monitor, M, largest);
+}
+
+/// The same with no preconditioner.
+template <class Matrix, class Values, class Vectors, class Monitor,
+          detail::unless_flag<Monitor> = 0>
+solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, Monitor& monitor,
+                     bool largest = true) {
+  return eigen::lobpcg(A, values, X, monitor,
+                       identity_operator<detail::value_t<Matrix>, any_memory>(), largest);
+}
+
+/// The same to a residual of 1e-5 in at most 500 iterations.
+template <class Matrix, class Values, class Vectors>
+solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, bool largest = true) {
+  cusp::monitor<detail::value_t<Vectors>> monitor(array1d<detail::value_t<Vectors>, host_memory>{});
+  return eigen::lobpcg(A, values, X, monitor, largest);
+}
+
+}  // namespace eigen
+CUSP_NAMESPACE_END

@@ -1,0 +1,107 @@
+/// \file
+/// Bounds on and estimates of the largest modulus of an eigenvalue.
+#pragma once
+
+#include <cusp/eigen/arnoldi.h>
+#include <cusp/precond/diagonal.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+struct modulus_term {
+  using sum_type = double;
+  template <class A>
+  CUSP_HOST_DEVICE double operator()(const A& a, int) const {
+    return static_cast<double>(cusp::abs(a));
+  }
+};
+
+// That of M A.
+template <class Policy, class Matrix, class Preconditioner>
+double scaled_ritz_radius(const any_policy<Policy>& exec, const Matrix& A, const Preconditioner& M,
+                          std::size_t steps) {
+  return small_spectral_radius(hessenberg_of("cusp::eigen::estimate_rho_Dinv_A", derived(exec), A,
+                                             steps, [&](const auto& x, auto& y) {
+                                               cusp::multiply(exec, A, x, y);
+                                               M(exec, y, y);
+                                             }));
+}
+
+}  // namespace detail
+
+namespace eigen {
+
+/// Gershgorin's upper bound: the largest sum of the moduli in a row.
+template <class Policy, class Matrix>
+double disks_spectral_radius(const any_policy<Policy>& exec, const Matrix& A) {
+  using namespace detail;
+  const char* const function = "cusp::eigen::disks_spectral_radius";
+  const auto context = context_for<Matrix>(function, exec);
+  const auto sums = make_scratch<double>(context, A.num_rows);
+  fold_matrix(function, context, A, thrust::constant_iterator<int>(1), modulus_term{},
+              store_row{sums.data()});
+  return sum_elements(context, largest_step{}, reads(positions(sums.size())), reads(sums)).modulus;
+}
+
+/// An estimate from `k` steps of the power method.
+template <class Policy, class Matrix>
+double estimate_spectral_radius(const any_policy<Policy>& exec, const Matrix& A,
+                                std::size_t k = 20) {
+  const detail::subspace<Policy, Matrix> none("cusp::eigen::estimate_spectral_radius",
+                                              detail::derived(exec), A, 0);
+  auto x = none.make_vector(), y = none.make_vector();
+  none.randomise(y, 0);
+  auto norm = blas::nrm2(exec, y);
+  for (std::size_t step = 0; step < detail::larger<std::size_t>(k, 1) && norm > 0; ++step) {
+    blas::axpby(exec, y, y, x, 1 / norm, 0);
+    cusp::multiply(exec, A, x, y);
+    norm = blas::nrm2(exec, y);
+  }
+  return norm;
+}
+
+/// An estimate from `k` steps of arnoldi, which is closer than the power method's. For a symmetric
+/// matrix those are Lanczos's steps, whether or not the last argument says so.
+template <class Policy, class Matrix>
+double ritz_spectral_radius(const any_policy<Policy>& exec, const Matrix& A, std::size_t k = 10,
+                            bool = false) {
+  detail::small_matrix<typename detail::subspace<Policy, Matrix>::V> H;
+  eigen::arnoldi(exec, A, H, k);
+  return detail::small_spectral_radius(H);
+}
+
+/// The same for D^-1 A, where D is A's diagonal, from 8 steps.
+/// \throws invalid_input_exception naming the first row whose diagonal is zero or missing.
+template <class Policy, class Matrix>
+double estimate_rho_Dinv_A(const any_policy<Policy>& exec, const Matrix& A) {
+  using V = typename detail::subspace<Policy, Matrix>::V;
+  return detail::scaled_ritz_radius(
+      exec, A, precond::diagonal<V, detail::space_under<Policy, Matrix>>(exec, A), 8);
+}
+
+/// Gershgorin's bound, where A is.
+template <class Matrix>
+double disks_spectral_radius(const Matrix& A) {
+  return eigen::disks_spectral_radius(detail::default_policy<Matrix>{}, A);
+}
+
+/// The power method's estimate, where A is.
+template <class Matrix, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+double estimate_spectral_radius(const Matrix& A, std::size_t k = 20) {
+  return eigen::estimate_spectral_radius(detail::default_policy<Matrix>{}, A, k);
+}
+
+/// Arnoldi's estimate, where A is.
+template <class Matrix, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+double ritz_spectral_radius(const Matrix& A, std::size_t k = 10, bool symmetric = false) {
+  return eigen::ritz_spectral_radius(detail::default_policy<Matrix>{}, A, k, symmetric);
+}
+
+/// The estimate for D^-1 A, where A is.
+template <class Matrix>
+double estimate_rho_Dinv_A(const Matrix& A) {
+  return eigen::estimate_rho_Dinv_A(detail::default_policy<Matrix>{}, A);
+}
+
+}  // namespace eigen
+CUSP_NAMESPACE_END

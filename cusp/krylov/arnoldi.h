@@ -1,0 +1,5 @@
+/// \file
+/// The path of CUSP 0.4.
+#pragma once
+
+#include <cusp/legacy/arnoldi.h>

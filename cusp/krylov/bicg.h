@@ -1,0 +1,141 @@
+/// \file
+/// The biconjugate gradient method.
+#pragma once
+
+#include <cusp/krylov/detail/solver_run.h>
+
+CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(bicg)
+
+namespace detail::bicg_steps {
+
+template <class V>
+struct scalars : checked<checks::before_counting> {
+  V rho{}, alpha{}, beta{};
+};
+
+struct choose_beta : inner_product {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
+    auto& s = control.scalars;
+    s.beta = s.rho == Sum{} ? Sum{} : rho / s.rho;
+    s.rho = rho;
+  }
+};
+
+struct update_directions {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class Z, class DualZ, class P, class DualP>
+  CUSP_HOST_DEVICE static void apply(const Blas& blas, const Scalars& s, const Z& z,
+                                     const DualZ& dual_z, P& p, DualP& dual_p) {
+    blas.xpby(z, p, s.beta);
+    blas.xpby(dual_z, dual_p, cusp::conj(s.beta));
+  }
+};
+
+struct choose_alpha : inner_product {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& divisor) {
+    auto& s = control.scalars;
+    control.divide(s.rho, divisor, s.alpha);
+  }
+};
+
+struct advance {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class P, class Q, class DualQ, class X, class R, class DualR>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, const P& p, const Q& q,
+                                     const DualQ& dual_q, X& x, R& r, DualR& dual_r) {
+    blas.axpy(p, x, s.alpha);
+    blas.axpy(q, r, -s.alpha);
+    blas.axpy(dual_q, dual_r, -cusp::conj(s.alpha));
+    return blas.squared_nrm2(r);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
+    control.report(squared_norm);
+  }
+};
+
+template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
+          class Preconditioner, class PreconditionerAdjoint>
+void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, Monitor& monitor,
+           const Preconditioner& M, const PreconditionerAdjoint& Mt) {
+  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner, Adjoint,
+                         PreconditionerAdjoint>;
+  const char* const function = "cusp::krylov::bicg";
+  Run run(function, exec, A, x, b, monitor, M);
+  require_shape(function, "the adjoint", At, A.num_cols, A.num_rows);
+  require_shape(function, "the preconditioner's adjoint", Mt, A.num_cols, A.num_cols);
+  auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
+  auto dual_r = run.make_vector(), dual_p = run.make_vector(), dual_q = run.make_vector();
+  if (run.start(b, r, p)) {
+    run.clear(p, dual_p);
+    blas::copy(exec, r, dual_r);
+    while (run.next(r)) {
+      // q and dual_q hold the preconditioned residuals until the products need them.
+      cusp::multiply(exec, M, r, q);
+      cusp::multiply(exec, Mt, dual_r, dual_q);
+      run.template apply<choose_beta>(reads(dual_r), reads(q));
+      run.template apply<update_directions>(reads(q), reads(dual_q), updates(p), updates(dual_p));
+      run.template multiply_and_apply<choose_alpha>(p, q, dual_p);
+      cusp::multiply(exec, At, dual_p, dual_q);
+      run.template apply<advance>(reads(p), reads(q), reads(dual_q), updates(x), updates(r),
+                                  updates(dual_r));
+    }
+  }
+  run.conclude(b, r, p);
+}
+
+}  // namespace detail::bicg_steps
+
+namespace krylov {
+
+/// Solves A x = b by BiCG, for any square A. At and Mt are the *conjugate* transposes of A and M;
+/// see cusp::adjoint. The iteration that ends the solve is not counted. The other parameters are
+/// those of cg.
+/// \code
+/// cusp::adjoint(A, At);
+/// cusp::krylov::bicg(A, At, x, b, monitor);
+/// \endcode
+template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
+          class Preconditioner, class PreconditionerAdjoint>
+void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,
+          Monitor& monitor, Preconditioner&& M, PreconditionerAdjoint&& Mt) {
+  CUSP_UNLESS_REPLACED(bicg, exec, A, At, x, b, monitor, M, Mt) {
+    detail::bicg_steps::solve(detail::derived(exec), A, At, x, b, monitor, M, Mt);
+  }
+}
+
+/// The same with no preconditioner.
+template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor>
+void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,
+          Monitor& monitor) {
+  const identity_operator<detail::value_t<X>, any_memory> identity;
+  krylov::bicg(exec, A, At, x, b, monitor, identity, identity);
+}
+
+/// The same where the operands are.
+template <class Matrix, class Adjoint, class X, class B, class Monitor, class Preconditioner,
+          class PreconditionerAdjoint>
+void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor,
+          Preconditioner&& M, PreconditionerAdjoint&& Mt) {
+  krylov::bicg(detail::default_policy<Matrix, X, B>{}, A, At, x, b, monitor, M, Mt);
+}
+
+/// The same where the operands are, with no preconditioner.
+template <class Matrix, class Adjoint, class X, class B, class Monitor,
+          std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor) {
+  krylov::bicg(detail::default_policy<Matrix, X, B>{}, A, At, x, b, monitor);
+}
+
+/// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.
+template <class Matrix, class Adjoint, class X, class B>
+void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b) {
+  cusp::monitor<detail::value_t<X>> monitor(b);
+  krylov::bicg(A, At, x, b, monitor);
+}
+
+}  // namespace krylov
+CUSP_NAMESPACE_END

@@ -1,0 +1,177 @@
+/// \file
+/// The stabilised biconjugate gradient method.
+#pragma once
+
+#include <cusp/krylov/detail/solver_run.h>
+
+CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(bicgstab)
+
+namespace detail::bicgstab_steps {
+
+template <class V>
+struct scalars : checked<checks::halfway_too> {
+  V rho{}, alpha{}, omega{}, beta{};
+};
+
+struct first_direction {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class R, class Shadow, class P>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const R& r, Shadow& shadow,
+                                     P& p) {
+    blas.copy(r, shadow);
+    blas.copy(r, p);
+    return blas.dotc(r, r);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
+    auto& s = control.scalars;
+    s.rho = rho;
+  }
+};
+
+struct choose_alpha : inner_product {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& divisor) {
+    auto& s = control.scalars;
+    control.divide(s.rho, divisor, s.alpha);
+  }
+};
+
+struct half_step {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class V, class R>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, const V& v, R& r) {
+    blas.axpy(v, r, -s.alpha);
+    return blas.squared_nrm2(r);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
+    control.report_halfway(squared_norm);
+  }
+};
+
+struct choose_omega {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class R, class T>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const R& r, const T& t) {
+    return two_sums{blas.dotc(t, r), blas.dotc(t, t)};
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& sums) {
+    auto& s = control.scalars;
+    control.divide(sums.first, sums.second, s.omega);
+  }
+};
+
+struct advance {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class Mp, class Mr, class T, class Shadow, class X, class R>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, const Mp& mp, const Mr& mr,
+                                     const T& t, const Shadow& shadow, X& x, R& r) {
+    blas.axpy(mp, x, s.alpha);
+    blas.axpy(mr, x, s.omega);
+    blas.axpy(t, r, -s.omega);
+    return two_sums{blas.squared_nrm2(r), blas.dotc(shadow, r)};
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& sums) {
+    auto& s = control.scalars;
+    control.report(sums.first);
+    s.beta = sums.second / s.rho * (s.alpha / s.omega);
+    s.rho = sums.second;
+  }
+};
+
+struct update_direction {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class R, class V, class P>
+  CUSP_HOST_DEVICE static void apply(const Blas& blas, const Scalars& s, const R& r, const V& v,
+                                     P& p) {
+    blas.axpy(v, p, -s.omega);
+    blas.xpby(r, p, s.beta);
+  }
+};
+
+// It reads the matrix twice and moves 20 vectors. mp is M p, and mr is M r halfway.
+struct iteration {
+  CUSP_CALLS_ANYTHING
+  template <class Run, class X, class Vector>
+  CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& shadow, Vector& p,
+                                     Vector& mp, Vector& v, Vector& mr, Vector& t) {
+    run.precondition(p, mp);
+    run.template multiply_and_apply<choose_alpha>(mp, v, shadow);
+    run.template apply<half_step>(reads(v), updates(r));
+    run.check_halfway(r);
+    run.precondition(r, mr);
+    run.template multiply_and_apply<choose_omega>(mr, t, r);
+    run.template apply<advance>(reads(mp), reads(mr), reads(t), reads(shadow), updates(x),
+                                updates(r));
+    run.template apply<update_direction>(reads(r), reads(v), updates(p));
+  }
+};
+
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
+           const Preconditioner& M) {
+  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  Run run("cusp::krylov::bicgstab", exec, A, x, b, monitor, M);
+  auto r = run.make_vector(), shadow = run.make_vector(), p = run.make_vector(),
+       v = run.make_vector(), t = run.make_vector();
+  typename Run::preconditioned_vector mp(run, p), mr(run, r);
+  if (run.start(b, r, p)) {
+    run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
+    run.template repeat<iteration>(r, x, r, shadow, p, *mp, v, *mr, t);
+    const auto& last = run.state();
+    if (last.stopped_halfway) blas::axpy(exec, *mp, x, last.scalars.alpha);
+  }
+  run.conclude(b, r, p);
+}
+
+}  // namespace detail::bicgstab_steps
+
+namespace krylov {
+
+/// Solves A x = b by BiCGStab, for any square A. M is applied on the right, so the monitor sees
+/// b - A x. It does so twice in an iteration, and an iteration that ends halfway is not counted.
+/// The parameters are those of cg.
+/// \code
+/// cusp::krylov::bicgstab(A, x, b, monitor, cusp::precond::ilu0<double, cusp::device_memory>(A));
+/// \endcode
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
+              Preconditioner&& M) {
+  CUSP_UNLESS_REPLACED(bicgstab, exec, A, x, b, monitor, M) {
+    detail::bicgstab_steps::solve(detail::derived(exec), A, x, b, monitor, M);
+  }
+}
+
+/// Solves A x = b under a policy, with no preconditioner.
+template <class Policy, class Matrix, class X, class B, class Monitor>
+void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
+              Monitor& monitor) {
+  krylov::bicgstab(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
+}
+
+/// Solves A x = b where the operands are.
+template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+          std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+void bicgstab(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+  krylov::bicgstab(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
+}
+
+/// Solves A x = b with no preconditioner.
+template <class Matrix, class X, class B, class Monitor>
+void bicgstab(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
+  krylov::bicgstab(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
+}
+
+/// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.
+template <class Matrix, class X, class B>
+void bicgstab(const Matrix& A, X&& x, const B& b) {
+  cusp::monitor<detail::value_t<X>> monitor(b);
+  krylov::bicgstab(A, x, b, monitor);
+}
+
+}  // namespace krylov
+CUSP_NAMESPACE_END

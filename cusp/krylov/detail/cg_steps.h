@@ -1,0 +1,151 @@
+// The steps of conjugate gradients, and the solve of one system.
+#pragma once
+
+#include <cusp/krylov/detail/solver_run.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail::cg_steps {
+
+template <class V>
+struct scalars : checked<> {
+  V rho{}, alpha{}, beta{};
+};
+
+struct first_direction {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class S, class R, class Z, class P>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S&, const R& r, const Z& z, P& p) {
+    blas.copy(z, p);
+    return blas.dotc(r, z);
+  }
+  template <class Control, class V>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
+    control.scalars.rho = rho;
+  }
+};
+
+struct choose_alpha : inner_product {
+  template <class Control, class V>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const V& curvature) {
+    control.divide(control.scalars.rho, curvature, control.scalars.alpha);
+  }
+};
+
+struct choose_beta : inner_product {
+  template <class Control, class V>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
+    control.scalars.beta = rho / control.scalars.rho;
+    control.scalars.rho = rho;
+  }
+};
+
+struct update_residual {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class S, class Q, class R>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S& s, const Q& q, R& r) {
+    blas.axpy(q, r, -s.alpha);
+    return blas.squared_nrm2(r);
+  }
+  template <class Control, class Real>
+  CUSP_HOST_DEVICE static void finish(const Control& control, Real squared_norm) {
+    control.report(squared_norm);
+  }
+};
+
+// Both at once, where z is r or r times a weight.
+struct update_residual_and_choose_beta {
+  template <class Blas, class S, class V, class... Weight>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S& s, const V& q, V& r,
+                                     const Weight&... weight) {
+    const auto squared_norm = update_residual::apply(blas, s, q, r);
+    return two_sums<real_t<V>, V>{squared_norm, (static_cast<V>(weight) * ... * V(squared_norm))};
+  }
+  template <class Control, class Sums>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sums& sums) {
+    update_residual::finish(control, sums.first);
+    choose_beta::finish(control, sums.second);
+  }
+};
+
+struct advance {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class S, class Z, class P, class X>
+  CUSP_HOST_DEVICE static void apply(const Blas& blas, const S& s, const Z& z, P& p, X& x) {
+    blas.axpy(p, x, s.alpha);
+    blas.xpby(z, p, s.beta);
+  }
+};
+
+template <class Weights, class Vector>
+struct weighted_at {
+  Weights weights;
+  Vector vector;
+  CUSP_HOST_DEVICE iterator_value_t<Vector> operator()(std::ptrdiff_t i) const {
+    return times<iterator_value_t<Vector>>{}(weights[i], vector[i]);
+  }
+};
+
+// z = M r is stored, unless M is the identity or has `weights`. Then z is computed as it is read.
+template <bool StoresZ>
+struct iteration {
+  CUSP_CALLS_ANYTHING
+  template <class Run, class X, class Vector, class Z, class... Weights>
+  CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& p, Vector& q, Z& z,
+                                     const Weights&... weights) {
+    run.template multiply_and_apply<choose_alpha>(p, q, p);
+    after_alpha(run, x, r, p, q, z, weights...);
+  }
+
+  CUSP_CALLS_ANYTHING
+  template <class Run, class X, class R, class P, class Z, class... Weights>
+  CUSP_HOST_DEVICE static void after_alpha(Run& run, X& x, R& r, P& p, const P& q, Z& z,
+                                           const Weights&... weights) {
+    if constexpr (StoresZ) {
+      run.template apply<update_residual>(reads(q), updates(r));
+      run.precondition(r, z);
+      run.template apply<choose_beta>(reads(r), reads(z));
+    } else {
+      run.template apply<update_residual_and_choose_beta>(reads(q), updates(r), reads(weights)...);
+    }
+    run.template apply<advance>(reads(z), updates(p), updates(x));
+  }
+};
+
+template <class Run>
+constexpr bool stores_z = !Run::skips_preconditioner && !Run::fuses_preconditioner;
+
+// Calls use(z, weights...) as `iteration` takes them.
+template <class Run, class Preconditioner, class Vector, class Use>
+void with_z([[maybe_unused]] const Preconditioner& M, [[maybe_unused]] Vector& r,
+            [[maybe_unused]] Vector& stored, Use use) {
+  if constexpr (Run::skips_preconditioner) {
+    use(r);
+  } else if constexpr (Run::fuses_preconditioner) {
+    auto z = tabulated(r.size(), weighted_at<decltype(weights_of(M)), decltype(raw_cbegin(r))>{
+                                     weights_of(M), raw_cbegin(r)});
+    use(z, M.reciprocals());
+  } else {
+    use(stored);
+  }
+}
+
+// An iteration reads the matrix once and moves 10 vectors, or 12 with a diagonal preconditioner.
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
+           const Preconditioner& M) {
+  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  Run run("cusp::krylov::cg", exec, A, x, b, monitor, M);
+  auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
+  auto stored = run.make_vector(stores_z<Run> ? r.size() : 0);
+  if (run.start(b, r, p)) {
+    with_z<Run>(M, r, stored, [&](auto& z, const auto&... weights) {
+      if constexpr (stores_z<Run>) run.precondition(r, z);
+      run.template apply<first_direction>(reads(r), reads(z), writes(p));
+      run.template repeat<iteration<stores_z<Run>>>(r, x, r, p, q, z, weights...);
+    });
+  }
+  run.conclude(b, r, p);
+}
+
+}  // namespace detail::cg_steps
+CUSP_NAMESPACE_END

@@ -1,0 +1,157 @@
+// GMRES and flexible GMRES. The basis grows beside the vectors, and the host solves the small least
+// squares problem. x changes only after a cycle, so steps queued past the last one do no harm.
+#pragma once
+
+#include <cusp/krylov/detail/arnoldi_basis.h>
+#include <cusp/krylov/detail/solver_run.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// Minimises ||norm e_1 - H y|| by Givens rotations, a column of H at a time.
+template <class V>
+class hessenberg_least_squares {
+  using Real = real_t<V>;
+
+ public:
+  explicit hessenberg_least_squares(Real norm) : right_{V(norm)} {}
+
+  std::size_t columns() const { return triangle_.size(); }
+  Real residual_norm() const { return cusp::abs(right_.back()); }
+
+  // Returns why the column could not be added, or solver_status::running.
+  solver_status add(const V* column) {
+    const std::size_t j = columns();
+    std::vector<V> h(column, column + j + 2);
+    Real size = 0;
+    for (const V& element : h) size += cusp::abs(element);
+    if (!is_finite(size)) return solver_status::not_finite;
+    for (std::size_t i = 0; i < j; ++i) rotate(rotations_[i], h[i], h[i + 1]);
+    const Real diagonal = std::hypot(cusp::abs(h[j]), cusp::abs(h[j + 1]));
+    if (diagonal <= 4 * std::numeric_limits<Real>::epsilon() * size)
+      return solver_status::breakdown;
+    rotations_.push_back({h[j] / diagonal, h[j + 1] / diagonal});
+    right_.emplace_back();
+    rotate(rotations_[j], right_[j], right_[j + 1]);
+    h[j] = diagonal;
+    triangle_.push_back(std::move(h));
+    return solver_status::running;
+  }
+
+  std::vector<V> solution() const {
+    std::vector<V> y(right_.begin(), right_.end() - 1);
+    for (std::size_t j = y.size(); j-- != 0;) {
+      y[j] /= triangle_[j][j];
+      for (std::size_t i = 0; i < j; ++i) y[i] -= triangle_[j][i] * y[j];
+    }
+    return y;
+  }
+
+ private:
+  struct rotation {
+    V c, s;
+  };
+
+  static void rotate(const rotation& by, V& upper, V& lower) {
+    const V old = upper;
+    upper = cusp::conj(by.c) * old + cusp::conj(by.s) * lower;
+    lower = by.c * lower - by.s * old;
+  }
+
+  std::vector<std::vector<V>> triangle_;
+  std::vector<rotation> rotations_;
+  std::vector<V> right_;
+};
+
+template <class V>
+struct no_scalars : checked<> {};
+
+// Half the steps that the last rate of convergence would need, or 1 if the host must see each.
+template <class Run, class Monitor>
+std::size_t steps_to_queue([[maybe_unused]] const Monitor& monitor) {
+  if constexpr (Run::queues) {
+    const std::size_t count = monitor.residuals.size(), span = smaller<std::size_t>(count - 1, 4);
+    const double rate =
+        std::log(monitor.residuals[count - 1] / monitor.residuals[count - 1 - span]);
+    const double needed =
+        static_cast<double>(span) * std::log(monitor.tolerance() / monitor.residual_norm()) / rate;
+    const double most = 2.0 * static_cast<double>(count);
+    return static_cast<std::size_t>(needed > 0 ? std::clamp(needed / 2, 1.0, most) : most);
+  } else {
+    return 1;
+  }
+}
+
+template <bool IsFlexible, class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner>
+void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, const B& b,
+                     std::size_t restart, Monitor& monitor, const Preconditioner& M) {
+  using Run = solver_run<no_scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  using V = typename Run::value_type;
+  using Real = real_t<V>;
+  if (restart == 0) fail(function, "restart must be at least 1");
+  Run run(function, exec, A, x, b, monitor, M);
+  const auto is_finished = [&](Real norm) { return is_finished_at<V>(monitor, norm); };
+  auto u = run.make_vector(), w = run.make_vector();
+  typename Run::preconditioned_vector z(run, u);
+  if (!run.start(b, w, u, is_finished)) return run.conclude(b, w, u);
+
+  restart = smaller(restart, x.size());
+  if constexpr (Run::tests_itself)
+    restart = smaller(restart, monitor.iteration_limit() - monitor.iteration_count());
+  const arnoldi_basis<V, typename Run::context_type> basis(function, run.context(), x.size(),
+                                                           restart);
+  const auto kept_z = make_scratch<V>(run.context(), IsFlexible ? restart * basis.stride() : 0);
+  Real norm = run.state().first_norm;
+  std::size_t products = 0;
+  for (;;) {
+    blas::axpby(exec, w, w, u, V(1 / norm), V{});
+    copy_elements(run.context(), u, range{basis.vector(0), u.size()});
+    hessenberg_least_squares<V> problem(norm);
+    solver_status failure = solver_status::running;
+    bool estimate_is_final = false, is_exhausted = false;
+    std::size_t steps = restart;
+    if constexpr (Run::tests_itself)
+      steps = smaller(steps, monitor.iteration_limit() - monitor.iteration_count());
+
+    for (std::size_t begun = 0; problem.columns() < steps && !estimate_is_final && !is_exhausted;) {
+      for (const std::size_t last = smaller(steps, begun + steps_to_queue<Run>(monitor));
+           begun < last; ++begun) {
+        run.consider_encoding(products++);
+        run.precondition(u, *z);
+        if (IsFlexible)
+          copy_elements(run.context(), *z, range{kept_z.data() + begun * basis.stride(), u.size()});
+        run.multiply(*z, w);
+        basis.extend(begun, raw_begin(u), raw_cbegin(w));
+      }
+      const bool completes = !Run::queues || begun == steps;
+      if (completes) basis.complete(begun);
+      const auto columns = basis.fetch_columns(problem.columns(), completes ? begun : begun - 1);
+      for (std::size_t at = 0; at < columns.size() && !estimate_is_final && !is_exhausted;
+           at += basis.pitch()) {
+        failure = problem.add(&columns[at]);
+        is_exhausted = failure != solver_status::running || columns[at + problem.columns()] == V{};
+        if (failure != solver_status::running) break;
+        ++monitor;
+        estimate_is_final = is_finished(problem.residual_norm());
+      }
+    }
+
+    if (problem.columns() != 0) {
+      basis.combine(IsFlexible ? kept_z.data() : basis.vector(0), problem.solution(), raw_begin(u));
+      if (!IsFlexible) run.precondition(u, *z);
+      blas::axpy(exec, IsFlexible ? u : *z, x, V(1));
+    }
+    const Real before = std::exchange(norm, run.residual(b, w, u));
+    if (is_finished(norm) || norm == 0) return run.conclude(norm, solver_status::running);
+    if (failure == solver_status::not_finite || !is_finite(norm))
+      return run.conclude(norm, solver_status::not_finite);
+    if ((estimate_is_final || is_exhausted) && norm > Real(0.99) * before) {
+      return run.conclude(
+          norm, failure == solver_status::running ? solver_status::precision_limit : failure);
+    }
+  }
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,56 @@
+/// \file
+/// Flexible GMRES.
+#pragma once
+
+#include <cusp/krylov/detail/gmres_cycles.h>
+
+CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(fgmres)
+
+namespace krylov {
+
+/// As gmres, for a preconditioner that may differ from call to call, such as an inner solve. It
+/// keeps twice as many vectors.
+/// \code
+/// cusp::krylov::fgmres(A, x, b, 30, monitor, inner_solve);
+/// \endcode
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void fgmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
+            Monitor& monitor, Preconditioner&& M) {
+  CUSP_UNLESS_REPLACED(fgmres, exec, A, x, b, restart, monitor, M) {
+    detail::solve_in_cycles<true>("cusp::krylov::fgmres", detail::derived(exec), A, x, b, restart,
+                                  monitor, M);
+  }
+}
+
+/// Solves A x = b under a policy, with no preconditioner.
+template <class Policy, class Matrix, class X, class B, class Monitor>
+void fgmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
+            Monitor& monitor) {
+  krylov::fgmres(exec, A, x, b, restart, monitor,
+                 identity_operator<detail::value_t<X>, any_memory>());
+}
+
+/// Solves A x = b where the operands are.
+template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+          std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+void fgmres(const Matrix& A, X&& x, const B& b, std::size_t restart, Monitor& monitor,
+            Preconditioner&& M) {
+  krylov::fgmres(detail::default_policy<Matrix, X, B>{}, A, x, b, restart, monitor, M);
+}
+
+/// Solves A x = b with no preconditioner.
+template <class Matrix, class X, class B, class Monitor>
+void fgmres(const Matrix& A, X&& x, const B& b, std::size_t restart, Monitor& monitor) {
+  krylov::fgmres(detail::default_policy<Matrix, X, B>{}, A, x, b, restart, monitor);
+}
+
+/// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.
+template <class Matrix, class X, class B>
+void fgmres(const Matrix& A, X&& x, const B& b, std::size_t restart) {
+  cusp::monitor<detail::value_t<X>> monitor(b);
+  krylov::fgmres(A, x, b, restart, monitor);
+}
+
+}  // namespace krylov
+CUSP_NAMESPACE_END

@@ -1,0 +1,192 @@
+/// \file
+/// The minimum residual method.
+#pragma once
+
+#include <cusp/krylov/detail/solver_run.h>
+
+CUSP_NAMESPACE_BEGIN
+CUSP_DECLARE_HOOK(minres)
+
+namespace detail::minres_steps {
+
+// In the names of Paige and Saunders. Lanczos gives alpha and beta, and the rotation (c, s) turns
+// them into a column (epsilon, delta, gamma) of a triangular matrix.
+template <class V, class Real = real_t<V>>
+struct scalars : checked<> {
+  Real alpha = 0, beta = 0, normaliser = 0, c = -1, s = 0;
+  Real epsilon = 0, delta = 0, delta_bar = 0, gamma = 1, gamma_bar = 0, phi = 0, phi_bar = 0;
+};
+
+struct first_norm {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class U, class V>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const U& u, const V& v) {
+    return blas.dotc(u, v);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& square) {
+    auto& s = control.scalars;
+    if (!(real_part(square) > 0))
+      return control.stop(is_finite(square) ? solver_status::breakdown : solver_status::not_finite);
+    s.phi_bar = ::cuda::std::sqrt(real_part(square)) / control.state.scale;
+    s.normaliser = 1 / s.phi_bar;
+  }
+};
+
+struct normalise {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class U>
+  CUSP_HOST_DEVICE static void apply(const Blas& blas, const Scalars& s, U& u) {
+    blas.scaled_copy(u, u, s.normaliser);
+  }
+};
+
+struct choose_alpha {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class V, class Q>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const V& v, const Q& q) {
+    return blas.unscaled().dotc(v, q);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& alpha) {
+    auto& s = control.scalars;
+    s.alpha = real_part(alpha);
+    s.delta = s.c * s.delta_bar + s.s * s.alpha;
+    s.gamma_bar = s.s * s.delta_bar - s.c * s.alpha;
+  }
+};
+
+// The next Lanczos vector u and direction w, neither of them divided yet.
+struct recur {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class V, class Q, class U, class OldU, class W, class OldW>
+  CUSP_HOST_DEVICE static void apply(const Blas& blas, const Scalars& s, const V& v, const Q& q,
+                                     U& u, OldU& old_u, W& w, OldW& old_w) {
+    blas.axpby(v, old_w, old_w, 1, -s.epsilon);
+    blas.axpy(w, old_w, -s.delta);
+    blas.swap(w, old_w);
+    blas.axpby(q, old_u, old_u, 1, -s.beta);
+    blas.axpy(u, old_u, -s.alpha);
+    blas.swap(u, old_u);
+  }
+};
+
+struct rotate {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class U, class V>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const U& u, const V& v) {
+    return blas.unscaled().dotc(u, v);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& square) {
+    auto& s = control.scalars;
+    if (!is_finite(square)) return control.stop(solver_status::not_finite);
+    s.beta = ::cuda::std::sqrt(real_part(square));
+    s.gamma = ::cuda::std::hypot(s.gamma_bar, s.beta);
+    if (!(s.gamma > 0) || !is_finite(s.beta)) return control.stop(solver_status::breakdown);
+    s.normaliser = s.beta == 0 ? 0 : 1 / s.beta;
+    s.epsilon = s.s * s.beta, s.delta_bar = -s.c * s.beta;
+    s.c = s.gamma_bar / s.gamma, s.s = s.beta / s.gamma;
+    s.phi = s.c * s.phi_bar, s.phi_bar *= s.s;
+  }
+};
+
+// The method minimises a norm that depends on M, so r is kept to give the monitor the plain one.
+struct advance {
+  CUSP_CALLS_ANYTHING
+  template <class Blas, class Scalars, class U, class W, class X, class R>
+  CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, U& u, W& w, X& x, R& r) {
+    blas.scaled_copy(u, u, s.normaliser);
+    blas.scaled_copy(w, w, 1 / s.gamma);
+    blas.axpy(w, x, s.phi);
+    blas.axpby(r, u, r, s.s * s.s, -s.phi_bar * s.c);
+    return blas.squared_nrm2(r);
+  }
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
+    control.report(squared_norm);
+  }
+};
+
+// v = M u and q = A v. Without a preconditioner, v is u.
+template <bool IsPreconditioned>
+struct iteration {
+  CUSP_CALLS_ANYTHING
+  template <class Run, class X, class Vector>
+  CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& u, Vector& old_u, Vector& v,
+                                     Vector& q, Vector& w, Vector& old_w) {
+    run.template multiply_and_apply<choose_alpha>(v, q, v);
+    run.template apply<recur>(reads(v), reads(q), updates(u), updates(old_u), updates(w),
+                              updates(old_w));
+    run.precondition(u, v);
+    run.template apply<rotate>(reads(u), reads(v));
+    run.template apply<advance>(updates(u), updates(w), updates(x), updates(r));
+    if constexpr (IsPreconditioned) run.template apply<normalise>(updates(v));
+  }
+};
+
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
+           const Preconditioner& M) {
+  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  Run run("cusp::krylov::minres", exec, A, x, b, monitor, M);
+  auto r = run.make_vector(), u = run.make_vector(), old_u = run.make_vector(),
+       q = run.make_vector(), w = run.make_vector(), old_w = run.make_vector();
+  typename Run::preconditioned_vector v(run, u);
+  if (run.start(b, r, q)) {
+    run.clear(old_u, w, old_w);
+    blas::copy(exec, r, u);
+    run.precondition(u, *v);
+    run.template apply<first_norm>(reads(u), reads(*v));
+    run.template apply<normalise>(updates(u));
+    if (!Run::skips_preconditioner) run.template apply<normalise>(updates(*v));
+    run.template repeat<iteration<!Run::skips_preconditioner>>(r, x, r, u, old_u, *v, q, w, old_w);
+  }
+  run.conclude(b, r, q);
+}
+
+}  // namespace detail::minres_steps
+
+namespace krylov {
+
+/// Solves A x = b by MINRES, for a Hermitian A that may be indefinite. M must be Hermitian positive
+/// definite; if it is not, the status is a breakdown. The parameters are those of cg.
+/// \code
+/// cusp::krylov::minres(A, x, b, monitor);
+/// \endcode
+template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
+            Preconditioner&& M) {
+  CUSP_UNLESS_REPLACED(minres, exec, A, x, b, monitor, M) {
+    detail::minres_steps::solve(detail::derived(exec), A, x, b, monitor, M);
+  }
+}
+
+/// Solves A x = b under a policy, with no preconditioner.
+template <class Policy, class Matrix, class X, class B, class Monitor>
+void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor) {
+  krylov::minres(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
+}
+
+/// Solves A x = b where the operands are.
+template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+          std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+void minres(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+  krylov::minres(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
+}
+
+/// Solves A x = b with no preconditioner.
+template <class Matrix, class X, class B, class Monitor>
+void minres(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
+  krylov::minres(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
+}
+
+/// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.
+template <class Matrix, class X, class B>
+void minres(const Matrix& A, X&& x, const B& b) {
+  cusp::monitor<detail::value_t<X>> monitor(b);
+  krylov::minres(A, x, b, monitor);
+}
+
+}  // namespace krylov
+CUSP_NAMESPACE_END

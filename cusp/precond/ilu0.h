@@ -1,0 +1,45 @@
+/// \file
+/// Incomplete LU factorisation with no fill.
+#pragma once
+
+#include <cusp/precond/detail/incomplete_factors.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace precond {
+
+/// The operator (L U)^-1, where L and U have A's pattern and L U equals A on it. It is computed and
+/// applied in its memory space, with the speed of a triangular_solver.
+/// \code
+/// cusp::precond::ilu0<double, cusp::device_memory> M(A);
+/// cusp::krylov::bicgstab(A, x, b, monitor, M);
+/// \endcode
+template <class ValueType, class MemorySpace>
+class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, ValueType, MemorySpace,
+                                               false> {
+ public:
+  /// An operator of order 0, to be assigned to.
+  ilu0() = default;
+
+  /// Factorises a square matrix in any format and space, with fewer than 2^31 entries.
+  /// \throws invalid_input_exception naming the first row whose pivot is zero or not finite.
+  template <class Policy, class Matrix, detail::if_matrix<Matrix> = 0>
+  ilu0(const any_policy<Policy>& exec, const Matrix& A) {
+    this->build(exec, A);
+  }
+
+  /// The same, where the operator is.
+  template <class Matrix, detail::if_matrix<Matrix> = 0>
+  ilu0(const Matrix& A) : ilu0(MemorySpace{}, A) {}
+
+ private:
+  friend typename ilu0::stored_operator;
+  friend typename ilu0::incomplete_factors;
+  static constexpr const char* name = "cusp::precond::ilu0";
+};
+
+}  // namespace precond
+
+template <class V, class M>
+inline constexpr bool detail::is_costly_preconditioner<precond::ilu0<V, M>> = true;
+
+CUSP_NAMESPACE_END
