@@ -100,7 +100,8 @@ inline std::ostream& operator<<(std::ostream& out, const optimization_summary& s
 }
 
 /// The result of optimize. It owns its data, and works as the matrix of multiply, of the solvers,
-/// of extract_diagonal and of precond::diagonal. Threads may share one.
+/// of extract_diagonal and of precond::diagonal. Other operations convert it to CSR first. Threads
+/// may share one.
 /// \tparam StorageType What the values are rounded to. The arithmetic is still ValueType's.
 template <class IndexType, class ValueType, class MemorySpace, class StorageType = ValueType>
 class optimized_matrix
@@ -153,7 +154,7 @@ class optimized_matrix
     const auto& csr = trusted_csr(function, context, A);
     pattern_.require(function, "the matrix", pattern_of(function, context, csr));
     const rows_type rows(function, context, csr);
-    encoded_.update_values(context, rows.arrays);
+    encoded_.update_values(context, lasting(context), rows.arrays);
     keep_values(context, csr, rows);
   }
 
@@ -163,15 +164,14 @@ class optimized_matrix
     update_values(MemorySpace{}, A);
   }
 
-  /// What was chosen, counted on the default stream.
+  /// What was chosen.
   optimization_summary summary() const {
-    const context_type context;
-    const auto slices = encoded_.slices().census(context);
+    const auto& slices = encoded_.slices();
     const auto tiles = encoded_.tiles().census();
     const std::size_t entries = this->num_entries, sliced = encoded_.slices().entries();
     optimization_summary s{entries,
                            sliced,
-                           slices.stored_values,
+                           slices.stored_values(),
                            tiles.tiles,
                            tiles.with_pages,
                            tiles.with_dictionary,
@@ -183,7 +183,7 @@ class optimized_matrix
     const auto bytes = [](std::size_t count, double each) {
       return static_cast<double>(count) * each;
     };
-    s.bytes = bytes(slices.pieces, sizeof(detail::slice_piece)) +
+    s.bytes = bytes(slices.pieces(), sizeof(detail::slice_piece)) +
               bytes(s.sliced_values, sizeof(StorageType)) +
               bytes(encoded_.rest(plain_rows()).num_rows, sizeof(IndexType)) +
               bytes(entries - sliced, mean(tiles.with_pages, 2, sizeof(IndexType)) +

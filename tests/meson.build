@@ -32,6 +32,7 @@ test_groups = {
   'plans': ['optimize.cpp', 'products/sparse.cpp'],
   'methods': ['krylov/methods.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
+  'multigrid': ['precond/aggregation.cpp'],
   'solvers': [
     'cusp_programs.cpp',
     'krylov/cg.cpp',

@@ -39,6 +39,7 @@ cusp::optimization_summary check_with_updates(cusp::coo_matrix<I, V, host> given
   P.update_values(csr(given));
   check_optimized(P, given, random);
   check_optimized(copy, first, random);
+  CHECK((entries_of<V>(csr(copy)) == entries_of<V>(first)));
   return P.summary();
 }
 

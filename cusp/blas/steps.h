@@ -68,6 +68,18 @@ struct modulus_step {
   }
 };
 
+// From random values in [0, 1].
+struct centred_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(const V& random, V& centred) const {
+    if constexpr (is_complex<V>) {
+      centred = random - V(0.5, 0.5);
+    } else {
+      centred = random - V(0.5);
+    }
+  }
+};
+
 // Squares of x / unit.
 template <class Real, bool Scaled>
 struct square_step {

@@ -4,6 +4,7 @@
 #include <cusp/conversion/plain_matrices.h>
 #include <cusp/conversion/slots.h>
 #include <cusp/detail/entry_sort.h>
+#include <cusp/detail/optimized_access.h>
 #include <cusp/system/select.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -130,12 +131,14 @@ using no_entries = matrix_base<int, int, any_memory, known_format>;
 // The formats differ.
 template <class Context, class Source, class Target>
 void to_rows(const Context& context, const Source& source, Target& target) {
-  static_assert(!has_format<Source, optimized_format>,
-                "an optimized matrix only multiplies; keep the matrix that it was made from");
   if constexpr (has_format<Source, coo_format>) {
     from_coo(context, source, target);
   } else if constexpr (has_format<Source, csr_format>) {
     csr_to_coo(context, source, target);
+  } else if constexpr (has_format<Source, optimized_format>) {
+    optimized_access::with_entries(context, source, [&](const auto&... arrays) {
+      from_coo(context, coo_over(source.num_rows, source.num_cols, arrays...), target);
+    });
   } else if constexpr (has_format<Source, hyb_format>) {
     from_slots<value_t<Source>>(context, source.ell, source.coo, target);
   } else if constexpr (has_format<Source, permutation_format>) {

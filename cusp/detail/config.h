@@ -66,10 +66,12 @@
 
 #ifdef __CUDA_ARCH__
 #  define CUSP_UNROLL _Pragma("unroll")
+#  define CUSP_UNROLL_BY_8 _Pragma("unroll 8")
 #  define CUSP_DO_NOT_UNROLL _Pragma("unroll 1")
 #  define CUSP_IN_DEVICE_CODE true
 #else
 #  define CUSP_UNROLL
+#  define CUSP_UNROLL_BY_8
 #  define CUSP_DO_NOT_UNROLL
 #  define CUSP_IN_DEVICE_CODE false
 #endif

@@ -18,7 +18,7 @@ struct dia_format : sparse_format {};         ///< Whole diagonals.
 struct ell_format : sparse_format {};         ///< The same number of slots in each row.
 struct hyb_format : sparse_format {};         ///< ELL for the start of each row, COO for the rest.
 struct permutation_format : known_format {};  ///< One entry of value 1 in each row and column.
-struct optimized_format : known_format {};    ///< An optimized_matrix, which multiplies only.
+struct optimized_format : known_format {};    ///< The encodings of an optimized_matrix.
 
 struct row_major {};     ///< The elements of a row are adjacent.
 struct column_major {};  ///< The elements of a column are adjacent.
@@ -40,6 +40,11 @@ using format_t = typename format_of<std::decay_t<T>>::type;
 
 template <class T, class Format>
 constexpr bool has_format = std::is_base_of_v<Format, format_t<T>>;
+
+template <class T>
+struct exactly {
+  using type = T;
+};
 
 template <class...>
 constexpr bool never = false;

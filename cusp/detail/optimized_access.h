@@ -32,6 +32,18 @@ struct optimized_access {
     P.encoded_.template multiply_block<Sum>(context, P.plain_rows(), x, y);
   }
 
+  // Calls use(rows, columns, values) with the entries in no order but that within each row.
+  template <class Context, class Matrix, class Use>
+  static void with_entries(const Context& context, const Matrix& P, Use use) {
+    const auto rows = make_scratch<typename Matrix::index_type>(context, P.pattern_.entries);
+    const auto columns = make_scratch<typename Matrix::index_type>(context, rows.size());
+    const auto values = make_scratch<typename Matrix::storage_type>(context, rows.size());
+    if (!is_empty(P))
+      P.encoded_.list_entries(context, P.plain_rows(),
+                              {rows.data(), columns.data(), values.data()});
+    use(rows, columns, values);
+  }
+
  private:
   template <class Matrix>
   static bool is_empty(const Matrix& P) {

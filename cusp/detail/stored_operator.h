@@ -27,6 +27,18 @@ csr_matrix<I, V, Space> canonical_copy(const char* function, const any_policy<Po
   return copy;
 }
 
+// Calls apply(x, y) with pointers to different arrays of V, through copies if need be.
+template <class V, class Context, class X, class Y, class Apply>
+void on_distinct_pointers(const Context& context, const X& x, Y& y, Apply apply) {
+  if constexpr (std::is_same_v<decltype(raw_cbegin(x)), const V*> &&
+                std::is_same_v<decltype(raw_begin(y)), V*>) {
+    if (!overlap(x, y)) return apply(raw_cbegin(x), raw_begin(y));
+  }
+  const auto result = make_scratch<V>(context, y.size());
+  apply(scratch_copy<V>(context, x).data(), result.data());
+  copy_elements(context, result, y);
+}
+
 /// Gives an operator its call and update_values. `Derived` has `apply(context, x, y)` on raw
 /// pointers to different arrays, and `rebuild(exec, A)`.
 template <class Derived, class ValueType, class MemorySpace>
@@ -38,14 +50,9 @@ class stored_operator : public linear_operator<ValueType, MemorySpace> {
     const auto context = context_for<stored_operator, X, Y>(Derived::name, exec);
     require_product_shape(Derived::name, *this, x, y);
     if (x.size() == 0) return;
-    const auto& self = static_cast<const Derived&>(*this);
-    if constexpr (std::is_same_v<decltype(raw_cbegin(x)), const ValueType*> &&
-                  std::is_same_v<decltype(raw_begin(y)), ValueType*>) {
-      if (!overlap(x, y)) return self.apply(context, raw_cbegin(x), raw_begin(y));
-    }
-    const auto result = make_scratch<ValueType>(context, y.size());
-    self.apply(context, scratch_copy<ValueType>(context, x).data(), result.data());
-    copy_elements(context, result, y);
+    on_distinct_pointers<ValueType>(context, x, y, [&](const ValueType* from, ValueType* to) {
+      static_cast<const Derived&>(*this).apply(context, from, to);
+    });
   }
 
   /// Applies the operator to x.

@@ -128,6 +128,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
   run.first_scalars().tolerance = tolerance;
   if (!run.start(b, r, q)) return run.conclude(b, r, q);
 
+  if (x.size() == 0) return run.conclude(run.state().first_norm, solver_status::least_squares);
   run.clear(v, w);
   blas::axpby(exec, r, r, u, 1 / run.state().first_norm, Real{});
   while (run.next(r)) {

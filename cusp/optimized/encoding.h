@@ -36,6 +36,55 @@ struct left_out_row {
   }
 };
 
+template <class I, class Value>
+struct listed_entries {
+  I *rows, *columns;
+  Value* values;
+
+  CUSP_HOST_DEVICE void set(std::size_t k, std::int64_t row, std::int64_t column,
+                            const Value& value) const {
+    rows[k] = static_cast<I>(row), columns[k] = static_cast<I>(column), values[k] = value;
+  }
+};
+
+template <class Index, class I, class Value>
+struct list_slice {
+  slice_arrays<Index, Value> A;
+  const Index* entries_before;
+  listed_entries<I, Value> list;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
+    const Value* values = A.values + A.starts[slice].value;
+    Index k = entries_before[slice];
+    for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
+      const slice_piece piece = A.pieces[p];
+      lanes.for_each(piece.rows, [&](int lane) {
+        const int rank = count_bits(piece.rows & bits_below(lane));
+        const auto row = static_cast<std::int64_t>(slice * slice_rows + lane);
+        list.set(k + rank, row, row + piece.offset(), values[piece.shares_value() ? 0 : rank]);
+      });
+      k += count_bits(piece.rows), values += piece.stored_values();
+    }
+  }
+};
+
+template <class I, class Value, class Index = typename raw_rows<I, Value>::index>
+struct list_rest {
+  raw_rows<I, Value> rest;
+  const Index* slices;
+  Index num_rows;  // Panels repeat them.
+  std::size_t first;
+  listed_entries<I, Value> list;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t r, std::size_t k) const {
+    const auto own = static_cast<Index>(r);
+    list.set(first + k, slices == nullptr ? own % num_rows : row_in_slices(slices, own),
+             rest.columns[k], rest.values[k]);
+  }
+};
+
 // The slices hand their total on if other rows follow.
 template <class Step, class Total>
 struct step_of_slices : Step {
@@ -85,7 +134,9 @@ class encoded_rows {
   encoded_rows() = default;
 
   // Plain CSR, which costs next to nothing to prepare. A has a row and a column.
-  encoded_rows(const Context& context, const source& A) { tiles_.search(context, context, A); }
+  encoded_rows(const Context& context, const Context& memory, const source& A) {
+    tiles_.search(context, memory, A);
+  }
 
   // The offsets are valid, and end at A.capacity. What is kept comes from `memory`.
   encoded_rows(const Context& context, const Context& memory, const source& A, std::size_t num_cols)
@@ -116,8 +167,8 @@ class encoded_rows {
 
   bool reads_source() const { return slices_.entries() == 0 && panels_ == 0; }
 
-  void update_values(const Context& context, const source& A) {
-    slices_.update_values(context, A);
+  void update_values(const Context& context, const Context& memory, const source& A) {
+    slices_.update_values(context, memory, A);
     rest_.update_values(context, A);
     tiles_.encode_values(context, rest(A));
   }
@@ -166,6 +217,17 @@ class encoded_rows {
                                     step_of_rest<store_row<decltype(y.first)>, no_total, Index>{
                                         {column(y, j)}, {}, left_out_.data()});
     }
+  }
+
+  // Lists the entries, each row's in their order.
+  void list_entries(const Context& context, const source& A,
+                    const listed_entries<I, Value>& list) const {
+    for_each_team(context, slices_.arrays().count(),
+                  list_slice<Index, I, Value>{slices_.arrays(), slices_.entries_before(), list});
+    const source rows = rest(A);
+    for_each_entry(
+        context, range{rows.rows, rows.num_rows + std::size_t{1}}, rows.capacity,
+        list_rest<I, Value>{rows, left_out_.data(), A.num_rows, slices_.entries(), list});
   }
 
   const sliced_rows<source, Context>& slices() const { return slices_; }

@@ -71,14 +71,14 @@ struct count_pieces {
 template <class Matrix, class Index = typename Matrix::index>
 struct store_pieces {
   Matrix A;
-  const Index *first_piece, *first_value;
+  const Index* first_piece;
   slice_start<Index>* starts;
   slice_piece* pieces;
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
   CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
-    if (lanes.is_leader()) starts[slice] = {first_piece[slice], first_value[slice]};
+    if (lanes.is_leader()) starts[slice] = {first_piece[slice], 0};
     if (slice * slice_rows >= static_cast<std::size_t>(A.num_rows)) return;
     slice_piece* own = pieces + first_piece[slice];
     const bool is_leader = lanes.is_leader();
@@ -89,14 +89,16 @@ struct store_pieces {
   }
 };
 
-// A slice has room for all its values, so that new ones fit whether or not they can be shared.
+// Writes a slice's values where it has room for them all, and counts those that it stored.
 template <class Matrix, class Index = typename Matrix::index,
           class Value = typename Matrix::value_type>
 struct store_slice_values {
   Matrix A;
   const slice_start<Index>* starts;
+  const Index* entries_before;
   slice_piece* pieces;
   Value* values;
+  Index* stored;
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
@@ -104,7 +106,7 @@ struct store_slice_values {
     per_lane<Lanes, Index> next;
     per_lane<Lanes, Value> held;
     lanes.for_each(~0U, [&](int lane) { next[lane] = offset_of_slice(A, slice, lane); });
-    Value* out = values + starts[slice].value;
+    Value* out = values + entries_before[slice];
     for (Index p = starts[slice].piece, last = starts[slice + 1].piece; p < last; ++p) {
       slice_piece piece = pieces[p];
       lanes.for_each(piece.rows, [&](int lane) { held[lane] = A.values[next[lane]++]; });
@@ -120,17 +122,29 @@ struct store_slice_values {
       if (lanes.is_leader()) pieces[p] = piece;
       out += piece.stored_values();
     }
+    if (lanes.is_leader()) stored[slice] = static_cast<Index>(out - values) - entries_before[slice];
   }
 };
 
-struct slice_census {
-  std::size_t pieces = 0, stored_values = 0;
+// Tells each slice where its values are, after moving them there if `packed` is not null.
+template <class Index, class Value>
+struct place_slice_values {
+  const Index *entries_before, *stored_before;
+  const Value* values;
+  Value* packed;
+  slice_start<Index>* starts;
 
-  CUSP_HOST_DEVICE slice_census operator+(const slice_census& other) const {
-    return {pieces + other.pieces, stored_values + other.stored_values};
-  }
-  CUSP_HOST_DEVICE slice_census operator()(slice_piece piece) const {
-    return {1, static_cast<std::size_t>(piece.stored_values())};
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
+    if (lanes.is_leader())
+      starts[slice].value = (packed == nullptr ? entries_before : stored_before)[slice];
+    if (packed == nullptr) return;
+    lanes.for_each(~0U, [&](int lane) {
+      for (Index k = lane; k < stored_before[slice + 1] - stored_before[slice]; k += team_lanes) {
+        packed[stored_before[slice] + k] = values[entries_before[slice] + k];
+      }
+    });
   }
 };
 
@@ -146,33 +160,46 @@ class sliced_rows {
   sliced_rows(const Context& context, const Context& memory, const Matrix& A) {
     const std::size_t count = divide_up(A.num_rows, slice_rows);
     const auto first_piece = make_scratch<Index>(context, count + 1);
-    const auto first_value = make_scratch<Index>(context, count + 1);
+    kept<Index, Context> entries_before(memory, count + 1);
     for_each_team(context, count + 1,
-                  count_pieces<Matrix>{A, first_piece.data(), first_value.data()});
-    exclusive_sum(context, first_value.data(), count + 1);
-    const Index entries = fetch(context, first_value.data() + count);
+                  count_pieces<Matrix>{A, first_piece.data(), entries_before.data()});
+    exclusive_sum(context, entries_before.data(), count + 1);
+    const Index entries = fetch(context, entries_before.data() + count);
     if (entries <= A.capacity / 4) return;
     exclusive_sum(context, first_piece.data(), count + 1);
     pieces_ = {memory, static_cast<std::size_t>(fetch(context, first_piece.data() + count))};
     starts_ = {memory, count + 1};
-    values_ = {memory, static_cast<std::size_t>(entries)};
-    num_rows_ = A.num_rows;
+    entries_before_ = std::move(entries_before), entries_ = entries, num_rows_ = A.num_rows;
     for_each_team(context, count + 1,
-                  store_pieces<Matrix>{A, first_piece.data(), first_value.data(), starts_.data(),
-                                       pieces_.data()});
-    update_values(context, A);
+                  store_pieces<Matrix>{A, first_piece.data(), starts_.data(), pieces_.data()});
+    update_values(context, memory, A);
   }
 
-  void update_values(const Context& context, const Matrix& A) {
-    for_each_team(context, arrays().count(),
-                  store_slice_values<Matrix>{A, starts_.data(), pieces_.data(), values_.data()});
+  // The values are packed together if sharing leaves most of their room empty.
+  void update_values(const Context& context, const Context& memory, const Matrix& A) {
+    if (entries_ == 0) return;
+    const std::size_t count = arrays().count();
+    const auto stored = make_scratch<Index>(context, count + 1);
+    if (values_.size() != entries_) values_ = {memory, entries_};
+    fill_elements(context, range{stored.data() + count, 1}, 0);
+    for_each_team(context, count,
+                  store_slice_values<Matrix>{A, starts_.data(), entries_before_.data(),
+                                             pieces_.data(), values_.data(), stored.data()});
+    exclusive_sum(context, stored.data(), count + 1);
+    stored_values_ = fetch(context, stored.data() + count);
+    kept<Value, Context> packed(memory, stored_values_ < entries_ / 2 ? stored_values_ : 0);
+    for_each_team(context, count,
+                  place_slice_values<Index, Value>{entries_before_.data(), stored.data(),
+                                                   values_.data(), packed.data(), starts_.data()});
+    if (packed.size() == 0) return;
+    context.wait();
+    values_ = std::move(packed);
   }
 
-  std::size_t entries() const { return values_.size(); }
-
-  slice_census census(const Context& context) const {
-    return sum_elements(context, slice_census{}, reads(pieces_));
-  }
+  std::size_t entries() const { return entries_; }
+  std::size_t pieces() const { return pieces_.size(); }
+  std::size_t stored_values() const { return stored_values_; }
+  const Index* entries_before() const { return entries_before_.data(); }
 
   slice_arrays<Index, Value> arrays() const {
     return {starts_.data(), pieces_.data(), values_.data(), num_rows_};
@@ -182,6 +209,8 @@ class sliced_rows {
   kept<slice_start<Index>, Context> starts_;
   kept<slice_piece, Context> pieces_;
   kept<Value, Context> values_;
+  kept<Index, Context> entries_before_;
+  std::size_t entries_ = 0, stored_values_ = 0;
   Index num_rows_ = 0;
 };
 

@@ -50,7 +50,7 @@ struct combine_vectors {
 
 // The vectors are cut into so many chunks, each of which gives partial sums.
 inline std::size_t inner_product_chunks(std::size_t length) {
-  return std::clamp<std::size_t>(length / 2048, 1, 1024);
+  return std::clamp<std::size_t>(length / 1024, 1, 1024);
 }
 
 // products[2 j] and products[2 j + 1] become the inner products of vector j, conjugated, with a and

@@ -42,6 +42,11 @@ struct looped_lanes {
   }
 
   template <class T>
+  static T sum(per_lane<looped_lanes, T>& values) {
+    return sum_in_place(values.held, team_lanes);
+  }
+
+  template <class T>
   static T from(per_lane<looped_lanes, T>& values, int lane) {
     return values[lane];
   }
@@ -81,6 +86,12 @@ struct warp_lanes {
     }
     return values[0];
 #  endif
+  }
+
+  // The leader gets it.
+  template <class T>
+  __device__ static T sum(per_lane<warp_lanes, T>& values) {
+    return group_sum(values[0]);
   }
 
   template <class T>

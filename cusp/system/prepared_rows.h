@@ -86,8 +86,8 @@ class prepared_rows<Matrix, cuda_context> {
         (census_.with_pages % census_.tiles == 0 && census_.with_dictionary % census_.tiles == 0)) {
       arrays.codes.forms = nullptr;
     }
-    multiply_searched<coded_tuning<Index, Value, Sum>>(context, arrays, first_row_.data(), x,
-                                                       times<Sum>{}, step, start::in_order);
+    multiply_searched<coded_tuning<Index, Value, Sum, is_summed<total_t<Step, Index, Sum>>>>(
+        context, arrays, first_row_.data(), x, times<Sum>{}, step, start::in_order);
   }
 
  private:

@@ -6,6 +6,8 @@
 #include <cusp/system/worklist.h>
 #include <cusp/transpose.h>
 
+#include <thrust/iterator/reverse_iterator.h>
+
 #include <vector>
 
 CUSP_NAMESPACE_BEGIN
@@ -95,12 +97,30 @@ struct row_levels {
                });
   }
 
+  // Those of the other triangle, if the pattern is symmetric. Only `order` is turned round.
+  row_levels reversed(const cuda_context& context) const {
+    row_levels other;
+    other.order = {lasting(context), order.size()},
+    other.starts = {lasting(context), starts.size()};
+    copy_elements(context, range{thrust::make_reverse_iterator(order.end()), order.size()},
+                  other.order);
+    fill_elements(context, other.starts, 0);
+    return other;
+  }
+
   std::size_t count() const { return starts.size() - 1; }
 };
 
 // The lanes that share a row, which may wait for each other.
 struct lane_group {
   int member, size;
+
+  // Brings an array into the nearest cache.
+  template <class T>
+  __device__ static void touch(const T* first, const T* last) {
+    for (; first < last; first += 32 / sizeof(T))
+      asm volatile("{.reg .b32 t; ld.global.ca.b32 t, [%0];}" ::"l"(first));
+  }
   __device__ void sync() const {
     __syncwarp(whole_warp >> (warp_size - size) << (lane_index() - member));
   }

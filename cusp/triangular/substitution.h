@@ -52,13 +52,15 @@ gathered_rows<int, V, Context> gather_triangle(const Context& context, const str
   return {context, lasting(context), T.A, rows, entries, run_in_order<V>{T, order}};
 }
 
-// A has a row, sorted rows and no duplicates. `reciprocals` is null for a diagonal of ones.
+// A has a row, sorted rows and no duplicates. `reciprocals` is null for a diagonal of ones. The
+// `opposite` triangle, if it is given, may spare an analysis.
 template <class V, class Context>
 class substitution {
  public:
   substitution() = default;
   template <class Matrix>
-  substitution(const Context& context, const Matrix& A, bool is_lower)
+  substitution(const Context& context, const Matrix& A, bool is_lower,
+               const substitution* = nullptr)
       : is_lower_(is_lower),
         rows_(gather_triangle(context, strict_triangle<V>{used_arrays("", A), is_lower}, nullptr)) {
   }
@@ -83,6 +85,7 @@ class substitution {
     struct one_lane {
       int member = 0, size = 1;
       static void sync() {}
+      static void touch(const void*, const void*) {}
     };
     for (int row = 0; row < rows_.arrays().num_rows; ++row) work(row, one_lane{});
   }
@@ -98,11 +101,21 @@ class substitution<V, cuda_context> {
  public:
   substitution() = default;
   template <class Matrix>
-  substitution(const cuda_context& context, const Matrix& A, bool is_lower) {
+  substitution(const cuda_context& context, const Matrix& A, bool is_lower,
+               const substitution* opposite = nullptr) {
     const strict_triangle<V> T{used_arrays("", A), is_lower};
-    plain_csr<int, V, cuda_context> users;
-    transpose_sparse(context, A, users);
-    levels_ = {context, T, used_arrays("", users)};
+    if (opposite != nullptr && opposite->is_symmetric_) {
+      levels_ = opposite->levels_.reversed(context);
+    } else {
+      plain_csr<int, V, cuda_context> users;
+      transpose_sparse(context, A, users);
+      levels_ = {context, T, used_arrays("", users)};
+      const auto differ = [&](const auto& a, const auto& b) {
+        return find_first(context, ::cuda::std::not_equal_to<>{}, a, b);
+      };
+      is_symmetric_ = !differ(A.row_offsets, users.row_offsets) &&
+                      !differ(A.column_indices, users.column_indices);
+    }
     rows_ = gather_triangle(context, T, levels_.order.data());
     const auto place = make_scratch<int>(context, A.num_rows);
     for_each_element(context, scatter_step<int*>{place.data()}, reads(levels_.order),
@@ -128,6 +141,7 @@ class substitution<V, cuda_context> {
   }
 
  private:
+  bool is_symmetric_ = false;  // The pattern.
   row_levels levels_;
   gathered_rows<int, V, cuda_context> rows_;
 };

@@ -25,6 +25,7 @@ int run(int argc, char** argv) {
       {"blas", true, false, bench::gpu_blas},
       {"cg", true, false, bench::gpu_cg},
       {"solvers", true, false, bench::gpu_solvers},
+      {"amg", true, false, bench::gpu_amg},
 #endif
       {"host", false, true, bench::host_against_eigen},
       {"read", false, false, bench::reading}};

@@ -7,7 +7,7 @@ endif
 bench_sources = ['main.cpp', 'host.cpp', 'reading.cpp']
 vendor_libraries = []
 if has_cuda
-  bench_sources += ['gpu.cu', 'gpu_formats.cu', 'gpu_matrix_products.cu', 'gpu_solvers.cu']
+  bench_sources += ['gpu.cu', 'gpu_amg.cu', 'gpu_formats.cu', 'gpu_matrix_products.cu', 'gpu_solvers.cu']
   vendor_libraries = ['-lcusparse', '-lcublas']
 endif
 

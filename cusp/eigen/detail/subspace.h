@@ -8,17 +8,6 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-struct centred_step {
-  template <class V>
-  CUSP_HOST_DEVICE void operator()(const V& random, V& centred) const {
-    if constexpr (is_complex<V>) {
-      centred = random - V(0.5, 0.5);
-    } else {
-      centred = random - V(0.5);
-    }
-  }
-};
-
 // An operator may take nothing but an array1d, so vectors pass through those.
 template <class Policy, class Matrix>
 class subspace {

@@ -28,6 +28,7 @@ template <class V>
 struct project_on_basis : arnoldi_scalars<V> {
   CUSP_HOST_DEVICE void operator()(std::size_t i) const {
     V of_u{}, of_w{};
+    CUSP_UNROLL_BY_8
     for (std::size_t k = 0; k <= i; ++k) {
       const V t = cusp::conj(this->T[i * this->pitch + k]);
       of_u += t * this->products[2 * k], of_w += t * this->products[2 * k + 1];
@@ -45,8 +46,9 @@ struct extend_basis : arnoldi_scalars<V> {
     const Real squared_u = real_part(this->products[2 * j]);
     Real rest = squared_u;
     V new_part = this->products[2 * j + 1], t_u{}, t_w{};
+    CUSP_UNROLL_BY_8
     for (std::size_t k = 0; k < j; ++k) {
-      const V u = this->along_u[k], w = this->along_w[k], t = k < i ? V{} : this->T[k * pitch + i];
+      const V u = this->along_u[k], w = this->along_w[k], t = this->T[k * pitch + i];
       rest -= squared_modulus(u), new_part -= cusp::conj(u) * w;
       t_u += t * u, t_w += t * w;
     }

@@ -63,9 +63,6 @@ class hessenberg_least_squares {
   std::vector<V> right_;
 };
 
-template <class V>
-struct no_scalars : checked<> {};
-
 // Half the steps that the last rate of convergence would need, or 1 if the host must see each.
 template <class Run, class Monitor>
 std::size_t steps_to_queue([[maybe_unused]] const Monitor& monitor) {

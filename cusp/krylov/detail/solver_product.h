@@ -8,7 +8,7 @@ CUSP_NAMESPACE_BEGIN
 namespace detail {
 
 // Encoding costs about 7 products and saves about a third of each.
-constexpr std::size_t iterations_before_encoding = 12;
+constexpr std::size_t iterations_before_encoding = 10;
 constexpr int fewest_entries_to_encode = 500'000;
 
 // For a CSR matrix over plain arrays.
@@ -19,7 +19,7 @@ class solver_product {
 
  public:
   solver_product(const char* function, const Context& context, const Matrix& A)
-      : context_(context), rows_(kernel_arrays(function, A)), encoded_(context, rows_) {}
+      : context_(context), rows_(kernel_arrays(function, A)), encoded_(context, context, rows_) {}
 
   const auto& plain_rows() const { return rows_; }
 

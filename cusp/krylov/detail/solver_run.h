@@ -110,6 +110,10 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   template <class B, class Ask>
   bool start(const B& b, vector& r, vector& spare, Ask is_finished) {
     if (blas::nrm2(exec_, b) == 0) blas::fill(exec_, x_, 0);
+    if constexpr (traits::fuses_product) {
+      if (options_.holds_product && A_.num_rows != 0 && A_.num_cols != 0)
+        product_.emplace(function_, context_, A_);
+    }
     const Real norm = seen_.first_norm = residual(b, r, spare);
     if (is_finished(norm)) return false;
     if (norm == 0 || !is_finite(norm)) {
@@ -121,9 +125,6 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       seen_.scale = std::ldexp(Real(1), -std::clamp(std::ilogb(norm), -widest, widest));
     }
     if constexpr (traits::tests_itself) seen_.tolerance = monitor_.tolerance();
-    if constexpr (traits::fuses_product) {
-      if (options_.holds_product) product_.emplace(function_, context_, A_);
-    }
     context_.transfer(state_.data(), &seen_, sizeof(State));
     return has_started_ = true;
   }
@@ -184,10 +185,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   // y = A x.
   void multiply(const vector& x, vector& y) {
     if constexpr (traits::fuses_product) {
-      product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
-    } else {
-      cusp::multiply(exec_, A_, x, y);
+      if (product_) return product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
     }
+    cusp::multiply(exec_, A_, x, y);
   }
 
   // y = A x, and then the step on `other` and y.
@@ -232,7 +232,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   template <class B>
   Real residual(const B& b, vector& r, vector& spare) {
     blas::copy(exec_, x_, spare);
-    cusp::multiply(exec_, A_, spare, r);
+    multiply(spare, r);
     blas::axpby(exec_, b, r, r, V(1), V(-1));
     return blas::nrm2(exec_, r);
   }
@@ -279,7 +279,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     return seen_.stop_at <= queued_;
   }
 
-  // Looking stalls the GPU, and queuing too far wastes launches; a quarter of the iterations so far
+  // Looking stalls the GPU, and queuing too far wastes launches; half the iterations so far
   // keeps both small. A resident kernel ends with the solve.
   std::size_t iterations_to_queue() const {
     if constexpr (traits::queues) {
@@ -287,7 +287,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       const std::size_t left = monitor_.iteration_limit() - monitor_.iteration_count() +
                                (State::checks == checks::before_counting ? 1 : 0);
       if (is_resident_) return smaller(left, State::most_queued);
-      const std::size_t wanted = smaller(left, std::clamp<std::size_t>(queued_ / 4, 2, 32));
+      const std::size_t wanted = smaller(left, std::clamp<std::size_t>(queued_ / 2, 2, 32));
       return queued_ < iterations_before_encoding
                  ? smaller(wanted, iterations_before_encoding - queued_)
                  : wanted;

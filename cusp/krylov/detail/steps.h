@@ -21,6 +21,9 @@ struct checked {
   static constexpr auto checks = When;
 };
 
+template <class V>
+struct no_scalars : checked<> {};
+
 // It lives beside the vectors, so that no step waits for the host.
 template <class Scalars, class Real>
 struct solver_state {

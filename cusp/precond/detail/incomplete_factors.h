@@ -31,6 +31,10 @@ struct eliminate_row {
   template <class Lanes>
   CUSP_HOST_DEVICE void operator()(int row, Lanes lanes) const {
     const int last = offsets[row + 1];
+    for (int k = offsets[row] + lanes.member; k < diagonals[row]; k += lanes.size) {
+      const int first = diagonals[columns[k]], end = offsets[columns[k] + 1];
+      lanes.touch(columns + first, columns + end), lanes.touch(values + first, values + end);
+    }
     for (int k = offsets[row], middle = diagonals[row]; k < middle; ++k) {
       const int pivot = diagonals[columns[k]], pivot_last = offsets[columns[k] + 1];
       const V factor = values[k] / values[pivot];
@@ -76,7 +80,7 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
       fail(name, "row ", missing.position,
            " (counting from 0) has no diagonal entry, so its pivot is zero");
     }
-    if (pattern_.rows == 0) lower_ = {context, A, true}, upper_ = {context, A, false};
+    if (pattern_.rows == 0) lower_ = {context, A, true}, upper_ = {context, A, false, &lower_};
 
     lower_.for_each_row(
         context, eliminate_row<V>{T.A.rows, T.A.columns, diagonals.data(), raw_begin(A.values)});

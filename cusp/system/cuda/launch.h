@@ -1,6 +1,7 @@
 // Launches kernels, overlapping each with the end of the one before where the GPU can.
 #pragma once
 
+#include <cusp/detail/format.h>
 #include <cusp/system/cuda/context.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -60,11 +61,6 @@ template <class Lazy = void>
   configuration.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
   check_cuda(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
 }
-
-template <class T>
-struct exactly {
-  using type = T;
-};
 
 template <class... Parameters>
 void launch(const cuda_context& context, const grid& shape, void (*kernel)(Parameters...),

@@ -110,7 +110,7 @@ int resident_substitution_blocks(int) {
 template <class V>
 void substitute(const cuda_context& context, const ordered_triangle<V>& T, std::size_t levels,
                 const V* b, V* x) {
-  const std::size_t levels_ahead = getenv("AHEAD") ? atoi(getenv("AHEAD")) : 6;
+  constexpr std::size_t levels_ahead = 6;
   const std::size_t rows = T.rows.num_rows;
   const int shift = smaller(5, bit_width(T.rows.capacity / rows / 4));
   const std::size_t wanted =

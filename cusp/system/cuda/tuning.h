@@ -20,12 +20,15 @@ struct csr_tuning {
   static constexpr int fewest_rows = 1024;
 };
 
-// Tiles are coded before the type of x is known, so their size depends on the matrix alone.
-template <class Index, class Value, class Sum = Value>
+// Tiles are coded before the type of x is known, so their size depends on the matrix alone. A block
+// that ends with a sum idles longer, and more blocks hide that.
+template <class Index, class Value, class Sum = Value, bool IsSummed = false>
 struct coded_tuning : csr_tuning<Index, Value, Sum> {
   static constexpr int batch = sizeof(Value) > 8 ? 4 : 8;
-  static constexpr int resident =
-      sizeof(Sum) > 8 && batch > 4 ? 512 : csr_tuning<Index, Value, Sum>::resident;
+  static constexpr int plain = csr_tuning<Index, Value, Sum>::resident;
+  static constexpr int resident = sizeof(Sum) > 8 && batch > 4 ? 512
+                                  : IsSummed&& plain > 1024    ? 1536
+                                                               : plain;
 };
 
 template <class Value, class X>

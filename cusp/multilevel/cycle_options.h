@@ -1,0 +1,33 @@
+/// \file
+/// How a multilevel hierarchy is applied.
+#pragma once
+
+#include <cusp/detail/config.h>
+
+CUSP_NAMESPACE_BEGIN
+
+/// The built-in smoothers.
+enum class smoother_kind : std::uint8_t {
+  automatic,  ///< Jacobi for one near-nullspace vector, and Chebyshev for several.
+  jacobi,     ///< Sweeps with the weight 4/3 over the spectral radius of D^-1 A.
+  chebyshev   ///< A polynomial in D^-1 A that damps the upper part of its spectrum.
+};
+
+/// How often a level visits the next one.
+enum class cycle_kind : std::uint8_t {
+  automatic,  ///< Once for the finest, and twice below it, where that costs little.
+  V,          ///< Once.
+  W           ///< Twice.
+};
+
+/// How a multilevel hierarchy is applied. Only `cycle` holds for a Smoother or Format of your own.
+struct cycle_options {
+  smoother_kind smoother = smoother_kind::automatic;  ///< See smoother_kind.
+  std::size_t sweeps = 0;  ///< Before and after each visit; 0 is 1 for Jacobi and 2 for Chebyshev.
+  cycle_kind cycle = cycle_kind::automatic;  ///< See cycle_kind.
+  /// Whether the cycle may read `float` copies of the coarse levels and the transfers. The vectors
+  /// and the finest matrix keep their precision, so the answer does too.
+  bool single_precision = true;
+};
+
+CUSP_NAMESPACE_END

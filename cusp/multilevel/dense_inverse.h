@@ -1,0 +1,88 @@
+// The solver of the last level: an explicit inverse, made and applied where the hierarchy is.
+#pragma once
+
+#include <cusp/convert.h>
+#include <cusp/system/kept.h>
+#include <cusp/system/lanes.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+// One step of Gauss-Jordan elimination, for a run of a row. A pivot that is only rounding error
+// comes from a null space; its unknown is pinned instead, which keeps the inverse definite.
+template <class V>
+struct eliminate_column {
+  const V *from, *diagonal;
+  V* to;
+  unsigned order, run, column;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t index) const {
+    constexpr real_t<V> noise = sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-11;
+    const unsigned i = static_cast<unsigned>(index) * run / order,
+                   first = static_cast<unsigned>(index) * run % order;
+    const V *own = from + i * order, *pivots = from + column * order;
+    const V reciprocal =
+        V(1) / (cusp::abs(pivots[column]) <= noise * cusp::abs(diagonal[column]) ? diagonal[column]
+                                                                                 : pivots[column]);
+    const V factor = i == column ? reciprocal : -own[column] * reciprocal;
+    const real_t<V> kept = i == column ? 0 : 1;
+    for (unsigned j = first; j < first + run; ++j)
+      to[i * order + j] = kept * own[j] + factor * pivots[j];
+    if (column - first < run) to[i * order + column] = factor;
+  }
+};
+
+template <class V>
+struct multiply_dense_row {
+  const V *matrix, *x;
+  V* y;
+  std::size_t order;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t i) const {
+    per_lane<Lanes, V> sums;
+    lanes.for_each(~0U, [&](int lane) {
+      for (std::size_t j = lane; j < order; j += team_lanes)
+        sums[lane] += matrix[i * order + j] * x[j];
+    });
+    const V sum = lanes.sum(sums);
+    if (lanes.is_leader()) y[i] = sum;
+  }
+};
+
+template <class V, class Context>
+class dense_inverse {
+ public:
+  dense_inverse() = default;
+
+  // A is checked CSR with no zero on its diagonal.
+  template <class Matrix>
+  dense_inverse(const Context& context, const Matrix& A)
+      : order_(A.num_rows), elements_(lasting(context), order_ * order_) {
+    const auto other = make_scratch<V>(context, elements_.size()),
+               diagonal = make_scratch<V>(context, order_);
+    V *from = order_ % 2 == 0 ? elements_.data() : other.data(),
+      *to = order_ % 2 == 0 ? other.data() : elements_.data();
+    add_rows(context, A, lay_out<row_major>(from, order_, order_, order_));
+    set_elements(context, lay_out<row_major>(diagonal.data(), order_, 1, 1),
+                 dense_elements<const V*>{from, order_, 1, order_ + 1, 1});
+    const auto order = static_cast<unsigned>(order_),
+               run = std::is_same_v<Context, cpu_context> ? order : 1;
+    for (unsigned column = 0; column < order; ++column, std::swap(from, to)) {
+      for_each_index(context, elements_.size() / run,
+                     eliminate_column<V>{from, diagonal.data(), to, order, run, column});
+    }
+  }
+
+  void apply(const Context& context, const V* b, V* x) const {
+    for_each_team(context, order_, multiply_dense_row<V>{elements_.data(), b, x, order_});
+  }
+
+ private:
+  std::size_t order_ = 0;
+  kept<V, Context> elements_;
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

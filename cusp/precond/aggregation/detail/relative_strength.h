@@ -1,0 +1,136 @@
+// The strength of connection that smoothed_aggregation uses by itself.
+//
+// A connection is measured on the matrix scaled to a unit diagonal, against the geometric mean of
+// the strongest at its two ends. So one threshold suits stencils of any width and coefficients of
+// any size.
+#pragma once
+
+#include <cusp/precond/aggregation/detail/rows.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class V>
+struct scaling_of_row {
+  const V* reciprocals;
+  CUSP_HOST_DEVICE real_t<V> operator()(std::ptrdiff_t row) const {
+    return ::cuda::std::copysign(::cuda::std::sqrt(cusp::abs(reciprocals[row])),
+                                 real_part(reciprocals[row]));
+  }
+};
+
+template <class I, class V>
+struct connections {
+  raw_rows<I, V> A;
+  const real_t<V>* scalings;  // They have the diagonal's sign.
+  bool heeds_signs;           // Then an entry with the diagonal's sign is no connection.
+
+  CUSP_HOST_DEVICE real_t<V> size(std::size_t row, std::size_t k) const {
+    const V scaled = A.values[k] * scalings[row] * cusp::abs(scalings[A.columns[k]]);
+    return heeds_signs ? -real_part(scaled) : cusp::abs(scaled);
+  }
+
+  // The row's strongest, or 0 if its diagonal so dominates that smoothing alone solves it.
+  CUSP_HOST_DEVICE real_t<V> operator()(std::ptrdiff_t row) const {
+    real_t<V> strongest = 0, sum = 0;
+    for (auto k = A.rows[row]; k < A.rows[row + 1]; ++k) {
+      if (static_cast<std::ptrdiff_t>(A.columns[k]) != row)
+        strongest = larger(strongest, size(row, k)), sum += cusp::abs(A.values[k]);
+    }
+    return sum * scalings[row] * scalings[row] > real_t<V>(0.05) ? strongest : 0;
+  }
+};
+
+// Counts the entries that are left out, and the connections among them that are very weak.
+template <class I, class V>
+struct mark_strong_step {
+  connections<I, V> all;
+  const real_t<V>* strongest;
+  real_t<V> threshold;
+  char* marks;
+
+  CUSP_HOST_DEVICE two_sums<std::size_t, std::size_t> operator()(std::size_t row) const {
+    two_sums<std::size_t, std::size_t> counts;
+    for (auto k = all.A.rows[row]; k < all.A.rows[row + 1]; ++k) {
+      const std::size_t column = all.A.columns[k];
+      const bool is_connection = strongest[row] != 0 && all.A.values[k] != V{};
+      const real_t<V> bar = threshold * ::cuda::std::sqrt(strongest[row] * strongest[column]),
+                      size = all.size(row, k);
+      marks[k] = column == row || (is_connection && (bar == 0 || size >= bar));
+      counts.first += !marks[k], counts.second += !marks[k] && is_connection && size < bar / 2;
+    }
+    return counts;
+  }
+};
+
+template <class Space>
+struct strong_entries {
+  array1d<char, Space> marks;  // Empty if all are.
+  bool has_very_weak = false;
+};
+
+template <class Context, class Matrix, class V = value_t<Matrix>>
+auto find_strong(const Context& context, const Matrix& A, const V* reciprocals, double threshold,
+                 bool heeds_signs) {
+  using I = typename Matrix::index_type;
+  const auto scalings =
+      scratch_copy<real_t<V>>(context, tabulated(A.num_rows, scaling_of_row<V>{reciprocals}));
+  const connections<I, V> all{rows_of(A), scalings.data(), heeds_signs};
+  const auto strongest = scratch_copy<real_t<V>>(context, tabulated(A.num_rows, all));
+  const auto marks = make_scratch<char>(context, A.num_entries);
+  const auto counts =
+      sum_elements(context,
+                   mark_strong_step<I, V>{all, strongest.data(), static_cast<real_t<V>>(threshold),
+                                          marks.data()},
+                   reads(positions(A.num_rows)));
+  strong_entries<typename Matrix::memory_space> found;
+  found.has_very_weak = counts.second != 0;
+  resize_unfilled(found.marks, counts.first == 0 ? 0 : marks.size());
+  copy_elements(context, prefix(marks, found.marks.size()), found.marks);
+  return found;
+}
+
+struct quotient_by {
+  std::ptrdiff_t divisor;
+  CUSP_HOST_DEVICE std::ptrdiff_t operator()(std::ptrdiff_t i) const { return i / divisor; }
+};
+
+struct modulus_into_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(const V& value, V& modulus) const {
+    modulus = cusp::abs(value);
+  }
+};
+
+// An entry for each block of A: the sum of the moduli in it.
+template <class Context, class Matrix>
+Matrix matrix_of_nodes(const Context& context, const Matrix& A, std::size_t block_size) {
+  using I = typename Matrix::index_type;
+  using V = value_t<Matrix>;
+  const auto size = static_cast<std::ptrdiff_t>(block_size);
+  const std::size_t nodes = A.num_rows / block_size;
+  const auto numbers = scratch_copy<I>(context, positions(A.num_rows + 1));
+  const auto node_of = scratch_copy<I>(context, tabulated(A.num_rows, quotient_by{size}));
+  const auto firsts = scratch_copy<I>(context, tabulated(nodes + 1, times_stride{size}));
+  const auto ones = make_scratch<V>(context, A.num_rows),
+             moduli = make_scratch<V>(context, A.num_entries);
+  fill_elements(context, ones, V(1));
+  for_each_element(context, modulus_into_step{}, reads(prefix(A.values, A.num_entries)),
+                   writes(moduli));
+  auto left = rows_of(A);
+  left.values = moduli.data();
+  Matrix by_columns, by_nodes;
+  repeated_product().multiply(
+      context, left,
+      raw_rows<I, V>{numbers.data(), node_of.data(), ones.data(), left.num_rows, left.num_rows},
+      nodes, by_columns);
+  repeated_product().multiply(
+      context,
+      raw_rows<I, V>{firsts.data(), numbers.data(), ones.data(),
+                     static_cast<decltype(left.num_rows)>(nodes), left.num_rows},
+      rows_of(by_columns), nodes, by_nodes);
+  return by_nodes;
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END
