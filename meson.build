@@ -50,6 +50,9 @@ if has_cuda
     gpu_arch = has_gpu ? 'native' : 'sm_90'
   endif
   add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
+  if get_option('quick_cuda')
+    add_project_arguments('-Ofc=max', '-Xcompiler=-O0', language: 'cuda')
+  endif
   add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
 endif
 

@@ -1,6 +1,6 @@
 cli11 = dependency('CLI11')
 
-solve_sources = ['solve/main.cpp']
+solve_sources = ['solve/main.cpp', 'solve/cpu.cpp']
 if has_cuda
   solve_sources += 'solve/gpu.cu'
 endif
@@ -16,7 +16,19 @@ read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies
 
 # Each of these is also a CUDA program, with nvcc -x cu.
 examples = {}
-foreach name : ['array_views', 'finite_elements', 'formats', 'ordering', 'raw_pointers', 'sorting']
+foreach name : [
+  'array_views',
+  'finite_elements',
+  'formats',
+  'matrix_free',
+  'multigrid',
+  'ordering',
+  'own_monitor',
+  'raw_pointers',
+  'sorting',
+  'time_loop',
+  'vibration_modes',
+]
   examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
 endforeach
 if has_cuda

@@ -43,6 +43,23 @@ test_groups = {
   ],
 }
 
+# With few cores, fewer and larger units take less time in all.
+if get_option('few_test_units')
+  merged = {}
+  foreach unit, groups : {
+    'data': ['arrays', 'every-format', 'formats'],
+    'products': ['operations', 'products', 'plans'],
+    'solving': ['methods', 'preconditioners', 'multigrid', 'solvers'],
+  }
+    sources = []
+    foreach group : groups
+      sources += test_groups[group]
+    endforeach
+    merged += {unit: sources}
+  endforeach
+  test_groups = merged
+endif
+
 units = {'cpp': [], 'cu': []}
 foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
   made = []
@@ -79,11 +96,11 @@ if has_cuda
     'gpu-tests',
     ['support/main.cpp', 'support/gpu.cu', units['cu']],
     cpp_args: '-DCUSP_TESTS_NEED_GPU',
-    cuda_args: '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
+    cuda_args: ['-Xcompiler=-Wno-maybe-uninitialized'], # g++ 13 sees one in CUB at this level.
     link_args: ['-lcublas', '-lcusparse'],
     build_rpath: toolkit / 'lib64',
     dependencies: test_deps,
-    override_options: ['optimization=1'],
+    override_options: [get_option('quick_cuda') ? 'optimization=0' : 'optimization=1'],
   )
   test('gpu', gpu_tests, env: test_env, timeout: 600)
 endif

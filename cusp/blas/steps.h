@@ -95,6 +95,18 @@ struct square_step {
   }
 };
 
+struct modulus_range {
+  double least = HUGE_VAL, most = 0;
+
+  CUSP_HOST_DEVICE modulus_range operator+(const modulus_range& other) const {
+    return {smaller(least, other.least), larger(most, other.most)};
+  }
+  template <class V>
+  CUSP_HOST_DEVICE modulus_range operator()(const V& value) const {
+    return {cusp::abs(value), cusp::abs(value)};
+  }
+};
+
 // The first largest modulus. NaN counts as the largest, so that it is never hidden.
 template <class Real>
 struct largest {

@@ -50,12 +50,13 @@ struct decide_step {
 };
 
 // Luby's method: each round chooses the vertices whose priority is the largest within `distance`.
-template <class Context, class Graph>
-void choose_in_parallel(const Context& context, const Graph& G, std::size_t distance,
-                        std::uint64_t* first_key) {
-  const range keys{first_key, static_cast<std::size_t>(G.num_rows)};
-  const sparse_arrays<decltype(G.rows), decltype(G.columns), thrust::constant_iterator<int>> ones{
-      G.rows, G.columns, thrust::constant_iterator<int>(1), G.num_rows, G.capacity};
+template <class Context>
+void choose_in_parallel(const Context& context, const graph_arrays<Context>& G,
+                        std::size_t distance, std::uint64_t* first_key) {
+  const range keys{first_key, G.vertices()};
+  const graph_view view = G.arrays();
+  const sparse_arrays<const std::int64_t*, const int*, thrust::constant_iterator<int>> ones{
+      view.rows, view.columns, thrust::constant_iterator<int>(1), view.num_rows, view.capacity};
   const auto room = make_scratch<std::uint64_t>(context, 2 * keys.size());
   for (std::size_t undecided = keys.size(); undecided != 0;) {
     const std::uint64_t* nearby = keys.first;
@@ -118,7 +119,7 @@ std::size_t maximal_independent_set(const any_policy<Policy>& exec, const Matrix
     if constexpr (is_on_host<Matrix> && !is_cuda_policy<Policy>) {
       choose_in_order(edges.arrays(), smaller(k, G.num_rows), keys.data());
     } else {
-      choose_in_parallel(context, edges.arrays(), smaller(k, G.num_rows), keys.data());
+      choose_in_parallel(context, edges, smaller(k, G.num_rows), keys.data());
     }
     const std::size_t count =
         sum_elements(context, membership_step{}, reads(keys), writes(result.elements()));

@@ -84,9 +84,7 @@ class cycle_matrix {
       if (!is_update)
         rounded_ = {memory, values.size()},
         corrections_ = {memory, B == nullptr ? 0 : static_cast<std::size_t>(A.num_rows)};
-      const Real largest =
-          sum_elements(context, largest_step{}, reads(positions(values.size())), reads(values))
-              .modulus;
+      const Real largest = sum_elements(context, modulus_range{}, reads(values)).most;
       scale_ = largest > 0 && is_finite(largest)
                    ? std::ldexp(Real(1), std::clamp(std::ilogb(largest), -900, 900) - 100)
                    : 1;

@@ -19,18 +19,6 @@ cycle_step<V> cycle_step_for(cycle_job job, const V* x, V* result, const V* b = 
   return {job, {{}, reciprocals, b, x, nullptr, result}};
 }
 
-struct modulus_range {
-  double least = HUGE_VAL, most = 0;
-
-  CUSP_HOST_DEVICE modulus_range operator+(const modulus_range& other) const {
-    return {smaller(least, other.least), larger(most, other.most)};
-  }
-  template <class V>
-  CUSP_HOST_DEVICE modulus_range operator()(const V& value) const {
-    return {cusp::abs(value), cusp::abs(value)};
-  }
-};
-
 // The largest modulus over the least.
 template <class Context, class Array>
 double spread_of(const Context& context, const Array& array) {
@@ -38,11 +26,11 @@ double spread_of(const Context& context, const Array& array) {
   return found.most / found.least;
 }
 
-// The power method falls about 5% short after so many steps, and needs no pass but its products.
+// The power method falls about 6% short after so many steps, and needs no pass but its products.
 template <class V, class Context, class Multiply>
 double estimate_scaled_radius(const Context& context, const V* reciprocals, std::size_t rows,
                               Multiply multiply) {
-  constexpr int steps = 12;
+  constexpr int steps = 10;
   auto x = make_scratch<V>(context, rows), y = make_scratch<V>(context, rows);
   for_each_element(context, centred_step{}, reads(random_array<V>(rows)), writes(y));
   for (int step = 0; step < steps; ++step) {
@@ -52,7 +40,7 @@ double estimate_scaled_radius(const Context& context, const V* reciprocals, std:
   const auto norm = [&](const auto& vector) {
     return std::sqrt(sum_elements(context, square_step<double, false>{1}, reads(vector)));
   };
-  return 1.05 * norm(y) / norm(x);
+  return 1.06 * norm(y) / norm(x);
 }
 
 }  // namespace detail

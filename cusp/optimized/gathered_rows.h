@@ -3,6 +3,7 @@
 
 #include <cusp/detail/row_offsets.h>
 #include <cusp/system/kept.h>
+#include <cusp/system/row_lanes.h>
 #include <cusp/system/scan.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -34,7 +35,20 @@ struct copy_run_entry {
   }
 };
 
-template <class I, class Value, class Context>
+template <class Copy>
+struct copy_run {
+  Copy copy;
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    for (auto k = copy.offsets[row] + lanes.member, last = copy.offsets[row + 1]; k < last;
+         k += lanes.size)
+      copy(row, k);
+  }
+};
+
+// Rows that may be huge are copied by entries, which is even but slower.
+template <class I, class Value, class Context, bool MayBeHuge = true>
 class gathered_rows {
   using Matrix = raw_rows<I, Value>;
   using Index = typename Matrix::index;
@@ -59,9 +73,13 @@ class gathered_rows {
   range<I*> columns() { return {columns_.data(), columns_.size()}; }
 
   void update_values(const Context& context, const Matrix& A, I* columns = nullptr) {
-    for_each_entry(
-        context, offsets_, values_.size(),
-        copy_run_entry<I, Value>{A, sources_.data(), offsets_.data(), columns, values_.data()});
+    const copy_run_entry<I, Value> copy{A, sources_.data(), offsets_.data(), columns,
+                                        values_.data()};
+    if constexpr (MayBeHuge) {
+      for_each_entry(context, offsets_, values_.size(), copy);
+    } else {
+      for_each_row(context, arrays(), copy_run<copy_run_entry<I, Value>>{copy});
+    }
   }
 
   Matrix arrays() const {

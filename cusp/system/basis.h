@@ -28,8 +28,9 @@ struct combine_vectors {
   V* result;
   V* copy = nullptr;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t i) const {
+  CUSP_HOST_DEVICE void operator()(std::size_t index) const {
     constexpr std::size_t batch = 8;
+    const std::size_t i = vectors.length - 1 - index;  // inner_products left the end in the cache.
     V sum = vectors.last == nullptr ? V{} : coefficients[vectors.count] * vectors.last[i];
     for (std::size_t first = 0; first < vectors.count; first += batch) {
       const V* own = vectors.first + first * vectors.pitch + i;
@@ -75,6 +76,25 @@ void inner_products(const cpu_context& context, vector_list<V> vectors, const V*
 }
 
 #if CUSP_HAS_KERNELS
+// Lanes trade halves of their sums until each has one, which takes far fewer shuffles than a sum of
+// each over the warp.
+template <class V, int Count>
+__device__ V trade_halves(const bundle<V, Count>& sums, int gap) {
+  if constexpr (Count == 1) {
+    return sums.at[0];
+  } else {
+    const bool is_upper = (lane_index() & gap) != 0;
+    bundle<V, Count / 2> half;
+    CUSP_UNROLL
+    for (int p = 0; p < Count / 2; ++p) {
+      V own = sums.at[p], given = sums.at[Count / 2 + p];
+      if (is_upper) own = sums.at[Count / 2 + p], given = sums.at[p];
+      half.at[p] = own + from_lane(given, lane_index() ^ gap);
+    }
+    return trade_halves(half, gap / 2);
+  }
+}
+
 // The blocks of a chunk are neighbours, so all but one find a and b in the cache.
 template <int Group, class V>
 __global__ __launch_bounds__(element_threads) void inner_products_kernel(
@@ -96,12 +116,17 @@ __global__ __launch_bounds__(element_threads) void inner_products_kernel(
     for (int k = 0; k < Group; ++k)
       sums.at[2 * k] += held[k] * from_a, sums.at[2 * k + 1] += held[k] * from_b;
   }
-  sums = block_sum<element_threads>(sums);
-  CUSP_UNROLL
-  for (int p = 0; p < 2 * Group; ++p) {
-    if (threadIdx.x == 0 && 2 * first + p < 2 * vectors.size())
-      partial[(2 * first + p) * chunks + chunk] = sums.at[p];
-  }
+  constexpr int count = 2 * Group, lanes_each = warp_size / count,
+                warps = element_threads / warp_size;
+  __shared__ uninitialized_array<V, count * warps> warp_sums;
+  const V sum = group_sum(trade_halves(sums, warp_size / 2), lanes_each);
+  if (lane_index() % lanes_each == 0)
+    warp_sums[lane_index() / lanes_each * warps + threadIdx.x / warp_size] = sum;
+  __syncthreads();
+  if (threadIdx.x >= count * warps) return;
+  const V total = group_sum(warp_sums[threadIdx.x], warps);
+  const std::size_t p = 2 * first + threadIdx.x / warps;
+  if (threadIdx.x % warps == 0 && p < 2 * vectors.size()) partial[p * chunks + chunk] = total;
 }
 
 template <class V>

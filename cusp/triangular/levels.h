@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/system/kept.h>
+#include <cusp/system/row_lanes.h>
 #include <cusp/system/worklist.h>
 #include <cusp/transpose.h>
 
@@ -111,21 +112,6 @@ struct row_levels {
   std::size_t count() const { return starts.size() - 1; }
 };
 
-// The lanes that share a row, which may wait for each other.
-struct lane_group {
-  int member, size;
-
-  // Brings an array into the nearest cache.
-  template <class T>
-  __device__ static void touch(const T* first, const T* last) {
-    for (; first < last; first += 32 / sizeof(T))
-      asm volatile("{.reg .b32 t; ld.global.ca.b32 t, [%0];}" ::"l"(first));
-  }
-  __device__ void sync() const {
-    __syncwarp(whole_warp >> (warp_size - size) << (lane_index() - member));
-  }
-};
-
 // One block may take several levels.
 template <class Work>
 __global__ __launch_bounds__(solo_threads) void levels_kernel(const int* order, const int* starts,
@@ -134,7 +120,7 @@ __global__ __launch_bounds__(solo_threads) void levels_kernel(const int* order, 
   await_previous_kernel();
   for (int level = first; level < last; ++level) {
     const std::size_t p = starts[level] + thread_index() / lanes;
-    if (p < starts[level + 1]) work(order[p], lane_group{lane_index() % lanes, lanes});
+    if (p < starts[level + 1]) work(order[p], lane_group(lanes));
     __syncthreads();
   }
 }

@@ -44,8 +44,9 @@ struct run_length_step : run_in_order<V> {
 };
 
 template <class V, class Context>
-gathered_rows<int, V, Context> gather_triangle(const Context& context, const strict_triangle<V>& T,
-                                               const int* order) {
+gathered_rows<int, V, Context, false> gather_triangle(const Context& context,
+                                                      const strict_triangle<V>& T,
+                                                      const int* order) {
   const std::size_t rows = T.A.num_rows;
   const std::size_t entries =
       sum_elements(context, run_length_step<V>{{T, nullptr}}, reads(positions(rows)));
@@ -82,17 +83,12 @@ class substitution {
   // Calls work(row, lanes) for each row of a lower triangle, after the rows that it needs.
   template <class Work>
   void for_each_row(const Context&, Work work) const {
-    struct one_lane {
-      int member = 0, size = 1;
-      static void sync() {}
-      static void touch(const void*, const void*) {}
-    };
     for (int row = 0; row < rows_.arrays().num_rows; ++row) work(row, one_lane{});
   }
 
  private:
   bool is_lower_ = true;
-  gathered_rows<int, V, Context> rows_;
+  gathered_rows<int, V, Context, false> rows_;
 };
 
 #if CUSP_HAS_KERNELS
@@ -143,7 +139,7 @@ class substitution<V, cuda_context> {
  private:
   bool is_symmetric_ = false;  // The pattern.
   row_levels levels_;
-  gathered_rows<int, V, cuda_context> rows_;
+  gathered_rows<int, V, cuda_context, false> rows_;
 };
 #endif
 

@@ -2,13 +2,14 @@
 #include "advice.h"
 #include "gallery.h"
 #include "input.h"
-#include "report.h"
-#include "solve.h"
+#include "plot.h"
 
 #include <cusp/io/spy.h>
+#include <cusp/multiply.h>
 
 #include <CLI/CLI.hpp>
 
+#include <iostream>
 #include <optional>
 
 #ifndef CUSP_SOLVE_HAS_CUDA
@@ -25,9 +26,8 @@ namespace {
 constexpr int solved = 0, not_solved = 1, bad_input = 2;
 
 struct options {
-  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, device = "auto",
-                      precond = "jacobi";
-  double tolerance = 1e-8;
+  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, plot, device = "auto";
+  settings wanted;
   std::optional<std::size_t> iteration_limit;
   bool json = false;
 
@@ -43,20 +43,33 @@ void describe(CLI::App& app, options& o) {
   app.add_option("-o,--output", o.output,
                  "Where to write the solution, if there is one; - for standard output");
   app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
-  app.add_option("-t,--tolerance", o.tolerance, "The largest |b - A x| / |b| to accept")
+  app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
+  app.add_option("-t,--tolerance", o.wanted.tolerance, "The largest |b - A x| / |b| to accept")
       ->capture_default_str();
   app.add_option("-i,--max-iterations", o.iteration_limit,
-                 "By default 10 times the rows, from 1000 to 100000")
+                 "For each method; by default 10 times the rows, from 1000 to 100000")
       ->check(CLI::Range(0LL, LLONG_MAX).description(""));
-  app.add_option("--precond", o.precond, "The preconditioner")
-      ->transform(CLI::IsMember({"jacobi", "none"}, CLI::ignore_case))
+  app.add_option("--solver", o.wanted.how.solver, "By default it is chosen from the matrix")
+      ->transform(CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr"},
+                                CLI::ignore_case));
+  app.add_option("--precond", o.wanted.how.precond, "By default it is chosen from the matrix")
+      ->transform(CLI::IsMember(
+          {"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "ainv", "amg"},
+          CLI::ignore_case));
+  app.add_option("--restart", o.wanted.restart, "The vectors that GMRES keeps")
+      ->check(CLI::Range(1, 10000))
+      ->capture_default_str();
+  app.add_option("--block-size", o.wanted.block_size,
+                 "The unknowns of a node, for block-jacobi and amg")
+      ->check(CLI::Range(1, 128))
       ->capture_default_str();
   app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
       ->transform(CLI::IsMember({"auto", "gpu", "cpu"}, CLI::ignore_case))
       ->capture_default_str();
   app.add_flag("--json", o.json, "Print the report as one JSON object");
   app.footer(
-      "Exit status: 0 if the true residual meets the tolerance, 1 if it does not, 2 for bad "
+      "Exit status: 0 if the true residual meets the tolerance or is the least there is, 1 if not, "
+      "2 for bad "
       "input.");
 }
 
@@ -79,12 +92,13 @@ void check_writable(const options& o, const std::string& path) {
 
 // Before the work, so that a slip costs no time.
 void check(const options& o) {
-  if (!(o.tolerance > 0) || !std::isfinite(o.tolerance))
+  if (!(o.wanted.tolerance > 0) || !std::isfinite(o.wanted.tolerance))
     refuse("--tolerance must be a positive number");
   if (o.matrix == "-" && o.rhs == "-")
     refuse("only one of the matrix and --rhs can be standard input");
   if (o.output != "-") check_writable(o, o.output);
   check_writable(o, o.spy);
+  check_writable(o, o.plot);
 }
 
 void choose_device(const options& o, report& r) {
@@ -110,9 +124,11 @@ void load(const options& o, optional_input& matrix, optional_input& rhs,
           cusp::csr_matrix<int, V, cusp::host_memory>& A, cusp::array1d<V, cusp::host_memory>& b) {
   matrix ? matrix->read(A) : make_gallery_problem(A, o.gallery);
   if (!o.spy.empty()) cusp::io::write_spy(A, o.spy);
-  if (A.num_rows != A.num_cols) {
+  const method& how = o.wanted.how;
+  if (A.num_rows != A.num_cols && ((!how.solver.empty() && how.solver != "lsqr") ||
+                                   (!how.precond.empty() && how.precond != "none"))) {
     refuse("the matrix is " + std::to_string(A.num_rows) + " x " + std::to_string(A.num_cols) +
-           ", but conjugate gradients needs a square one");
+           ", but every method other than --solver lsqr --precond none needs a square one");
   }
   if (rhs) {
     rhs->read(b);
@@ -122,7 +138,7 @@ void load(const options& o, optional_input& matrix, optional_input& rhs,
     }
   } else {
     b.resize(A.num_rows);
-    cusp::multiply(A, cusp::array1d<V, cusp::host_memory>(A.num_rows, V(1)), b);
+    cusp::multiply(A, cusp::array1d<V, cusp::host_memory>(A.num_cols, V(1)), b);
   }
 }
 
@@ -134,7 +150,33 @@ outcome solve(const linear_system& system, const report& r) {
       line.show(iteration, residual);
     };
   }
-  return r.is_on_gpu ? solve_on_gpu(system, wanted) : solve_in<cusp::host_memory>(system, wanted);
+  return r.is_on_gpu ? solve_on_gpu(system, wanted) : solve_on_cpu(system, wanted);
+}
+
+// Tries the methods in turn, for as long as another might do better.
+void try_methods(const options& o, const linear_system& system, const matrix_facts& facts,
+                 const std::vector<method>& methods, report& r) {
+  for (const method& how : methods) {
+    r.wanted.how = how;
+    try {
+      r.attempts.push_back(solve(system, r));
+    } catch (const cusp::invalid_input_exception& error) {
+      if (!o.wanted.how.precond.empty() || methods.size() == 1)
+        refuse(std::string(error.what()) + ". Check the file, or try --precond none");
+      continue;
+    }
+    outcome& last = r.attempts.back();
+    last.is_solved |=
+        last.status == "least squares" && (!facts.is_square || o.wanted.how.solver == "lsqr");
+    const bool explains = last.is_solved || last.status == "least squares";
+    if (r.attempts.size() == 1 || explains || last.relative_residual < r.result.relative_residual ||
+        std::isnan(r.result.relative_residual))
+      r.result = last;
+    const bool is_hopeless = !facts.not_finite.empty() || last.relative_residual < 1e-13 ||
+                             (last.status == "iteration limit" && o.iteration_limit);
+    if (last.is_solved || is_hopeless || methods.size() == 1) return;
+    if (!o.json) print_failed_attempt(o.report_stream(), last);
+  }
 }
 
 template <class V>
@@ -144,25 +186,23 @@ void load_and_solve(const options& o, optional_input& matrix, optional_input& rh
   cusp::array1d<V, cusp::host_memory> b;
   load(o, matrix, rhs, A, b);
   r.load_seconds = clock.seconds();
-  r.order = A.num_rows;
-  r.entries = A.num_entries;
-  r.wanted = {o.tolerance,
-              o.iteration_limit.value_or(std::clamp<std::size_t>(10 * r.order, 1000, 100000)),
-              o.precond == "jacobi",
-              {}};
+  r.rows = A.num_rows, r.columns = A.num_cols, r.entries = A.num_entries;
+  r.wanted = o.wanted;
+  r.wanted.iteration_limit =
+      o.iteration_limit.value_or(std::clamp<std::size_t>(10 * r.rows, 1000, 100000));
+  const matrix_facts facts = examine(A);
+  const choice chosen = choose(facts, o.wanted.how);
+  r.reason = chosen.reason;
   if (!o.json) print_problem(o.report_stream(), r);
 
-  cusp::array1d<V, cusp::host_memory> x(r.order);
-  try {
-    r.result = solve({r.order, r.entries, r.is_complex, A.row_offsets.data(),
-                      A.column_indices.data(), A.values.data(), b.data(), x.data()},
-                     r);
-  } catch (const cusp::invalid_input_exception& error) {
-    refuse(std::string(error.what()) +
-           ", so the matrix is not positive definite. Check the file, or try --precond none");
-  }
+  cusp::array1d<V, cusp::host_memory> x(r.columns);
+  try_methods(o,
+              {r.rows, r.columns, r.entries, r.is_complex, A.row_offsets.data(),
+               A.column_indices.data(), A.values.data(), b.data(), x.data()},
+              facts, chosen.methods, r);
+  if (!o.plot.empty()) write_plot(o.plot, r);
   if (!r.result.is_solved) {
-    r.advice = advice_for(r.result, r.wanted, find_unsuitable_entry(A));
+    r.advice = advice_for(r.result, facts);
   } else if (o.output == "-") {
     cusp::io::write_matrix_market_stream(x, std::cout);
   } else if (!o.output.empty()) {
@@ -202,7 +242,7 @@ int stop(const options& o, const std::string& cause) {
 int main(int argc, char** argv) {
   options o;
   try {
-    CLI::App app("Solves a sparse, symmetric positive definite system A x = b.", "cusp-solve");
+    CLI::App app("Solves a sparse system A x = b.", "cusp-solve");
     describe(app, o);
     try {
       app.parse(argc, argv);

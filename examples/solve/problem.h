@@ -5,17 +5,23 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
+
+// By the names that the options take.
+struct method {
+  std::string solver, precond;
+};
 
 struct settings {
+  method how;
   double tolerance = 1e-8;
-  std::size_t iteration_limit = 0;
-  bool uses_jacobi = true;
+  std::size_t iteration_limit = 0, restart = 50, block_size = 1;
   std::function<void(std::size_t iteration, double relative_residual)> progress;
 };
 
 // A x = b in host memory. Complex values are pairs of doubles.
 struct linear_system {
-  std::size_t order, entries;
+  std::size_t rows, columns, entries;
   bool is_complex;
   const int* row_offsets;
   const int* column_indices;
@@ -24,12 +30,19 @@ struct linear_system {
   void* x;
 };
 
+struct check_point {
+  std::size_t iteration;
+  double relative_residual;
+};
+
 struct outcome {
-  bool is_solved = false;  // The true residual meets the tolerance.
+  method how;
+  bool is_solved = false;
   std::string status;
   std::size_t iterations = 0;
-  double relative_residual = 0;
+  double relative_residual = 0;  // The true one.
   double setup_seconds = 0, solve_seconds = 0;
+  std::vector<check_point> history;
 };
 
 struct gpu_search {
@@ -38,4 +51,5 @@ struct gpu_search {
 };
 
 gpu_search find_gpu();
+outcome solve_on_cpu(const linear_system& system, const settings& wanted);
 outcome solve_on_gpu(const linear_system& system, const settings& wanted);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <iomanip>
+#include <map>
 #include <ostream>
 #include <sstream>
 
@@ -11,25 +12,50 @@
 #include "stopwatch.h"
 
 struct report {
-  std::string device, source, right_hand_side, advice;
+  std::string device, source, right_hand_side, reason, advice;
   bool is_on_gpu = false, is_complex = false;
-  std::size_t order = 0, entries = 0;
+  std::size_t rows = 0, columns = 0, entries = 0;
   double load_seconds = 0;
   settings wanted;
-  outcome result;
+  std::vector<outcome> attempts;
+  outcome result;  // The attempt that solved the system, or else the one that came closest.
 };
+
+inline std::string in_words(const method& how) {
+  static const std::map<std::string, std::string> words{{"cg", "conjugate gradients"},
+                                                        {"cr", "conjugate residuals"},
+                                                        {"minres", "MINRES"},
+                                                        {"bicg", "BiCG"},
+                                                        {"bicgstab", "BiCGStab"},
+                                                        {"gmres", "GMRES"},
+                                                        {"lsqr", "LSQR"},
+                                                        {"jacobi", "Jacobi"},
+                                                        {"block-jacobi", "block Jacobi"},
+                                                        {"chebyshev", "Chebyshev"},
+                                                        {"ilu0", "ILU(0)"},
+                                                        {"ic0", "IC(0)"},
+                                                        {"ainv", "AINV"},
+                                                        {"amg", "AMG"}};
+  return words.at(how.solver) + (how.precond == "none" ? "" : " with " + words.at(how.precond));
+}
 
 inline void print_problem(std::ostream& out, const report& r) {
   out << "device         " << r.device << "\n"
-      << "matrix         " << r.source << ": " << r.order << " x " << r.order << ", " << r.entries
+      << "matrix         " << r.source << ": " << r.rows << " x " << r.columns << ", " << r.entries
       << (r.is_complex ? " complex" : "") << " entries\n"
-      << "right side     " << r.right_hand_side << "\n"
-      << "method         conjugate gradients" << (r.wanted.uses_jacobi ? " with Jacobi" : "")
-      << std::endl;
+      << "right side     " << r.right_hand_side << std::endl;
+  if (!r.reason.empty()) out << "choice         " << r.reason << std::endl;
+}
+
+inline void print_failed_attempt(std::ostream& out, const outcome& attempt) {
+  out << std::setprecision(3) << "tried          " << in_words(attempt.how) << ": "
+      << attempt.status << " after " << attempt.iterations << " iterations, at "
+      << attempt.relative_residual << std::endl;
 }
 
 inline void print_outcome(std::ostream& out, const report& r) {
-  out << std::setprecision(3) << "status         " << r.result.status << "\n"
+  out << std::setprecision(3) << "method         " << in_words(r.result.how) << "\n"
+      << "status         " << r.result.status << "\n"
       << "iterations     " << r.result.iterations << "\n"
       << "true residual  " << r.result.relative_residual << " of |b| (tolerance "
       << r.wanted.tolerance << ")\n"
@@ -56,14 +82,14 @@ inline void print_json(std::ostream& out, const report& r) {
   out << std::boolalpha << "{\"solved\": " << r.result.is_solved
       << ", \"status\": " << json_string(r.result.status)
       << ", \"device\": " << json_string(r.device) << ", \"gpu\": " << r.is_on_gpu
-      << ", \"matrix\": " << json_string(r.source) << ", \"rows\": " << r.order
-      << ", \"columns\": " << r.order << ", \"entries\": " << r.entries
+      << ", \"matrix\": " << json_string(r.source) << ", \"rows\": " << r.rows
+      << ", \"columns\": " << r.columns << ", \"entries\": " << r.entries
       << ", \"complex\": " << r.is_complex
       << ", \"right_hand_side\": " << json_string(r.right_hand_side)
-      << ", \"solver\": \"cg\", \"preconditioner\": "
-      << json_string(r.wanted.uses_jacobi ? "jacobi" : "none")
-      << ", \"tolerance\": " << r.wanted.tolerance << ", \"iterations\": " << r.result.iterations
-      << ", \"true_residual\": "
+      << ", \"solver\": " << json_string(r.result.how.solver)
+      << ", \"preconditioner\": " << json_string(r.result.how.precond)
+      << ", \"attempts\": " << r.attempts.size() << ", \"tolerance\": " << r.wanted.tolerance
+      << ", \"iterations\": " << r.result.iterations << ", \"true_residual\": "
       << (std::isfinite(r.result.relative_residual) ? residual.str() : "null")
       << ", \"load_seconds\": " << r.load_seconds
       << ", \"setup_seconds\": " << r.result.setup_seconds

@@ -1,15 +1,19 @@
 // The solve itself, the same for the GPU and the CPU.
 #pragma once
 
-#include <cusp/csr_matrix.h>
+#include <cusp/krylov/bicg.h>
+#include <cusp/krylov/bicgstab.h>
 #include <cusp/krylov/cg.h>
-#include <cusp/precond/diagonal.h>
+#include <cusp/krylov/cr.h>
+#include <cusp/krylov/gmres.h>
+#include <cusp/krylov/lsqr.h>
+#include <cusp/krylov/minres.h>
 
-#include "problem.h"
+#include "preconditioner.h"
 #include "stopwatch.h"
 
-// Rounding can leave the true residual a little above the one that CG updates. Starting again from
-// x mends that, unless precision has run out.
+// Rounding can leave the true residual a little above the one that a solver updates. Starting again
+// from x mends that, unless precision has run out.
 template <class Monitor, class Solve>
 static void solve_until_true(Monitor& monitor, Solve solve) {
   double before = std::numeric_limits<double>::infinity();
@@ -20,45 +24,81 @@ static void solve_until_true(Monitor& monitor, Solve solve) {
   }
 }
 
+// GMRES never loses ground, so once it stands still for many cycles it will not recover.
+struct stagnation {};
+
+static inline void watch_for_stagnation(const std::vector<check_point>& history,
+                                        std::size_t restart) {
+  const std::size_t span = 20 * std::max<std::size_t>(restart, 50);
+  if (history.size() > span && history.back().relative_residual >
+                                   0.999 * history[history.size() - 1 - span].relative_residual) {
+    throw stagnation{};
+  }
+}
+
+template <class Matrix, class Vector, class Monitor>
+static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Vector& b,
+                                            Monitor& monitor, const settings& wanted) {
+  namespace krylov = cusp::krylov;
+  using V = typename Matrix::value_type;
+  using Space = typename Matrix::memory_space;
+  const method how = wanted.how;
+  if (how.solver == "cg" && how.precond == "jacobi") {  // Which the solver fuses into its steps.
+    return [&, M = cusp::precond::diagonal<V, Space>(A)] { krylov::cg(A, x, b, monitor, M); };
+  }
+  const any_preconditioner<V, Space> M(A, wanted);
+  if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, M); };
+  if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, M); };
+  if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, M); };
+  if (how.solver == "bicgstab") return [&, M] { krylov::bicgstab(A, x, b, monitor, M); };
+  if (how.solver == "gmres") return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, M); };
+  const auto At = std::make_shared<Matrix>();
+  cusp::adjoint(A, *At);
+  const any_preconditioner<V, Space> Mt(*At, wanted);
+  if (how.solver == "bicg") return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, M, Mt); };
+  return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, M, Mt); };
+}
+
 template <class Space, class V>
 static outcome solve_with(const linear_system& system, const settings& wanted) {
   const auto view = [](auto* first, std::size_t size) {
     return cusp::make_array1d_view(first, first + size);
   };
-  const auto given = cusp::make_csr_matrix_view(
-      system.order, system.order, system.entries, view(system.row_offsets, system.order + 1),
+  outcome result;
+  result.how = wanted.how;
+  stopwatch clock;
+  const cusp::csr_matrix<int, V, Space> A = cusp::make_csr_matrix_view(
+      system.rows, system.columns, system.entries, view(system.row_offsets, system.rows + 1),
       view(system.column_indices, system.entries),
       view(static_cast<const V*>(system.values), system.entries));
-
-  outcome result;
-  stopwatch clock;
-  const std::conditional_t<std::is_same_v<Space, cusp::host_memory>, decltype(given),
-                           cusp::csr_matrix<int, V, Space>>
-      A = given;
-  const cusp::array1d<V, Space> b = view(static_cast<const V*>(system.b), system.order);
-  cusp::array1d<V, Space> x(system.order);
-  cusp::precond::diagonal<V, Space> M;
-  if (wanted.uses_jacobi) M = A;
+  const cusp::array1d<V, Space> b = view(static_cast<const V*>(system.b), system.rows);
+  cusp::array1d<V, Space> x(system.columns), r(system.rows);
   const double b_norm = cusp::blas::nrm2(b), unit = b_norm == 0 ? 1 : b_norm;
   cusp::monitor<V> monitor(b, wanted.iteration_limit, wanted.tolerance);
-  if (wanted.progress) {
-    monitor.on_progress(
-        [&](std::size_t iteration, double norm) { wanted.progress(iteration, norm / unit); });
-  }
+  monitor.on_progress([&](std::size_t iteration, double norm) {
+    result.history.push_back({iteration, norm / unit});
+    if (wanted.progress) wanted.progress(iteration, norm / unit);
+    if (wanted.how.solver == "gmres") watch_for_stagnation(result.history, wanted.restart);
+  });
+  const auto solve = prepare_solver(A, x, b, monitor, wanted);
   result.setup_seconds = clock.lap();
 
-  solve_until_true(monitor, [&] {
-    wanted.uses_jacobi ? cusp::krylov::cg(A, x, b, monitor, M) : cusp::krylov::cg(A, x, b, monitor);
-  });
-  cusp::copy(x, view(static_cast<V*>(system.x), system.order));
+  try {
+    solve_until_true(monitor, solve);
+    result.status =
+        to_string(monitor.converged() ? cusp::solver_status::precision_limit : monitor.status());
+  } catch (stagnation) {
+    result.status = "stagnation";
+  }
+  cusp::multiply(A, x, r);
+  cusp::blas::axpy(b, r, -1);
+  result.relative_residual = cusp::blas::nrm2(r) / unit;
+  cusp::copy(x, view(static_cast<V*>(system.x), system.columns));
   result.solve_seconds = clock.lap();
 
-  result.is_solved = std::isfinite(b_norm) && monitor.true_residual_norm() <= monitor.tolerance();
-  result.status = to_string(result.is_solved      ? cusp::solver_status::converged
-                            : monitor.converged() ? cusp::solver_status::precision_limit
-                                                  : monitor.status());
+  result.is_solved = result.relative_residual <= wanted.tolerance;
+  if (result.is_solved) result.status = to_string(cusp::solver_status::converged);
   result.iterations = monitor.iteration_count();
-  result.relative_residual = monitor.true_residual_norm() / unit;
   return result;
 }
 

@@ -38,6 +38,8 @@ matrix 'coordinate real general' '2 2 3' '1 1 1' '1 2 9' '2 2 1' >upper.mtx
 matrix 'coordinate real general' '1 1 1' '1 1 nan' >nan.mtx
 matrix 'coordinate real general' '1 2 1' '1 1 1' >wide.mtx
 matrix 'coordinate real general' '1 1 1' '1 1 2,5' >comma.mtx
+matrix 'coordinate real general' '2 1 2' '1 1 1' '2 1 1' >tall.mtx
+matrix 'coordinate real symmetric' '2 2 3' '1 1 1' '2 1 1' '2 2 1' >singular.mtx
 matrix 'array real general' '2 1' 3 0 >b.mtx
 matrix 'array real general' '1 1' 3 >short.mtx
 gzip -k A.mtx
@@ -60,15 +62,31 @@ check "JSON after NaN" json_satisfies \
 check "JSON after an error" json_satisfies '"no\"file" in r["error"]' 'no"file'
 
 cp x.mtx before.mtx
-check "iteration limit" gives 1 --max-iterations --max-iterations 3 --output x.mtx
+check "iteration limit" gives 1 --max-iterations -g poisson5pt:30 --max-iterations 3 --output x.mtx
 check "precision limit" gives 1 'Try --tolerance' -g poisson5pt:30 --tolerance 1e-18 --output x.mtx
-check "breakdown" gives 1 breakdown swap.mtx --rhs b.mtx --precond none --output x.mtx
-check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' upper.mtx --output x.mtx
-check "zero diagonal" gives 2 '--precond none' swap.mtx --output x.mtx
+check "breakdown" gives 1 breakdown swap.mtx --rhs b.mtx --solver cg --output x.mtx
+check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' upper.mtx --solver cg --output x.mtx
+check "zero diagonal" gives 2 '--precond none' swap.mtx --precond jacobi --output x.mtx
 check "bad number" gives 2 'comma.mtx, line 3' comma.mtx --output x.mtx
 check "failures keep the old output" cmp x.mtx before.mtx
 
-check "rectangular" gives 2 'square' wide.mtx
+check "multigrid for a large grid" json_satisfies \
+  'r["preconditioner"] == "amg" and r["iterations"] < 25' -g poisson5pt:250
+check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx
+check "general" gives 0 'BiCGStab with ILU(0)' upper.mtx
+check "wide" gives 0 'LSQR' wide.mtx
+check "tall" json_satisfies 'r["solved"] and r["status"] == "least squares"' tall.mtx --rhs b.mtx
+check "singular" gives 1 'b is outside its range' singular.mtx --rhs b.mtx --plot residuals.svg
+check "the plot" python3 -c 'import xml.dom.minidom as x; assert x.parse("residuals.svg").getElementsByTagName("polyline")'
+for solver in cg cr minres bicg bicgstab gmres lsqr; do
+  check "$solver" json_satisfies "r['solved'] and r['solver'] == '$solver'" hermitian.mtx --solver "$solver"
+done
+for precond in none jacobi block-jacobi chebyshev ilu0 ic0 ainv amg; do
+  check "$precond" json_satisfies "r['solved'] and r['attempts'] == 1 and r['preconditioner'] == '$precond'" \
+    -g poisson5pt:30 --precond "$precond" --block-size 2
+done
+
+check "rectangular" gives 2 'square' wide.mtx --solver gmres
 check "short right side" gives 2 'short.mtx has 1' A.mtx --rhs short.mtx
 check "cut gzip" gives 2 'unexpected end' cut.mtx.gz
 check "missing file" gives 2 'No such file' absent.mtx

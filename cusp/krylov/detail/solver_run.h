@@ -142,7 +142,10 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   void consider_encoding([[maybe_unused]] std::size_t iterations) {
     if constexpr (traits::fuses_product) {
-      if (iterations == iterations_before_encoding && product_ && !is_resident_) product_->encode();
+      // Under a strong preconditioner, a solve that has got that far is mostly near its end.
+      constexpr std::size_t patience = is_costly_preconditioner<Preconditioner> ? 4 : 1;
+      if (iterations == patience * iterations_before_encoding && product_ && !is_resident_)
+        product_->encode();
     }
   }
 

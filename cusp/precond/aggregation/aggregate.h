@@ -2,7 +2,7 @@
 /// Groups the nodes of a strength graph into aggregates.
 #pragma once
 
-#include <cusp/graph/maximal_independent_set.h>
+#include <cusp/precond/aggregation/detail/roots.h>
 #include <cusp/precond/aggregation/detail/rows.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -50,23 +50,6 @@ std::vector<I> aggregate_greedily(const raw_rows<I, V>& S, I* aggregates) {
   return roots;
 }
 
-// A node with no neighbour is never a root.
-template <class I, class V>
-struct first_key_of {
-  raw_rows<I, V> S;
-  CUSP_HOST_DEVICE std::uint64_t operator()(std::ptrdiff_t v) const {
-    for (auto k = S.rows[v]; k < S.rows[v + 1]; ++k) {
-      if (static_cast<std::ptrdiff_t>(S.columns[k]) != v) return priority_of{}(v);
-    }
-    return excluded_key;
-  }
-};
-
-struct is_chosen {
-  const std::uint64_t* keys;
-  CUSP_HOST_DEVICE bool operator()(std::size_t v) const { return keys[v] == chosen_key; }
-};
-
 template <class I>
 struct number_root {
   const I* roots;
@@ -102,9 +85,7 @@ std::size_t aggregate_in_parallel(const Context& context, const Matrix& strong, 
   using V = value_t<Matrix>;
   const auto S = rows_of(strong);
   require_graph("cusp::precond::aggregation::mis_aggregate", strong);
-  const auto keys =
-      scratch_copy<std::uint64_t>(context, tabulated(strong.num_rows, first_key_of<I, V>{S}));
-  choose_in_parallel(context, S, 2, keys.data());
+  const auto keys = root_keys(context, S);
   const auto chosen = select_positions<I>(context, keys.size(), is_chosen{keys.data()});
   const std::size_t count = chosen.size() - 1;
   resize_unfilled(aggregates, keys.size()), resize_unfilled(roots, keys.size());

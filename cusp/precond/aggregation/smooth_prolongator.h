@@ -16,44 +16,44 @@ struct entry_filter {
   const V* B = nullptr;
 };
 
-// A row of I - weight D^-1 A. An entry that is not marked goes to the diagonal instead, weighted so
-// that the product with B stays.
+// A row of I - weight D^-1 A. An entry that is not marked is added to the diagonal too, weighted so
+// that leaving it out keeps the product with B.
 template <class I, class V>
 struct jacobi_row {
   raw_rows<I, V> A;
   entry_filter<V> filter;
-  const I* offsets;
   const V* reciprocals;
   real_t<V> weight;
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
     const V factor = -weight * reciprocals[row];
-    I at = offsets[row], middle = at;
-    V diagonal = 1;
-    for (auto k = A.rows[row]; k < A.rows[row + 1]; ++k) {
+    two_sums<V, I> diagonal;  // Its value and its place.
+    for (auto k = A.rows[row] + lanes.member, last = A.rows[row + 1]; k < last; k += lanes.size) {
+      const V value = factor * A.values[k];
       if (static_cast<std::size_t>(A.columns[k]) == row) {
-        middle = at++, diagonal += factor * A.values[k];
-      } else if (filter.marks == nullptr || filter.marks[k] != 0) {
-        values[at++] = factor * A.values[k];
-      } else if (filter.B[row] != V{}) {
-        diagonal += factor * A.values[k] * filter.B[A.columns[k]] / filter.B[row];
+        diagonal = {diagonal.first + value, static_cast<I>(k)};
+        continue;
       }
+      values[k] = value;
+      if (filter.marks != nullptr && filter.marks[k] == 0 && filter.B[row] != V{})
+        diagonal.first += value * filter.B[A.columns[k]] / filter.B[row];
     }
-    values[middle] = diagonal;
+    diagonal = lanes.sum(diagonal);
+    if (lanes.member == 0) values[diagonal.second] = V(1) + diagonal.first;
   }
 };
 
-// Returns S, the pattern of A's marked entries, with the values of that matrix.
+// Returns A's pattern with the values of that matrix. A has one diagonal entry in each row.
 template <class Context, class I, class V>
-raw_rows<I, V> write_jacobi_matrix(const Context& context, const raw_rows<I, V>& A,
-                                   entry_filter<V> filter, raw_rows<I, V> S, const V* reciprocals,
-                                   double weight, V* values) {
-  for_each_index(
-      context, A.num_rows,
-      jacobi_row<I, V>{A, filter, S.rows, reciprocals, static_cast<real_t<V>>(weight), values});
-  S.values = values;
-  return S;
+raw_rows<I, V> write_jacobi_matrix(const Context& context, raw_rows<I, V> A, entry_filter<V> filter,
+                                   const V* reciprocals, double weight, V* values) {
+  for_each_row(context, A,
+               jacobi_row<I, V>{A, filter, reciprocals, static_cast<real_t<V>>(weight), values});
+  A.values = values;
+  return A;
 }
 
 }  // namespace detail
@@ -72,8 +72,7 @@ void smooth_prolongator(const any_policy<Policy>& exec, const Matrix& A, const T
       std::decay_t<decltype(rows)> step;
       cusp::copy(exec, rows, step);
       write_jacobi_matrix(
-          context_for<Matrix>(function, exec), rows_of(rows), {}, rows_of(rows),
-          raw_cbegin(jacobi.reciprocals()),
+          context_for<Matrix>(function, exec), rows_of(rows), {}, raw_cbegin(jacobi.reciprocals()),
           omega / (rho_Dinv_S != 0 ? rho_Dinv_S : eigen::estimate_rho_Dinv_A(exec, rows)),
           raw_begin(step.values));
       cusp::multiply(exec, step, T, P);

@@ -83,7 +83,7 @@ void symmetric_strength_of_connection(const any_policy<Policy>& exec, const Matr
         context, offsets_of(rows), marks.size(),
         mark_large<typename Matrix::index_type, V>{rows_of(rows), diagonal.data(),
                                                    static_cast<real_t<V>>(theta), marks.data()});
-    auto strong = keep_marked(context, rows, marks);
+    auto strong = keep_marked<std::decay_t<decltype(rows)>>(context, rows_of(rows), marks.data());
     hand_over(exec, strong, S);
   });
 }
@@ -110,7 +110,7 @@ void evolution_strength_of_connection(const any_policy<Policy>& exec, const Matr
     std::decay_t<decltype(rows)> step, transposed, Z;
     cusp::copy(exec, rows, step);
     const auto jacobi = precond::diagonal<V, space_under<Policy, Matrix>>(exec, rows);
-    write_jacobi_matrix(context, rows_of(rows), {}, rows_of(step), raw_cbegin(jacobi.reciprocals()),
+    write_jacobi_matrix(context, rows_of(rows), {}, raw_cbegin(jacobi.reciprocals()),
                         1 / (rho_DinvA != 0 ? rho_DinvA : eigen::estimate_rho_Dinv_A(exec, rows)),
                         raw_begin(step.values));
     cusp::transpose(exec, step, transposed);
@@ -123,7 +123,7 @@ void evolution_strength_of_connection(const any_policy<Policy>& exec, const Matr
         context, Z.num_rows,
         mark_predicted<typename Matrix::index_type, V>{
             rows_of(Z), candidate.data(), static_cast<real_t<V>>(epsilon), marks.data()});
-    step = keep_marked(context, rows, marks);
+    step = keep_marked<std::decay_t<decltype(rows)>>(context, rows_of(rows), marks.data());
     cusp::adjoint(exec, step, transposed);
     cusp::elementwise(exec, step, transposed, S, first_nonzero{});
   });

@@ -4,6 +4,8 @@
 
 #include <cusp/triangular_solve.h>
 
+#include <climits>
+
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
@@ -27,26 +29,70 @@ struct eliminate_row {
   const int *offsets, *columns, *diagonals;
   V* values;
 
+  // The row's `count` entries are at own_columns and own_values.
   CUSP_CALLS_ANYTHING
   template <class Lanes>
-  CUSP_HOST_DEVICE void operator()(int row, Lanes lanes) const {
-    const int last = offsets[row + 1];
-    for (int k = offsets[row] + lanes.member; k < diagonals[row]; k += lanes.size) {
-      const int first = diagonals[columns[k]], end = offsets[columns[k] + 1];
-      lanes.touch(columns + first, columns + end), lanes.touch(values + first, values + end);
-    }
-    for (int k = offsets[row], middle = diagonals[row]; k < middle; ++k) {
-      const int pivot = diagonals[columns[k]], pivot_last = offsets[columns[k] + 1];
-      const V factor = values[k] / values[pivot];
-      for (int m = pivot + 1 + lanes.member, at = k + 1; m < pivot_last; m += lanes.size) {
+  CUSP_HOST_DEVICE void eliminate(const int* own_columns, V* own_values, int middle, int count,
+                                  Lanes lanes) const {
+    struct {
+      int first = 0, last = 0;
+      V reciprocal{};
+    } ahead;  // The lanes look up a pivot row each.
+    for (int k = 0; k < middle; ++k) {
+      const int turn = k & (lanes.size - 1);
+      if (turn == 0 && k + lanes.member < middle) {
+        const int row = own_columns[k + lanes.member];
+        ahead.first = diagonals[row] + 1, ahead.last = offsets[row + 1],
+        ahead.reciprocal = V(1) / values[diagonals[row]];
+      }
+      const auto pivot = lanes.from(ahead, turn);
+      const V factor = own_values[k] * pivot.reciprocal;
+      for (int m = pivot.first + lanes.member, at = k + 1; m < pivot.last; m += lanes.size) {
         const int column = columns[m];
-        at = bisect(at, last, [&](int own) { return columns[own] < column; });
-        if (at < last && columns[at] == column) values[at] -= factor * values[m];
+        const V change = factor * values[m];
+        at = bisect(at, count, [&](int own) { return own_columns[own] < column; });
+        if (at < count && own_columns[at] == column) own_values[at] -= change;
       }
       lanes.sync();
-      if (lanes.member == 0) values[k] = factor;
+      if (lanes.member == 0) own_values[k] = factor;
     }
   }
+
+  void operator()(int row, one_lane lanes) const {
+    const int first = offsets[row];
+    eliminate(columns + first, values + first, diagonals[row] - first, offsets[row + 1] - first,
+              lanes);
+  }
+
+#if CUSP_HAS_KERNELS
+  // Each step waits for the one before, so the row is held in shared memory if it fits, and the
+  // rows that it needs are read once beforehand to bring them near.
+  __device__ void operator()(int row, lane_group lanes) const {
+    constexpr int each = 46 / (sizeof(int) + sizeof(V));
+    __shared__ int near_columns[each * solo_threads];
+    __shared__ uninitialized_array<V, each * solo_threads> near_values;
+    const int first = offsets[row], count = offsets[row + 1] - first,
+              middle = diagonals[row] - first;
+    if (count > each * lanes.size)
+      return eliminate(columns + first, values + first, middle, count, lanes);
+    const int base = each * (static_cast<int>(threadIdx.x) - lanes.member);
+    int read = 0;
+    for (int k = lanes.member; k < count; k += lanes.size) {
+      const int column = near_columns[base + k] = columns[first + k];
+      near_values[base + k] = values[first + k];
+      const int end = k < middle ? offsets[column + 1] : 0;
+#  pragma unroll 4
+      for (int m = k < middle ? diagonals[column] : 0; m < end; m += 4)
+        read |= columns[m] ^ bits_of<V>(values[m]).words[0];
+    }
+    if (read == INT_MIN) __threadfence_block();  // Any harmless use keeps those reads.
+    lanes.sync();
+    eliminate(near_columns + base, near_values.data() + base, middle, count, lanes);
+    lanes.sync();
+    for (int k = lanes.member; k < count; k += lanes.size)
+      values[first + k] = near_values[base + k];
+  }
+#endif
 };
 
 /// L U = A on A's pattern, where L has ones on its diagonal.

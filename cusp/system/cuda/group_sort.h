@@ -60,7 +60,9 @@ template <int Lanes, class Key>
 __device__ void group_sort(Key* keys, int count) {
   constexpr int most_each = Lanes == warp_size ? 16 : 8;
   __syncwarp();
-  if (__all_sync(whole_warp, count <= 4 * Lanes)) {
+  if (__all_sync(whole_warp, count <= Lanes)) {
+    sort_in_registers<Lanes, 1>(keys, count);
+  } else if (__all_sync(whole_warp, count <= 4 * Lanes)) {
     sort_in_registers<Lanes, 4>(keys, count);
   } else if (Lanes != warp_size || count <= most_each * Lanes) {
     sort_in_registers<Lanes, most_each>(keys, count);

@@ -67,17 +67,20 @@ __device__ int hash_row(const Work& work, Index row, bool is_wanted, Key* table,
   const auto out =
       work.columns == nullptr || !is_wanted ? nullptr : work.columns + work.offsets[row];
   int count = 0;
-  for_each_term_column<Lanes>(work.A, work.B, is_wanted ? work.A.row_at(row) : 0,
-                              is_wanted ? work.A.row_at(row + 1) : 0, {}, {},
-                              [&](bool is_term, auto column) {
-                                const auto key = static_cast<Key>(column);
-                                const bool is_new = is_term && insert_key(table, slot_bits, key);
-                                const unsigned news = group_ballot<Lanes>(is_new);
-                                if (is_new && out != nullptr)
-                                  out[count + __popc(news & bits_below(member))] = key;
-                                count += __popc(news);
-                                return Lanes != warp_size || count <= most;
-                              });
+  for_each_term_column<Lanes>(
+      work.A, work.B, is_wanted ? work.A.row_at(row) : 0, is_wanted ? work.A.row_at(row + 1) : 0,
+      {}, {}, [&](bool is_term, auto column) {
+        const auto key = static_cast<Key>(column);
+        // Most keys are there already, and a load finds those without queuing at their slot.
+        const bool is_known = !is_term || table[hash_to_bits(key, slot_bits)] == key;
+        __syncwarp();
+        const bool is_new = !is_known && insert_key(table, slot_bits, key);
+        __syncwarp();
+        const unsigned news = group_ballot<Lanes>(is_new);
+        if (is_new && out != nullptr) out[count + __popc(news & bits_below(member))] = key;
+        count += __popc(news);
+        return Lanes != warp_size || count <= most;
+      });
   if (work.columns == nullptr) return count;
   __syncwarp();
   for (int i = member; i < count; i += Lanes) table[i] = static_cast<Key>(out[i]);

@@ -46,12 +46,17 @@ __device__ void add_pieces(slice_piece window, int first, const Value* values, i
   for (int k = 0; k < Batch; ++k) sum = sum + term(held[k], gathered[k]);
 }
 
+// An address that is out of range does no harm.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Wide elements of x leave few registers for values, so those are fetched to the cache beforehand.
 template <class Value>
 __device__ void prefetch_values(const Value* values, int count) {
   for (int k = lane_index() * (128 / sizeof(Value)); k < count;
        k += warp_size * (128 / sizeof(Value))) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + k));
+    prefetch(values + k);
   }
 }
 
@@ -73,6 +78,13 @@ __global__ __launch_bounds__(Tuning::threads,
   Total total{};
   Index next = from_lane(starts.piece, 0), last = from_lane(starts.piece, 1);
   slice_piece coming = load_window(next, last);
+  if constexpr (std::is_pointer_v<X>) {
+    // The last diagonal reaches a part of x that no earlier slice has read.
+    const int furthest =
+        from_lane(coming, static_cast<int>(smaller<Index>(last - next, warp_size)) - 1).offset();
+    const int ahead = lane * static_cast<int>(128 / sizeof(*x));
+    if (ahead <= run * slice_rows) prefetch(x + first_slice * slice_rows + furthest + ahead);
+  }
   for (int s = 0; s < run; ++s) {
     const Index last_after = from_lane(starts.piece, s + 2);
     const Value* values = in_register(A.values + from_lane(starts.value, s));
@@ -118,7 +130,7 @@ void slice_product(const cuda_context& context, const slice_arrays<Index, Value>
                    Step step) {
   using Total = total_t<Step, Index, typename Term::sum_type>;
   using tuning = slice_tuning<Value, iterator_value_t<X>>;
-  constexpr std::size_t warps = tuning::threads / warp_size, fewest_blocks = 4096;
+  constexpr std::size_t warps = tuning::threads / warp_size, fewest_blocks = 8192;
   const auto run =
       std::clamp<std::size_t>(A.count() / (warps * fewest_blocks), 1, tuning::longest_run);
   const std::size_t blocks = divide_up(A.count(), warps * run);

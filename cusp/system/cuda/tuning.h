@@ -33,7 +33,7 @@ struct coded_tuning : csr_tuning<Index, Value, Sum> {
 
 template <class Value, class X>
 struct slice_tuning {
-  static constexpr int threads = 256;
+  static constexpr int threads = 128;
   static constexpr int batch = sizeof(X) > 32 ? 2 : sizeof(Value) + sizeof(X) > 16 ? 4 : 8;
   static constexpr int resident = sizeof(X) > 16 ? 768 : 1024;
   static constexpr int longest_run = 8;  // The slices that one warp takes.

@@ -19,14 +19,18 @@ struct mend_diagonal {
   const V* fine_reciprocals;
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    V size{};
+    for (auto k = R.rows[row] + lanes.member, end = R.rows[row + 1]; k < end; k += lanes.size)
+      size += squared_modulus(R.values[k]) / fine_reciprocals[R.columns[k]];
+    size = lanes.sum(size);
+    if (lanes.member != 0) return;
     const I last = coarse.rows[row + 1];
     const I middle = bisect(coarse.rows[row], last,
                             [&](I k) { return static_cast<std::size_t>(coarse.columns[k]) < row; });
     if (middle == last || static_cast<std::size_t>(coarse.columns[middle]) != row) return;
-    V size{};
-    for (I k = R.rows[row]; k < R.rows[row + 1]; ++k)
-      size += squared_modulus(R.values[k]) / fine_reciprocals[R.columns[k]];
     constexpr real_t<V> noise = sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-12;
     if (cusp::abs(values[middle]) <= noise * cusp::abs(size))
       values[middle] = size == V{} ? V(1) / fine_reciprocals[0] : size;
@@ -97,7 +101,9 @@ class coarsening {
         const bool is_scalar = &nodes == &A;
         auto strong = find_strong(context, nodes, node_reciprocals, choices.strength,
                                   is_scalar && !is_complex<V>);
-        strong.marks.empty() ? group(nodes) : group(keep_marked(context, nodes, strong.marks));
+        strong.marks.empty()
+            ? group(nodes)
+            : group(keep_marked<csr>(context, rows_of(nodes), raw_cbegin(strong.marks)));
         found_very_weak = strong.has_very_weak;
         if (is_scalar && choices.candidates == 1) marks_.swap(strong.marks);
       }
@@ -125,14 +131,14 @@ class coarsening {
     const auto context = context_for<csr>(name, exec);
     if constexpr (is_repeatable<Policy>) {
       {
-        const csr strong = marks_.empty() ? csr() : keep_marked(context, A, marks_);
-        const auto pattern = rows_of(marks_.empty() ? A : strong);
-        const auto room = make_scratch<V>(context, pattern.capacity);
-        smoothing_.multiply(
-            context,
+        const auto room = make_scratch<V>(context, A.num_entries);
+        const auto step =
             write_jacobi_matrix(context, rows_of(A), {raw_cbegin(marks_), raw_cbegin(own.B)},
-                                pattern, reciprocals, omega / own.rho_DinvA, room.data()),
-            rows_of(own.T), own.T.num_cols, P);
+                                reciprocals, omega / own.rho_DinvA, room.data());
+        const csr filtered =
+            marks_.empty() ? csr() : keep_marked<csr>(context, step, raw_cbegin(marks_));
+        smoothing_.multiply(context, marks_.empty() ? step : rows_of(filtered), rows_of(own.T),
+                            own.T.num_cols, P);
       }
       cusp::adjoint(exec, P, R);
       first_.find_pattern(context, rows_of(A), rows_of(P), P.num_cols, between_offsets_,
@@ -151,8 +157,8 @@ class coarsening {
       require_inner_dimension(name, A, P), require_inner_dimension(name, R, A),
           require_inner_dimension(name, P, coarse), require_inner_dimension(name, coarse, R);
     }
-    for_each_index(
-        context, coarse.num_rows,
+    for_each_row(
+        context, rows_of(R),
         mend_diagonal<I, V>{rows_of(R), rows_of(coarse), reciprocals, raw_begin(coarse.values)});
   }
 

@@ -29,37 +29,66 @@ struct connections {
     const V scaled = A.values[k] * scalings[row] * cusp::abs(scalings[A.columns[k]]);
     return heeds_signs ? -real_part(scaled) : cusp::abs(scaled);
   }
+};
 
-  // The row's strongest, or 0 if its diagonal so dominates that smoothing alone solves it.
-  CUSP_HOST_DEVICE real_t<V> operator()(std::ptrdiff_t row) const {
-    real_t<V> strongest = 0, sum = 0;
-    for (auto k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (static_cast<std::ptrdiff_t>(A.columns[k]) != row)
-        strongest = larger(strongest, size(row, k)), sum += cusp::abs(A.values[k]);
+// Finds the row's strongest, or 0 if its diagonal so dominates that smoothing alone solves it.
+template <class I, class V>
+struct find_strongest {
+  connections<I, V> all;
+  real_t<V>* strongest;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    two_sums<modulus_range, real_t<V>> found;
+    for (auto k = all.A.rows[row] + lanes.member, last = all.A.rows[row + 1]; k < last;
+         k += lanes.size) {
+      if (static_cast<std::size_t>(all.A.columns[k]) != row)
+        found = found + decltype(found){{0, all.size(row, k)}, cusp::abs(all.A.values[k])};
     }
-    return sum * scalings[row] * scalings[row] > real_t<V>(0.05) ? strongest : 0;
+    found = lanes.sum(found);
+    if (lanes.member != 0) return;
+    strongest[row] = found.second * all.scalings[row] * all.scalings[row] > real_t<V>(0.05)
+                         ? static_cast<real_t<V>>(found.first.most)
+                         : 0;
   }
 };
 
-// Counts the entries that are left out, and the connections among them that are very weak.
+// What a row has had to leave out; each is a bit.
+enum left_out : std::uint8_t { any_entry = 1, a_very_weak_connection = 2 };
+
+struct any_bits {
+  unsigned bits = 0;
+  CUSP_HOST_DEVICE any_bits operator+(any_bits other) const { return {bits | other.bits}; }
+  CUSP_HOST_DEVICE any_bits operator()(unsigned own) const { return {own}; }
+};
+
 template <class I, class V>
-struct mark_strong_step {
+struct mark_strong {
   connections<I, V> all;
   const real_t<V>* strongest;
   real_t<V> threshold;
   char* marks;
+  unsigned* outcomes;
 
-  CUSP_HOST_DEVICE two_sums<std::size_t, std::size_t> operator()(std::size_t row) const {
-    two_sums<std::size_t, std::size_t> counts;
-    for (auto k = all.A.rows[row]; k < all.A.rows[row + 1]; ++k) {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    any_bits outcome;
+    const real_t<V> own = threshold * threshold * strongest[row];
+    for (auto k = all.A.rows[row] + lanes.member, last = all.A.rows[row + 1]; k < last;
+         k += lanes.size) {
       const std::size_t column = all.A.columns[k];
       const bool is_connection = strongest[row] != 0 && all.A.values[k] != V{};
-      const real_t<V> bar = threshold * ::cuda::std::sqrt(strongest[row] * strongest[column]),
-                      size = all.size(row, k);
-      marks[k] = column == row || (is_connection && (bar == 0 || size >= bar));
-      counts.first += !marks[k], counts.second += !marks[k] && is_connection && size < bar / 2;
+      const real_t<V> bar = own * strongest[column], size = larger<real_t<V>>(all.size(row, k), 0);
+      const bool is_kept = column == row || (is_connection && size * size >= bar);
+      marks[k] = is_kept;
+      if (!is_kept)
+        outcome.bits |=
+            any_entry | (is_connection && 4 * size * size < bar ? a_very_weak_connection : 0);
     }
-    return counts;
+    outcome = lanes.sum(outcome);
+    if (lanes.member == 0) outcomes[row] = outcome.bits;
   }
 };
 
@@ -76,16 +105,17 @@ auto find_strong(const Context& context, const Matrix& A, const V* reciprocals, 
   const auto scalings =
       scratch_copy<real_t<V>>(context, tabulated(A.num_rows, scaling_of_row<V>{reciprocals}));
   const connections<I, V> all{rows_of(A), scalings.data(), heeds_signs};
-  const auto strongest = scratch_copy<real_t<V>>(context, tabulated(A.num_rows, all));
+  const auto strongest = make_scratch<real_t<V>>(context, A.num_rows);
+  for_each_row(context, all.A, find_strongest<I, V>{all, strongest.data()});
   const auto marks = make_scratch<char>(context, A.num_entries);
-  const auto counts =
-      sum_elements(context,
-                   mark_strong_step<I, V>{all, strongest.data(), static_cast<real_t<V>>(threshold),
-                                          marks.data()},
-                   reads(positions(A.num_rows)));
+  const auto outcomes = make_scratch<unsigned>(context, A.num_rows);
+  for_each_row(context, all.A,
+               mark_strong<I, V>{all, strongest.data(), static_cast<real_t<V>>(threshold),
+                                 marks.data(), outcomes.data()});
+  const unsigned outcome = sum_elements(context, any_bits{}, reads(outcomes)).bits;
   strong_entries<typename Matrix::memory_space> found;
-  found.has_very_weak = counts.second != 0;
-  resize_unfilled(found.marks, counts.first == 0 ? 0 : marks.size());
+  found.has_very_weak = (outcome & a_very_weak_connection) != 0;
+  resize_unfilled(found.marks, outcome == 0 ? 0 : marks.size());
   copy_elements(context, prefix(marks, found.marks.size()), found.marks);
   return found;
 }

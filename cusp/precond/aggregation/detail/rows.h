@@ -3,6 +3,7 @@
 
 #include <cusp/detail/stored_operator.h>
 #include <cusp/multiply.h>
+#include <cusp/system/row_lanes.h>
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
@@ -91,45 +92,30 @@ auto rows_of(const Matrix& A) {
   return used_arrays("cusp::precond::aggregation", A);
 }
 
-// The entries of A for which marks[k] is set.
 template <class I, class V>
-struct marked_entries {
+struct copy_marked_entry {
   raw_rows<I, V> A;
-  const char* marks;
-
-  CUSP_HOST_DEVICE I operator()(std::size_t row) const {
-    I count = 0;
-    for (auto k = A.rows[row]; k < A.rows[row + 1]; ++k) count += marks[k];
-    return count;
-  }
-};
-
-template <class I, class V>
-struct copy_marked_row : marked_entries<I, V> {
-  const I* offsets;
+  const I* places;
   I* columns;
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
-    I at = offsets[row];
-    for (auto k = this->A.rows[row]; k < this->A.rows[row + 1]; ++k) {
-      if (this->marks[k] != 0) columns[at] = this->A.columns[k], values[at++] = this->A.values[k];
-    }
+  CUSP_HOST_DEVICE void operator()(std::size_t k) const {
+    if (places[k] != places[k + 1])
+      columns[places[k]] = A.columns[k], values[places[k]] = A.values[k];
   }
 };
 
-template <class Context, class Matrix, class Marks>
-Matrix keep_marked(const Context& context, const Matrix& A, const Marks& marks) {
-  using I = typename Matrix::index_type;
-  const marked_entries<I, value_t<Matrix>> marked{rows_of(A), raw_cbegin(marks)};
-  const auto counted = offsets_from_counts<I>(context, A.num_rows, marked);
+// The entries of a square matrix for which marks[k] is 1.
+template <class Matrix, class Context, class I, class V>
+Matrix keep_marked(const Context& context, const raw_rows<I, V>& A, const char* marks) {
+  const auto places = offsets_from_counts<I>(context, A.capacity, is_marked{marks});
   Matrix S;
-  resize_unfilled(S, A.num_rows, A.num_cols, counted.total);
-  copy_elements(context, counted.offsets, S.row_offsets);
-  for_each_index(
-      context, A.num_rows,
-      copy_marked_row<I, value_t<Matrix>>{marked, counted.offsets.data(),
-                                          raw_begin(S.column_indices), raw_begin(S.values)});
+  resize_unfilled(S, A.num_rows, A.num_rows, places.total);
+  copy_elements(context, gathered(places.offsets, range{A.rows, S.row_offsets.size()}),
+                S.row_offsets);
+  for_each_index(context, A.capacity,
+                 copy_marked_entry<I, V>{A, places.offsets.data(), raw_begin(S.column_indices),
+                                         raw_begin(S.values)});
   return S;
 }
 
