@@ -146,6 +146,7 @@ class optimized_matrix
   /// Takes new values from a matrix with the same entries in the same order, at a fraction of the
   /// cost of optimizing again. It waits for the stream.
   /// \throws invalid_input_exception if the pattern differs. A zero in DIA, ELL or HYB is no entry.
+  /// \throws std::bad_alloc with the values half replaced, so that the call must be made again.
   template <class Policy, class Matrix>
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
     using namespace detail;

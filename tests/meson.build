@@ -33,6 +33,7 @@ test_groups = {
   'methods': ['krylov/methods.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
   'multigrid': ['precond/aggregation.cpp'],
+  'streams': ['system/solvers_on_stream.cu'],
   'solvers': [
     'cusp_programs.cpp',
     'krylov/cg.cpp',
@@ -49,7 +50,7 @@ if get_option('few_test_units')
   foreach unit, groups : {
     'data': ['arrays', 'every-format', 'formats'],
     'products': ['operations', 'products', 'plans'],
-    'solving': ['methods', 'preconditioners', 'multigrid', 'solvers'],
+    'solving': ['methods', 'preconditioners', 'multigrid', 'streams', 'solvers'],
   }
     sources = []
     foreach group : groups

@@ -55,6 +55,7 @@ class lobpcg_space {
     const std::size_t first = largest_ ? n - pairs_ : 0;
     values.assign(all.begin() + first, all.begin() + first + pairs_);
     std::vector<std::vector<V>> kept;
+    kept.reserve(2 * pairs_);
     for (std::size_t j = 0; j < pairs_; ++j)
       kept.emplace_back(&H(0, first + j), &H(0, first + j) + n);
     for (std::size_t j = 0; j < pairs_; ++j) {

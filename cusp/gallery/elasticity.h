@@ -105,7 +105,7 @@ void elasticity(Matrix& A, Coordinates& coordinates, std::size_t m, std::size_t 
   const char* const function = "cusp::gallery::elasticity";
   if (m < 1 || n < 2 || k < 2)
     fail(function, "a beam of ", m, " x ", n, " x ", k, " nodes has no cube");
-  if (!(poisson_ratio > -1 && poisson_ratio < 0.5))
+  if (!(poisson_ratio > -1) || poisson_ratio >= 0.5)
     fail(function, "Poisson's ratio cannot be ", poisson_ratio);
   const auto volume = [&](std::size_t a, std::size_t b, std::size_t c, std::size_t each) {
     return checked_product(function, checked_product(function, a, b),

@@ -14,15 +14,6 @@ struct scalars : checked<checks::before_counting> {
   V rho{}, alpha{}, beta{};
 };
 
-struct choose_beta : inner_product {
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
-    auto& s = control.scalars;
-    s.beta = s.rho == Sum{} ? Sum{} : rho / s.rho;
-    s.rho = rho;
-  }
-};
-
 struct update_directions {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Z, class DualZ, class P, class DualP>
@@ -76,7 +67,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
       // q and dual_q hold the preconditioned residuals until the products need them.
       cusp::multiply(exec, M, r, q);
       cusp::multiply(exec, Mt, dual_r, dual_q);
-      run.template apply<choose_beta>(reads(dual_r), reads(q));
+      run.template apply<next_beta>(reads(dual_r), reads(q));
       run.template apply<update_directions>(reads(q), reads(dual_q), updates(p), updates(dual_p));
       run.template multiply_and_apply<choose_alpha>(p, q, dual_p);
       cusp::multiply(exec, At, dual_p, dual_q);

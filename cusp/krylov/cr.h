@@ -14,15 +14,6 @@ struct scalars : checked<> {
   V rho{}, alpha{}, beta{};
 };
 
-struct choose_beta : inner_product {
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
-    auto& s = control.scalars;
-    s.beta = s.rho == Sum{} ? Sum{} : rho / s.rho;
-    s.rho = rho;
-  }
-};
-
 struct update_directions {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Z, class Az, class P, class Ap>
@@ -71,7 +62,7 @@ struct iteration {
   template <class Run, class X, class Vector>
   CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& z, Vector& az, Vector& p,
                                      Vector& ap, Vector& map) {
-    run.template multiply_and_apply<choose_beta>(z, az, z);
+    run.template multiply_and_apply<next_beta>(z, az, z);
     run.template apply<update_directions>(reads(z), reads(az), updates(p), updates(ap));
     run.precondition(ap, map);
     run.template apply<choose_alpha>(reads(ap), reads(map));

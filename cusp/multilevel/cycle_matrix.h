@@ -70,7 +70,7 @@ class cycle_matrix {
     const auto encode = [&](auto& encoded, const auto& rows, bool is_update) {
       if (is_update) return encoded.update_values(context, memory, rows);
       if (is_transfer &&
-          static_cast<std::size_t>(A.num_rows + A.capacity) > most_work_of_small_matrix) {
+          static_cast<std::size_t>(A.num_rows) + A.capacity > most_work_of_small_matrix) {
         encoded = {context, memory, rows};
       } else {
         encoded = {context, memory, rows, num_cols};

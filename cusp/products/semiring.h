@@ -27,12 +27,12 @@ struct folded {
 };
 
 template <class T>
-CUSP_HOST_DEVICE const T& value_of(const T& sum) {
+CUSP_HOST_DEVICE T value_of(const T& sum) {
   return sum;
 }
 
 template <class T, class Reduce>
-CUSP_HOST_DEVICE const T& value_of(const folded<T, Reduce>& sum) {
+CUSP_HOST_DEVICE T value_of(const folded<T, Reduce>& sum) {
   return sum.value;
 }
 

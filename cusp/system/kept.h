@@ -19,7 +19,8 @@ inline cuda_context lasting(const cuda_context&) {
            [](void*, std::size_t bytes) -> void* { return allocator.allocate(bytes).get(); },
            [](void*, void* pointer, std::size_t bytes) {
              allocator.deallocate(thrust::device_ptr<char>(static_cast<char*>(pointer)), bytes);
-           }}};
+           },
+           true}};
 }
 #endif
 

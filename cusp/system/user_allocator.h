@@ -14,6 +14,7 @@ struct user_allocator {
   void* policy = nullptr;
   void* (*allocate)(void* policy, std::size_t bytes) = nullptr;
   void (*release)(void* policy, void* pointer, std::size_t bytes) = nullptr;
+  bool waits_by_itself = false;  // Its release waits for the GPU, as cudaFree does.
 
   explicit operator bool() const { return policy != nullptr; }
 };

@@ -168,6 +168,16 @@ struct inner_product {
   }
 };
 
+// Sets rho, and beta to its ratio to the rho before, or to 0 the first time.
+struct next_beta : inner_product {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
+    auto& s = control.scalars;
+    s.beta = s.rho == Sum{} ? Sum{} : rho / s.rho;
+    s.rho = rho;
+  }
+};
+
 // A solver's step as the element-wise primitives take it.
 template <class Step, class V, class State>
 struct fused_step {

@@ -187,7 +187,7 @@ class smoothed_aggregation
   template <class Policy, class Matrix>
   void build(Policy& exec, const Matrix& A, array1d<V, MemorySpace> B, std::size_t candidates) {
     checked_block_size(A.num_rows);
-    if (!(options_.strength.value_or(0) >= 0 && options_.strength.value_or(0) <= 1))
+    if (!(options_.strength.value_or(0) >= 0) || options_.strength > 1)
       detail::fail(name, "the strength must be from 0 to 1, but is ", *options_.strength);
     smoothed_aggregation built(options_);
     built.min_level_size = this->min_level_size, built.max_levels = this->max_levels;

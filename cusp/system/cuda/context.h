@@ -26,7 +26,8 @@ struct cuda_context {
   // A failure here is a kernel's fault. That is sticky, so the next checked call reports it.
   void release(void* pointer, std::size_t bytes) const noexcept {
     if (allocator) {
-      cudaStreamSynchronize(stream);  // The allocator may hand the memory to another stream.
+      // The allocator may hand the memory to another stream.
+      if (!allocator.waits_by_itself) cudaStreamSynchronize(stream);
       allocator.release(allocator.policy, pointer, bytes);
     } else {
       cudaFreeAsync(pointer, stream);
