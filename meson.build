@@ -51,9 +51,14 @@ if has_cuda
   endif
   add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
   if get_option('quick_cuda')
-    add_project_arguments('-Ofc=max', '-Xcompiler=-O0', language: 'cuda')
+    add_project_arguments('-Ofc=max', '-Xcompiler=-O0,-Wno-maybe-uninitialized', language: 'cuda')
   endif
   add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
+endif
+
+# At this level g++ wrongly sees unset variables in CCCL.
+if get_option('optimization') == '1'
+  add_project_arguments(cpp.get_supported_arguments('-Wno-maybe-uninitialized'), language: 'cpp')
 endif
 
 if get_option('examples')

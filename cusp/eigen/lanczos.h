@@ -84,6 +84,7 @@ class lanczos_searches {
     }
 
     std::vector<decltype(v)> vectors;
+    vectors.reserve(pairs.vectors.size());  // Growing would copy them on the default stream.
     for (const auto& y : pairs.vectors)
       basis.combine(locked, {y.begin(), y.end()},
                     raw_begin(vectors.emplace_back(basis.make_vector())));

@@ -53,7 +53,7 @@ template <class I, class Left, class Right>
 void refuse_certain_overflow(const char* function, const cpu_context& context, const Left& A,
                              const Right& B, std::size_t num_cols) {
   if (static_cast<double>(A.num_rows) * static_cast<double>(num_cols) <=
-      std::numeric_limits<I>::max() + 0.0)
+      static_cast<double>(std::numeric_limits<I>::max()))
     return;
   const auto distinct =
       scratch_copy<std::int64_t>(context, tabulated(B.num_rows, distinct_columns<Right>{B}));

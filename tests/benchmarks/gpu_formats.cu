@@ -27,8 +27,13 @@ row time_format(const std::string& kind, matrix& A, int bytes_per_slot) {
   return {kind, time, slots == 0 ? 0 : 1.0 * bytes_per_slot * slots + 16.0 * A.num_rows};
 }
 
-row time_transpose(const std::string& kind, const matrix& A) {
-  matrix ours, theirs(A.num_cols, A.num_rows, A.num_entries);
+// cuSPARSE transposes only CSR, so for COO it compresses the rows first and expands them after.
+template <class Format>
+row time_transpose(const std::string& kind, matrix A) {
+  const Format given = A;
+  Format ours;
+  matrix theirs(A.num_cols, A.num_rows, A.num_entries);
+  array<int> their_rows(A.num_entries);
   const auto call = [&](auto function, auto last) {
     check(function(cusparse(), A.num_rows, A.num_cols, A.num_entries, raw(A.values),
                    raw(A.row_offsets), raw(A.column_indices), raw(theirs.values),
@@ -38,10 +43,21 @@ row time_transpose(const std::string& kind, const matrix& A) {
   std::size_t bytes = 0;
   call(cusparseCsr2cscEx2_bufferSize, &bytes);
   array<char> buffer(bytes);
-  const timing time = take_turns(3, timed(3, [&] { call(cusparseCsr2cscEx2, raw(buffer)); }),
-                                 timed(3, [&] { cusp::transpose(A, ours); }));
-  const bool is_same = ours.row_offsets == theirs.row_offsets &&
-                       ours.column_indices == theirs.column_indices && ours.values == theirs.values;
+  constexpr bool is_coo = std::is_same_v<Format, triplets>;
+  const auto vendor = [&] {
+    if constexpr (is_coo)
+      check(cusparseXcoo2csr(cusparse(), raw(given.row_indices), A.num_entries, A.num_rows,
+                             raw(A.row_offsets), CUSPARSE_INDEX_BASE_ZERO));
+    call(cusparseCsr2cscEx2, raw(buffer));
+    if constexpr (is_coo)
+      check(cusparseXcsr2coo(cusparse(), raw(theirs.row_offsets), A.num_entries, A.num_cols,
+                             raw(their_rows), CUSPARSE_INDEX_BASE_ZERO));
+  };
+  const timing time =
+      take_turns(3, timed(3, vendor), timed(3, [&] { cusp::transpose(given, ours); }));
+  const bool is_same =
+      cusp::detail::row_array(ours) == (is_coo ? their_rows : theirs.row_offsets) &&
+      ours.column_indices == theirs.column_indices && ours.values == theirs.values;
   require_close(kind + "'s transpose", is_same ? 0 : 1, 0);
   return {kind, time, 0};
 }
@@ -120,12 +136,13 @@ void gpu_formats(const options& o, results& out) {
   const double stream = streaming_bandwidth();
   table dia{"SpMV, DIA", "cuSPARSE", stream}, ell{"SpMV, ELL", "cuSPARSE", stream},
       hyb{"SpMV, HYB", "cuSPARSE"};
-  table transpose{"Transpose, CSR", "cuSPARSE"}, sort{"Sort, shuffled COO", "cuSPARSE"},
-      refill{"Refill through a plan", "afresh"};
+  table transpose{"Transpose, CSR", "cuSPARSE"}, transpose_coo{"Transpose, COO", "cuSPARSE"},
+      sort{"Sort, shuffled COO", "cuSPARSE"}, refill{"Refill through a plan", "afresh"};
   for (const std::string kind : large_kinds) {
     matrix A = make_matrix(kind, o);
     const triplets T = shuffled(A);
-    transpose.rows.push_back(time_transpose(kind, A));
+    transpose.rows.push_back(time_transpose<matrix>(kind, A));
+    transpose_coo.rows.push_back(time_transpose<triplets>(kind, A));
     sort.rows.push_back(time_sort(kind, T));
     if (kind != "poisson7" && kind != "varcoef27" && kind != "block3") continue;
     dia.rows.push_back(time_format<cusp::dia_matrix<int, double, space>>(kind, A, 8));
@@ -134,7 +151,7 @@ void gpu_formats(const options& o, results& out) {
   }
   refill.rows = {time_refill("by elements", finite_elements(o)),
                  time_refill("shuffled", shuffled(finite_elements(o)))};
-  for (const table& t : {dia, ell, hyb, transpose, sort, refill}) out.add(t);
+  for (const table& t : {dia, ell, hyb, transpose, transpose_coo, sort, refill}) out.add(t);
 }
 
 }  // namespace bench

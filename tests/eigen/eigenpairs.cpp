@@ -11,9 +11,9 @@
 namespace {
 
 std::vector<double> poisson_spectrum(int side) {
-  std::vector<double> values;
+  std::vector<double> values(side * side);
   const auto along = [=](int k) { return 2 - 2 * std::cos(M_PI * (k + 1) / (side + 1)); };
-  for (int k = 0; k < side * side; ++k) values.push_back(along(k / side) + along(k % side));
+  for (int k = 0; k < side * side; ++k) values[k] = along(k / side) + along(k % side);
   std::sort(values.begin(), values.end());
   return values;
 }

@@ -286,6 +286,7 @@ TEST_CASE("four threads share one hierarchy") {
   const multigrid M(A);
   std::vector<device_array<double>> x(4, device_array<double>(5000));
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (int k = 0; k < 4; ++k) {
     threads.emplace_back([&, k] {
       const device_array<double> b =

@@ -29,6 +29,7 @@ template <class Run, class Policy, class Matrix, class Dense, class B, class Mon
 void advance_together(Policy& exec, const Matrix& A, Dense& X, Dense& P, Dense& Q, const B& b,
                       Monitors& monitors, const Preconditioner& M, Multiply multiply) {
   std::vector<typename Dense::column_view> xs;
+  xs.reserve(X.num_cols);
   for (std::size_t j = 0; j < X.num_cols; ++j) xs.push_back(X.column(j));
   std::vector<std::unique_ptr<column_run<Run>>> columns;
   for (std::size_t j = 0; j < X.num_cols; ++j) {
