@@ -5,7 +5,6 @@
 
 inline std::string advice_for(const outcome& result, const matrix_facts& facts) {
   const std::string& solver = result.how.solver;
-  const bool needs_hermitian = solver == "cg" || solver == "cr" || solver == "minres";
   std::ostringstream text;
   text.precision(1);
   if (!facts.not_finite.empty()) {
@@ -14,7 +13,7 @@ inline std::string advice_for(const outcome& result, const matrix_facts& facts) 
     text << "rounding errors keep the true residual above the tolerance. Try --tolerance "
          << std::scientific << 2 * result.relative_residual
          << ", or scale the matrix's rows and columns alike";
-  } else if (needs_hermitian && !facts.not_hermitian.empty()) {
+  } else if (needs_hermitian(solver) && !facts.not_hermitian.empty()) {
     text << facts.not_hermitian << ". Check the file, or try --solver gmres";
   } else if (solver == "cg" && !facts.not_positive.empty()) {
     text << facts.not_positive << ". Check the file, or try --solver minres";

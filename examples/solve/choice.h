@@ -61,6 +61,10 @@ matrix_facts examine(const Matrix& A) {
   return facts;
 }
 
+inline bool needs_hermitian(const std::string& solver) {
+  return solver == "cg" || solver == "cr" || solver == "minres";
+}
+
 struct choice {
   std::vector<method> methods;  // To be tried in turn.
   std::string reason;           // Empty if nothing was left to choose.
@@ -92,11 +96,9 @@ inline choice choose(const matrix_facts& facts, const method& given) {
   if (!given.solver.empty() && !given.precond.empty()) return {{given}, ""};
   choice c = methods_for(facts);
   if (!given.solver.empty()) {
-    const bool needs_definite =
-        given.solver == "cg" || given.solver == "cr" || given.solver == "minres";
     const bool takes_jacobi =
         facts.is_square && given.solver != "lsqr" &&
-        (needs_definite ? facts.not_positive.empty() : facts.has_full_diagonal);
+        (needs_hermitian(given.solver) ? facts.not_positive.empty() : facts.has_full_diagonal);
     const auto usual = std::find_if(c.methods.begin(), c.methods.end(),
                                     [&](const method& m) { return m.solver == given.solver; });
     c.methods = {usual != c.methods.end() ? *usual
