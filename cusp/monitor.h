@@ -31,7 +31,8 @@ class monitor {
 
   /// A monitor for the right-hand side `b`. A verbose one reports each check on `std::cout`.
   /// \throws invalid_input_exception if a tolerance is negative or NaN.
-  template <class Vector, std::enable_if_t<detail::is_array<Vector>, int> = 0>
+  template <class Vector,
+            std::enable_if_t<detail::is_array<Vector> || detail::is_distributed<Vector>, int> = 0>
   monitor(const Vector& b, std::size_t iteration_limit = 500, Real relative_tolerance = Real(1e-5),
           Real absolute_tolerance = 0, bool verbose = false)
       : monitor(detail::default_policy<Vector>{}, b, iteration_limit, relative_tolerance,

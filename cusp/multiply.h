@@ -5,6 +5,7 @@
 #include <cusp/functional.h>
 #include <cusp/permutation_matrix.h>
 #include <cusp/products/block.h>
+#include <cusp/products/distributed.h>
 #include <cusp/products/sparse.h>
 #include <cusp/system/hooks.h>
 
@@ -33,7 +34,11 @@ void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& 
 
 template <class Context, class Left, class Right, class Product>
 void multiply_in(const Context& context, const Left& A, const Right& B, Product& C) {
-  if constexpr (has_format<Left, array1d_format>) {
+  static_assert(is_distributed<Left> || !is_distributed<Right, Product>,
+                "distributed vectors need a distributed matrix");
+  if constexpr (is_distributed<Left>) {
+    multiply_distributed(context, A, B, C);
+  } else if constexpr (has_format<Left, array1d_format>) {
     static_assert(has_format<Right, permutation_format>,
                   "only a permutation multiplies a vector from the right");
     scatter_vector(context, A, B, C);

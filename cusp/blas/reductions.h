@@ -31,7 +31,12 @@ CUSP_CALLS_ANYTHING
 template <class Policy, class X>
 CUSP_HOST_DEVICE auto find_largest(const char* function, const any_policy<Policy>& exec,
                                    const X& x) {
-  return sum_level1(function, exec, largest_step{}, positions(x.size()), x);
+  if constexpr (is_distributed<X>) {
+    const range own{positions(0).first + x.layout().first(), x.local.size()};
+    return sum_level1(function, exec, largest_step{}, own, x);
+  } else {
+    return sum_level1(function, exec, largest_step{}, positions(x.size()), x);
+  }
 }
 
 // One pass, unless the squares overflow or are so small that lost ones could matter.

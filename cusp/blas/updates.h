@@ -98,12 +98,16 @@ CUSP_CALLS_ANYTHING
 template <class Policy, class X, class Y>
 CUSP_HOST_DEVICE void copy(const any_policy<Policy>& exec, const X& x, Y&& y) {
   CUSP_UNLESS_REPLACED(copy, exec, x, y) {
-    detail::require_same_size("cusp::blas::copy", x, y);
-    if (CUSP_IN_DEVICE_CODE) {
-      detail::run_strided<1>(detail::copy_step{}, 0, x.size(), 1, detail::reads(x).open(),
-                             detail::writes(y).open());
+    if constexpr (detail::is_distributed<X, Y>) {
+      detail::copy_distributed(exec, x, y);
     } else {
-      detail::copy_anywhere(exec, x, y);
+      detail::require_same_size("cusp::blas::copy", x, y);
+      if (CUSP_IN_DEVICE_CODE) {
+        detail::run_strided<1>(detail::copy_step{}, 0, x.size(), 1, detail::reads(x).open(),
+                               detail::writes(y).open());
+      } else {
+        detail::copy_anywhere(exec, x, y);
+      }
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <cusp/exception.h>
 
 #include <limits>
+#include <new>
 #include <sstream>
 #include <string>
 
@@ -23,6 +24,15 @@ template <class Exception = invalid_input_exception, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const char* function, Parts... parts) {
   throw Exception(concatenate(function, ": ", parts...));
 }
+
+class out_of_memory : public std::bad_alloc {
+ public:
+  explicit out_of_memory(std::string message) : message_(std::move(message)) {}
+  const char* what() const noexcept override { return message_.c_str(); }
+
+ private:
+  std::string message_;
+};
 
 template <class Index>
 constexpr bool fits(std::uint64_t count) {

@@ -20,6 +20,9 @@ struct hyb_format : sparse_format {};         ///< ELL for the start of each row
 struct permutation_format : known_format {};  ///< One entry of value 1 in each row and column.
 struct optimized_format : known_format {};    ///< The encodings of an optimized_matrix.
 
+struct distributed_format {};  ///< An operator whose rows are spread over MPI's ranks.
+struct distributed_array_format : distributed_format {};  ///< A vector that is spread likewise.
+
 struct row_major {};     ///< The elements of a row are adjacent.
 struct column_major {};  ///< The elements of a column are adjacent.
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
+#include <cusp/row_share.h>
 #include <cusp/system/scan.h>
 
 #include <thrust/tuple.h>
@@ -24,7 +25,7 @@ struct stencil_point {
 template <class I, class V, std::size_t Dimensions>
 struct stencil_rows {
   const stencil_point<V, Dimensions>* points;
-  std::size_t point_count, rows;
+  std::size_t point_count, first_row, rows;
   std::int64_t extent[Dimensions];
   I* offsets;  // Null for DIA.
   I* columns;  // Null while the rows are being counted.
@@ -34,7 +35,7 @@ struct stencil_rows {
   template <class Visit>
   CUSP_HOST_DEVICE void for_each_point(std::size_t row, Visit visit) const {
     std::int64_t at[Dimensions];
-    auto rest = static_cast<std::int64_t>(row);
+    auto rest = static_cast<std::int64_t>(first_row + row);
     for (std::size_t d = 0; d < Dimensions; ++d) at[d] = rest % extent[d], rest /= extent[d];
     for (std::size_t p = 0; p < point_count; ++p) {
       bool is_inside = true;
@@ -51,7 +52,8 @@ struct stencil_rows {
     I k = columns == nullptr ? 0 : offsets[row];
     for_each_point(row, [&](std::size_t p) {
       if (columns != nullptr) {
-        columns[k] = static_cast<I>(static_cast<std::int64_t>(row) + points[p].column_offset);
+        columns[k] =
+            static_cast<I>(static_cast<std::int64_t>(first_row + row) + points[p].column_offset);
         values[k] = points[p].weight;
       }
       ++k;
@@ -61,16 +63,15 @@ struct stencil_rows {
 };
 
 template <class Matrix, class V, std::size_t Dimensions>
-void build_stencil_matrix(const char* function, Matrix& A,
-                          std::vector<stencil_point<V, Dimensions>> points,
-                          const std::array<std::size_t, Dimensions>& extents) {
+void build_stencil_rows(const char* function, Matrix& A, std::uint64_t rows, row_span wanted,
+                        std::vector<stencil_point<V, Dimensions>> points,
+                        const std::array<std::size_t, Dimensions>& extents) {
   using I = typename Matrix::index_type;
   using point = stencil_point<V, Dimensions>;
   points.erase(
       std::remove_if(points.begin(), points.end(), [](const point& p) { return p.weight == V{}; }),
       points.end());
-  std::uint64_t rows = 1, entries = 0;
-  for (const std::size_t extent : extents) rows = checked_product(function, rows, extent);
+  std::uint64_t entries = 0;
   require_index_range<I>(function, rows, rows, 0);
   for (point& p : points) {
     std::uint64_t stride = 1, uses = 1;
@@ -80,7 +81,8 @@ void build_stencil_matrix(const char* function, Matrix& A,
     }
     entries += uses;
   }
-  require_index_range<I>(function, rows, rows, entries);
+  require_index_range<I>(function, wanted.count, rows,
+                         smaller<std::uint64_t>(entries, wanted.count * points.size()));
   std::stable_sort(points.begin(), points.end(), [](const point& a, const point& b) {
     return a.column_offset < b.column_offset;
   });
@@ -88,8 +90,14 @@ void build_stencil_matrix(const char* function, Matrix& A,
   const auto context = context_beside<Matrix>(default_policy<Matrix>{});
   const auto nearby_points = make_scratch<point>(context, points.size());
   context.transfer(nearby_points.data(), points.data(), points.size() * sizeof(point));
-  stencil_rows<I, V, Dimensions> fill{
-      nearby_points.data(), points.size(), rows, {}, nullptr, nullptr, nullptr};
+  stencil_rows<I, V, Dimensions> fill{nearby_points.data(),
+                                      points.size(),
+                                      wanted.first,
+                                      wanted.count,
+                                      {},
+                                      nullptr,
+                                      nullptr,
+                                      nullptr};
   std::copy(extents.begin(), extents.end(), fill.extent);
   if constexpr (has_format<Matrix, dia_format>) {
     typename Matrix::container built(rows, rows, entries, points.size(), 1);
@@ -101,17 +109,29 @@ void build_stencil_matrix(const char* function, Matrix& A,
     for_each_index(context, rows, fill);
     deliver(built, A);
   } else {
-    csr_matrix<I, V, space_t<Matrix>> built(rows, rows, entries);
-    if (entries != 0) {
-      fill.offsets = raw_begin(built.row_offsets);
-      for_each_index(context, rows, fill);
-      exclusive_sum(context, fill.offsets, rows + 1);
-      fill.columns = raw_begin(built.column_indices);
-      fill.values = raw_begin(built.values);
-      for_each_index(context, rows, fill);
-    }
+    csr_matrix<I, V, space_t<Matrix>> built(wanted.count, rows, 0);
+    fill.offsets = raw_begin(built.row_offsets);
+    for_each_index(context, wanted.count, fill);
+    exclusive_sum(context, fill.offsets, wanted.count + 1);
+    built.resize(wanted.count, rows, fetch(context, fill.offsets + wanted.count));
+    fill.columns = raw_begin(built.column_indices);
+    fill.values = raw_begin(built.values);
+    if (built.num_entries != 0) for_each_index(context, wanted.count, fill);
     deliver(built, A);
   }
+}
+
+template <class Matrix, class V, std::size_t Dimensions>
+void build_stencil_matrix(const char* function, Matrix& A,
+                          const std::vector<stencil_point<V, Dimensions>>& points,
+                          const std::array<std::size_t, Dimensions>& extents) {
+  std::uint64_t rows = 1;
+  for (const std::size_t extent : extents) rows = checked_product(function, rows, extent);
+  with_wanted_rows(A, rows, [&](auto& target, row_span wanted) {
+    static_assert(std::is_same_v<decltype(target), Matrix&> || !has_format<Matrix, dia_format>,
+                  "a share of a stencil's rows cannot be DIA");
+    build_stencil_rows(function, target, rows, wanted, points, extents);
+  });
 }
 
 // `centre` in the middle, and `neighbour` at each point that differs from it by 1 along at most
@@ -128,7 +148,7 @@ void build_box_stencil(const char* function, Matrix& A, int centre, int neighbou
     p.weight = static_cast<V>(static_cast<real_t<V>>(axes == 0 ? centre : neighbour));
     if (axes <= most_axes) points.push_back(p);
   }
-  build_stencil_matrix(function, A, std::move(points), extents);
+  build_stencil_matrix(function, A, points, extents);
 }
 
 template <class Matrix, class Stencil, class Grid, std::size_t... Axes>
@@ -140,7 +160,7 @@ void build_from_tuples(Matrix& A, const Stencil& stencil, const Grid& grid,
     points.push_back({{static_cast<std::int64_t>(thrust::get<Axes>(thrust::get<0>(p)))...},
                       static_cast<V>(thrust::get<1>(p))});
   }
-  build_stencil_matrix("cusp::gallery::generate_matrix_from_stencil", A, std::move(points),
+  build_stencil_matrix("cusp::gallery::generate_matrix_from_stencil", A, points,
                        {static_cast<std::size_t>(thrust::get<Axes>(grid))...});
 }
 
@@ -148,7 +168,8 @@ void build_from_tuples(Matrix& A, const Stencil& stencil, const Grid& grid,
 
 /// Model problems. Point (x, y, z) of an m x n x k grid is row x + m y + m n z. Neighbours outside
 /// the grid are dropped, columns ascend, and zeros are not stored. A matrix is built in its own
-/// memory space; one that its index type cannot hold throws invalid_input_exception at once.
+/// memory space; one that its index type cannot hold throws invalid_input_exception at once. The
+/// Poisson matrices and generate_matrix_from_stencil also fill a row_share.
 namespace gallery {
 
 /// The matrix of a stencil on a grid of any dimension.

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cusp/detail/dense_access.h>
+#include <cusp/detail/owned.h>
 #include <cusp/system/sparse_arrays.h>
 
 #include <cusparse.h>
-
-#include <memory>
 
 static_assert(CUSP_HAS_KERNELS, "cuSPARSE needs nvcc");
 
@@ -18,17 +17,6 @@ inline void check_cusparse(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS)
     fail<runtime_exception>("cuSPARSE", cusparseGetErrorString(status));
 }
-
-template <auto Destroy>
-struct destroy_with {
-  template <class Object>
-  void operator()(Object object) const {
-    Destroy(object);
-  }
-};
-
-template <class Handle, auto Destroy>
-using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroy_with<Destroy>>;
 
 template <auto Destroy, class Handle, class... Parameters, class... Arguments>
 owned<Handle, Destroy> create(cusparseStatus_t (*function)(Handle*, Parameters...),

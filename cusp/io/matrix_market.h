@@ -20,15 +20,15 @@ void require_mm_fits(const text_source& source, const mm_header& header, const c
 }
 
 template <class Matrix>
-void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header) {
+void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header, row_span wanted) {
   using I = typename Matrix::index_type;
   using V = value_t<Matrix>;
   require_mm_fits<I>(source, header, "row", header.rows);
   require_mm_fits<I>(source, header, "column", header.columns);
-  require_mm_fits<I>(source, header, "entry", header.entries);
-  const mm_entries<I, V> entries(source, header);
+  if (wanted.count == header.rows) require_mm_fits<I>(source, header, "entry", header.entries);
+  const mm_entries<I, V> entries(source, header, wanted);
   require_mm_fits<I>(source, header, "mirrored entry", entries.size());
-  matrix_from_entries(A, header.rows, header.columns, entries.size(), [&](auto visit) {
+  matrix_from_entries(A, wanted.count, header.columns, entries.size(), [&](auto visit) {
     entries.for_each(
         [&, keep_zeros = !header.is_array](std::size_t row, std::size_t column, const V& value) {
           if (keep_zeros || value != V{}) visit(row, column, value);
@@ -38,10 +38,11 @@ void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header) {
 
 // Element (i, j) is at i * columns + j.
 template <class V>
-array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& header) {
-  const mm_entries<std::int64_t, V> entries(source, header);
+array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& header,
+                                      row_span wanted) {
+  const mm_entries<std::int64_t, V> entries(source, header, wanted);
   array1d<V, host_memory> elements(
-      checked_product("cusp::io::read_matrix_market", header.rows, header.columns));
+      checked_product("cusp::io::read_matrix_market", wanted.count, header.columns));
   entries.for_each([&](std::size_t row, std::size_t column, const V& value) {
     V& element = elements[row * header.columns + column];
     element = element == V{} ? value : add_duplicate(element, value);
@@ -49,23 +50,39 @@ array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& head
   return elements;
 }
 
+template <class Array>
+void read_mm_vector(Array& x, text_source& source, const mm_header& header) {
+  if (header.rows != 1 && header.columns != 1 && (header.rows != 0 || header.columns != 0)) {
+    source.fail_at(header.size_line, "a vector needs one row or one column, but this is ",
+                   header.rows, " x ", header.columns);
+  }
+  const bool is_row = header.columns != 1;
+  with_wanted_rows(x, header.rows * header.columns, [&](auto& target, row_span wanted) {
+    auto elements =
+        read_mm_dense<value_t<Array>>(source, header, is_row ? row_span{0, header.rows} : wanted);
+    if (elements.size() != wanted.count)
+      elements = decltype(elements)(elements.subarray(wanted.first, wanted.count));
+    deliver(elements, target);
+  });
+}
+
 template <class Matrix>
 void read_matrix_market(Matrix& A, std::istream& in, const std::string& name) {
   text_source source(in, name);
   const mm_header header = read_mm_header(source);
   if constexpr (has_format<Matrix, array1d_format>) {
-    if (header.rows != 1 && header.columns != 1 && (header.rows != 0 || header.columns != 0)) {
-      source.fail_at(header.size_line, "a vector needs one row or one column, but this is ",
-                     header.rows, " x ", header.columns);
-    }
-    auto elements = read_mm_dense<value_t<Matrix>>(source, header);
-    deliver(elements, A);
-  } else if constexpr (has_format<Matrix, array2d_format>) {
-    const auto elements = read_mm_dense<value_t<Matrix>>(source, header);
-    cusp::copy(
-        make_array2d_view(header.rows, header.columns, header.columns, elements, row_major{}), A);
+    read_mm_vector(A, source, header);
   } else {
-    read_mm_sparse(A, source, header);
+    with_wanted_rows(A, header.rows, [&](auto& target, row_span wanted) {
+      if constexpr (has_format<Matrix, array2d_format>) {
+        const auto elements = read_mm_dense<value_t<Matrix>>(source, header, wanted);
+        cusp::copy(
+            make_array2d_view(wanted.count, header.columns, header.columns, elements, row_major{}),
+            target);
+      } else {
+        read_mm_sparse(target, source, header, wanted);
+      }
+    });
   }
 }
 
@@ -100,7 +117,7 @@ namespace io {
 ///
 /// Every storage, field and symmetry is read. Entries come out sorted by row and column, with
 /// duplicates added up and listed zeros kept. A vector needs one row or one column. Threads share
-/// the work where OpenMP is enabled.
+/// the work where OpenMP is enabled. A row_share takes only some of the rows.
 /// \throws io_exception naming the line and the cause, and leaving `A` as it was. That includes a
 ///         value that A's type cannot hold, such as an imaginary part for a real matrix.
 /// \code

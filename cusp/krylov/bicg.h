@@ -24,15 +24,7 @@ struct update_directions {
   }
 };
 
-struct choose_alpha : inner_product {
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& divisor) {
-    auto& s = control.scalars;
-    control.divide(s.rho, divisor, s.alpha);
-  }
-};
-
-struct advance {
+struct advance : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class P, class Q, class DualQ, class X, class R, class DualR>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, const P& p, const Q& q,
@@ -41,10 +33,6 @@ struct advance {
     blas.axpy(q, r, -s.alpha);
     blas.axpy(dual_q, dual_r, -cusp::conj(s.alpha));
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
-    control.report(squared_norm);
   }
 };
 
@@ -56,8 +44,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
                          PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::bicg";
   Run run(function, exec, A, x, b, monitor, M);
-  require_shape(function, "the adjoint", At, A.num_cols, A.num_rows);
-  require_shape(function, "the preconditioner's adjoint", Mt, A.num_cols, A.num_cols);
+  require_adjoints(function, A, At, Mt);
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
   auto dual_r = run.make_vector(), dual_p = run.make_vector(), dual_q = run.make_vector();
   if (run.start(b, r, p)) {

@@ -14,7 +14,7 @@ struct scalars : checked<checks::halfway_too> {
   V rho{}, alpha{}, omega{}, beta{};
 };
 
-struct first_direction {
+struct first_direction : sets_rho {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class R, class Shadow, class P>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const R& r, Shadow& shadow,
@@ -22,19 +22,6 @@ struct first_direction {
     blas.copy(r, shadow);
     blas.copy(r, p);
     return blas.dotc(r, r);
-  }
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
-    auto& s = control.scalars;
-    s.rho = rho;
-  }
-};
-
-struct choose_alpha : inner_product {
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& divisor) {
-    auto& s = control.scalars;
-    control.divide(s.rho, divisor, s.alpha);
   }
 };
 

@@ -24,15 +24,7 @@ struct update_directions {
   }
 };
 
-struct choose_alpha : inner_product {
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& square) {
-    auto& s = control.scalars;
-    control.divide(s.rho, square, s.alpha);
-  }
-};
-
-struct advance {
+struct advance : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class P, class Ap, class X, class R>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, const P& p, const Ap& ap,
@@ -40,10 +32,6 @@ struct advance {
     blas.axpy(p, x, s.alpha);
     blas.axpy(ap, r, -s.alpha);
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
-    control.report(squared_norm);
   }
 };
 

@@ -85,17 +85,13 @@ struct advance {
   }
 };
 
-struct update_residual {
+struct update_residual : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class R>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, U& u, R& r) {
     blas.scaled_copy(u, u, reciprocal_or_zero(s.beta));
     blas.axpby(r, u, r, s.s * s.s, -s.phi_bar * s.c);
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
-    control.report(squared_norm);
   }
 };
 
@@ -107,8 +103,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
                          PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::lsqr";
   Run run(function, exec, A, x, b, monitor, M, {false});
-  require_shape(function, "the adjoint", At, A.num_cols, A.num_rows);
-  require_shape(function, "the preconditioner's adjoint", Mt, A.num_cols, A.num_cols);
+  require_adjoints(function, A, At, Mt);
   using Real = real_t<typename Run::value_type>;
   auto r = run.make_vector(), u = run.make_vector(), av = run.make_vector();
   auto v = run.make_vector(x.size()), w = run.make_vector(x.size()), q = run.make_vector(x.size());

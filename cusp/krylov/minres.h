@@ -92,7 +92,7 @@ struct rotate {
 };
 
 // The method minimises a norm that depends on M, so r is kept to give the monitor the plain one.
-struct advance {
+struct advance : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class W, class X, class R>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars& s, U& u, W& w, X& x, R& r) {
@@ -101,10 +101,6 @@ struct advance {
     blas.axpy(w, x, s.phi);
     blas.axpby(r, u, r, s.s * s.s, -s.phi_bar * s.c);
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Sum>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
-    control.report(squared_norm);
   }
 };
 

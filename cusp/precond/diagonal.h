@@ -59,18 +59,24 @@ class diagonal : public linear_operator<ValueType, MemorySpace> {
   /// An operator of order 0, to be assigned to.
   diagonal() = default;
 
-  /// Takes the diagonal of a square sparse matrix in any memory space.
+  /// Takes the diagonal of a square sparse matrix in any memory space. Of a distributed one it
+  /// takes this rank's part, and then applies to distributed vectors.
   /// \throws invalid_input_exception naming the first row whose diagonal is zero or missing.
-  template <class Matrix, detail::if_matrix<Matrix> = 0>
+  template <class Matrix,
+            std::enable_if_t<
+                detail::is_convertible_matrix<Matrix> || detail::is_distributed<Matrix>, int> = 0>
   diagonal(const Matrix& A) : diagonal(detail::default_policy<Matrix>{}, A) {}
 
   /// The same, under a policy. It waits for the stream.
   template <class Policy, class Matrix>
-  diagonal(const any_policy<Policy>& exec, const Matrix& A)
-      : diagonal::linear_operator(A.num_rows, A.num_cols, A.num_rows) {
+  diagonal(const any_policy<Policy>& exec, const Matrix& A) {
     const char* const function = "cusp::precond::diagonal";
-    detail::require_square(function, A);
-    reciprocals_ = detail::nonzero_diagonal<ValueType, MemorySpace>(function, exec, A, true);
+    detail::ranks_t<Matrix>{A}.together([&] {
+      const auto& own = detail::local_part(A);
+      detail::require_square(function, own);
+      detail::set_shape(*this, own.num_rows, own.num_cols, own.num_rows);
+      reciprocals_ = detail::nonzero_diagonal<ValueType, MemorySpace>(function, exec, own, true);
+    });
   }
 
   /// Takes the diagonal of another matrix, under a policy.

@@ -1,65 +1,8 @@
-// What a matrix is like, and which methods to try on it.
+// Which methods to try on a matrix.
 #pragma once
 
-#include <cusp/complex.h>
-
-#include <algorithm>
-#include <sstream>
-
+#include "facts.h"
 #include "problem.h"
-
-// Each text names the first such entry, counting from 1 as the file does; it is empty if none is
-// seen.
-struct matrix_facts {
-  bool is_square = true, has_full_diagonal = true, is_large_diffusion = false;
-  std::string not_finite, not_hermitian, not_positive;
-};
-
-// The matrix's rows are sorted.
-template <class Matrix>
-matrix_facts examine(const Matrix& A) {
-  using V = typename Matrix::value_type;
-  const auto entry = [&](int row, int column) {
-    const auto first = A.column_indices.begin(), last = first + A.row_offsets[row + 1];
-    const auto found = std::lower_bound(first + A.row_offsets[row], last, column);
-    return found != last && *found == column ? A.values[found - first] : V{};
-  };
-  const auto note = [](std::string& text, const auto&... parts) {
-    if (!text.empty()) return;
-    std::ostringstream out;
-    out.precision(9);
-    (out << ... << parts);
-    text = out.str();
-  };
-  matrix_facts facts;
-  facts.is_square = A.num_rows == A.num_cols;
-  std::size_t balanced_rows = 0;
-  for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
-    const V diagonal = entry(row, row);
-    facts.has_full_diagonal &= diagonal != V{};
-    if (cusp::complex<double>(diagonal).real() <= 0)
-      note(facts.not_positive, "the matrix is not positive definite: diagonal entry ", row + 1,
-           " is ", diagonal);
-    V sum{};
-    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      const int column = A.column_indices[k];
-      const V value = A.values[k], mirror = facts.is_square ? entry(column, row) : value;
-      sum += value;
-      if (!std::isfinite(cusp::abs(value)))
-        note(facts.not_finite, "entry (", row + 1, ",", column + 1, ") is ", value);
-      if (cusp::abs(value - cusp::conj(mirror)) >
-          1e-7 * std::max(cusp::abs(value), cusp::abs(diagonal))) {
-        note(facts.not_hermitian, "the matrix is not ",
-             std::is_same_v<V, double> ? "symmetric" : "Hermitian", ": entry (", row + 1, ",",
-             column + 1, ") is ", value, " but (", column + 1, ",", row + 1, ") is ", mirror);
-      }
-    }
-    if (cusp::abs(sum) <= 0.01 * cusp::abs(diagonal)) ++balanced_rows;
-  }
-  // Multigrid's default assumes that a constant vector is nearly in the null space.
-  facts.is_large_diffusion = A.num_rows >= 50000 && 2 * balanced_rows > A.num_rows;
-  return facts;
-}
 
 inline bool needs_hermitian(const std::string& solver) {
   return solver == "cg" || solver == "cr" || solver == "minres";
@@ -78,7 +21,7 @@ inline choice methods_for(const matrix_facts& facts) {
   };
   if (facts.not_hermitian.empty() && facts.not_positive.empty()) {
     c.reason = "the matrix is symmetric with a positive diagonal";
-    if (facts.is_large_diffusion)
+    if (facts.is_large && facts.is_diffusion)
       add({{"cg", "amg"}}), c.reason += ", and is large with rows that sum to about zero";
     add({{"cg", "jacobi"}, {"minres", "jacobi"}, {"cg", "none"}});
   } else if (facts.not_hermitian.empty()) {
@@ -87,7 +30,8 @@ inline choice methods_for(const matrix_facts& facts) {
   if (facts.not_hermitian.empty()) add({{"minres", "none"}});
   if (facts.has_full_diagonal)
     add({{"bicgstab", "ilu0"}, {"gmres", "ilu0"}, {"bicgstab", "jacobi"}, {"gmres", "jacobi"}});
-  add({{"bicgstab", "none"}, {"gmres", "none"}, {"lsqr", "none"}});
+  add({{"bicgstab", "none"}, {"gmres", "none"}});
+  if (!facts.is_spread) add({{"lsqr", "none"}});
   return c;
 }
 

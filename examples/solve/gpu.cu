@@ -5,12 +5,15 @@ namespace {
 __global__ void do_nothing() {}
 }  // namespace
 
-gpu_search find_gpu() {
+gpu_search find_gpu(int local_rank) {
   cudaDeviceProp properties{};
   cudaFuncAttributes attributes{};
-  cudaError_t status = cudaGetDeviceProperties(&properties, 0);
+  int count = 0;
+  cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver)
     return {"", "no NVIDIA driver for this CUDA version was found"};
+  if (status == cudaSuccess) status = cudaSetDevice(local_rank % count);
+  if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, local_rank % count);
   if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, do_nothing);
   if (status != cudaSuccess) return {"", cudaGetErrorString(status)};
   return {properties.name, ""};

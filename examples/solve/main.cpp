@@ -1,23 +1,20 @@
 // cusp-solve: solves A x = b for a Matrix Market file or a built-in problem.
 #include "advice.h"
-#include "gallery.h"
 #include "input.h"
+#include "options.h"
 #include "plot.h"
 
 #include <cusp/io/spy.h>
 #include <cusp/multiply.h>
 
-#include <CLI/CLI.hpp>
-
-#include <iostream>
-#include <optional>
+#include <thread>
 
 #ifndef CUSP_SOLVE_HAS_CUDA
-gpu_search find_gpu() {
+gpu_search find_gpu(int) {
   return {"", "this program was built without CUDA"};
 }
 outcome solve_on_gpu(const linear_system&, const settings&) {
-  throw cusp::runtime_exception(find_gpu().reason);
+  throw cusp::runtime_exception(find_gpu(0).reason);
 }
 #endif
 
@@ -25,127 +22,94 @@ namespace {
 
 constexpr int solved = 0, not_solved = 1, bad_input = 2;
 
-struct options {
-  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, plot, device = "auto";
-  settings wanted;
-  std::optional<std::size_t> iteration_limit;
-  bool json = false;
-
-  std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
-};
-
-void describe(CLI::App& app, options& o) {
-  auto* const matrix = app.add_option(
-      "matrix", o.matrix, "A Matrix Market file, plain or .gz, or - for standard input");
-  app.add_option("-g,--gallery", o.gallery, gallery_help)->excludes(matrix)->capture_default_str();
-  app.add_option("-b,--rhs", o.rhs,
-                 "The right-hand side's file; by default A times a vector of ones");
-  app.add_option("-o,--output", o.output,
-                 "Where to write the solution, if there is one; - for standard output");
-  app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
-  app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
-  app.add_option("-t,--tolerance", o.wanted.tolerance, "The largest |b - A x| / |b| to accept")
-      ->capture_default_str();
-  app.add_option("-i,--max-iterations", o.iteration_limit,
-                 "For each method; by default 10 times the rows, from 1000 to 100000")
-      ->check(CLI::Range(0LL, LLONG_MAX).description(""));
-  app.add_option("--solver", o.wanted.how.solver, "By default it is chosen from the matrix")
-      ->transform(CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr"},
-                                CLI::ignore_case));
-  app.add_option("--precond", o.wanted.how.precond, "By default it is chosen from the matrix")
-      ->transform(CLI::IsMember(
-          {"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "ainv", "amg"},
-          CLI::ignore_case));
-  app.add_option("--restart", o.wanted.restart, "The vectors that GMRES keeps")
-      ->check(CLI::Range(1, 10000))
-      ->capture_default_str();
-  app.add_option("--block-size", o.wanted.block_size,
-                 "The unknowns of a node, for block-jacobi and amg")
-      ->check(CLI::Range(1, 128))
-      ->capture_default_str();
-  app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
-      ->transform(CLI::IsMember({"auto", "gpu", "cpu"}, CLI::ignore_case))
-      ->capture_default_str();
-  app.add_flag("--json", o.json, "Print the report as one JSON object");
-  app.footer(
-      "Exit status: 0 if the true residual meets the tolerance or is the least there is, 1 if not, "
-      "2 for bad "
-      "input.");
-}
-
-[[noreturn]] void refuse(const std::string& cause) {
-  throw cusp::invalid_input_exception(cause);
-}
-
-void check_writable(const options& o, const std::string& path) {
-  namespace fs = std::filesystem;
-  if (path.empty()) return;
-  const fs::path folder = fs::absolute(path).parent_path();
-  if (fs::is_directory(path)) refuse("cannot write " + path + ": it is a folder");
-  if (!fs::is_directory(folder))
-    refuse("cannot write " + path + ": there is no folder " + folder.string());
-  std::error_code absent;
-  if (fs::equivalent(path, o.matrix, absent) || fs::equivalent(path, o.rhs, absent)) {
-    refuse("writing would overwrite the input " + path);
-  }
-}
-
-// Before the work, so that a slip costs no time.
-void check(const options& o) {
-  if (!(o.wanted.tolerance > 0) || !std::isfinite(o.wanted.tolerance))
-    refuse("--tolerance must be a positive number");
-  if (o.matrix == "-" && o.rhs == "-")
-    refuse("only one of the matrix and --rhs can be standard input");
-  if (o.output != "-") check_writable(o, o.output);
-  check_writable(o, o.spy);
-  check_writable(o, o.plot);
-}
-
-void choose_device(const options& o, report& r) {
-  const gpu_search gpu = o.device == "cpu" ? gpu_search{} : find_gpu();
-  if (o.device == "gpu" && gpu.name.empty())
-    refuse("no GPU can be used: " + gpu.reason + ". Try --device cpu");
-  r.is_on_gpu = !gpu.name.empty();
+// Ranks on one machine share its cores, unless the user has said otherwise.
+int choose_threads([[maybe_unused]] const cluster& ranks) {
 #ifdef _OPENMP
-  const int threads = omp_get_max_threads();
+  if (ranks.local_size > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) {
+    const int share = static_cast<int>(std::thread::hardware_concurrency()) / ranks.local_size;
+    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+  }
+  return omp_get_max_threads();
 #else
-  const int threads = 1;
+  return 1;
 #endif
+}
+
+void choose_device(const options& o, const cluster& ranks, report& r) {
+  const gpu_search gpu = o.device == "cpu" ? gpu_search{} : find_gpu(ranks.local_rank);
+  const std::string reason = ranks.first_text(gpu.reason);
+  if (o.device == "gpu" && !reason.empty())
+    refuse("no GPU can be used: " + reason + ". Try --device cpu");
+  r.is_on_gpu = o.device != "cpu" && reason.empty();
+  const int threads = choose_threads(ranks);
   r.device = r.is_on_gpu
                  ? gpu.name
                  : "CPU, " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
-  if (!gpu.reason.empty()) r.device += " (no GPU: " + gpu.reason + ")";
+  r.ranks = ranks.size;
+  if (ranks.size > 1) r.device += ", on each of " + std::to_string(ranks.size) + " ranks";
+  if (!reason.empty()) r.device += " (no GPU: " + reason + ")";
 }
 
 using optional_input = std::optional<matrix_market_input>;
 
 template <class V>
-void load(const options& o, optional_input& matrix, optional_input& rhs,
-          cusp::csr_matrix<int, V, cusp::host_memory>& A, cusp::array1d<V, cusp::host_memory>& b) {
-  matrix ? matrix->read(A) : make_gallery_problem(A, o.gallery);
-  if (!o.spy.empty()) cusp::io::write_spy(A, o.spy);
-  const method& how = o.wanted.how;
-  if (A.num_rows != A.num_cols && ((!how.solver.empty() && how.solver != "lsqr") ||
-                                   (!how.precond.empty() && how.precond != "none"))) {
-    refuse("the matrix is " + std::to_string(A.num_rows) + " x " + std::to_string(A.num_cols) +
-           ", but every method other than --solver lsqr --precond none needs a square one");
-  }
-  if (rhs) {
-    rhs->read(b);
-    if (b.size() != A.num_rows) {
-      refuse("the matrix has " + std::to_string(A.num_rows) + " rows but " + rhs->name() + " has " +
-             std::to_string(b.size()));
+using host_vector = cusp::array1d<V, cusp::host_memory>;
+
+// This rank's rows of the system.
+template <class V>
+struct loaded_system {
+  cusp::row_share<cusp::csr_matrix<int, V, cusp::host_memory>> rows;
+  cusp::row_share<host_vector<V>> b;
+  host_vector<V> x;
+
+  void load(const options& o, const cluster& ranks, optional_input& matrix, optional_input& rhs) {
+    b.part = rows.part = ranks.rank, b.parts = rows.parts = ranks.size;
+    b.block_size = rows.block_size = o.wanted.block_size;
+    matrix ? matrix->read(rows) : make_gallery_problem(rows, o.gallery);
+    const auto& A = rows.local;
+    if (!o.spy.empty()) cusp::io::write_spy(A, o.spy);
+    if (rows.total_rows != A.num_cols) check_rectangular(o.wanted.how, ranks);
+    if (rhs) {
+      rhs->read(b);
+      if (b.total_rows != rows.total_rows) {
+        refuse("the matrix has " + std::to_string(rows.total_rows) + " rows but " + rhs->name() +
+               " has " + std::to_string(b.total_rows));
+      }
+    } else {
+      b.local.resize(A.num_rows);
+      cusp::multiply(A, cusp::constant_array<V>(A.num_cols, V(1)), b.local);
     }
-  } else {
-    b.resize(A.num_rows);
-    cusp::multiply(A, cusp::array1d<V, cusp::host_memory>(A.num_cols, V(1)), b);
+    x.resize(ranks.size == 1 ? A.num_cols : A.num_rows);
   }
+
+  void check_rectangular(const method& how, const cluster& ranks) const {
+    const std::string shape = "the matrix is " + std::to_string(rows.total_rows) + " x " +
+                              std::to_string(rows.local.num_cols);
+    if (ranks.size > 1) refuse(shape + ", but several ranks need a square one");
+    if ((!how.solver.empty() && how.solver != "lsqr") ||
+        (!how.precond.empty() && how.precond != "none"))
+      refuse(shape +
+             ", but every method other than --solver lsqr --precond none needs a square one");
+  }
+};
+
+// Rank 0 gathers it.
+template <class V>
+void write_solution(const options& o, const cluster& ranks, const host_vector<V>& own) {
+  std::vector<std::vector<V>> lists(ranks.size);
+  ranks.together([&] { lists[0].assign(own.begin(), own.end()); });
+  const std::vector<V> x = ranks.exchange(lists);
+  ranks.together([&] {
+    if (ranks.rank != 0) return;
+    o.output == "-" ? cusp::io::write_matrix_market_stream(cusp::make_array1d_view(x), std::cout)
+                    : cusp::io::write_matrix_market_file(cusp::make_array1d_view(x), o.output);
+  });
 }
 
 outcome solve(const linear_system& system, const report& r) {
   progress_line line;
   settings wanted = r.wanted;
-  if (isatty(STDERR_FILENO) != 0) {
+  if (!system.is_spread && isatty(STDERR_FILENO) != 0) {
     wanted.progress = [&](std::size_t iteration, double residual) {
       line.show(iteration, residual);
     };
@@ -158,6 +122,8 @@ void try_methods(const options& o, const linear_system& system, const matrix_fac
                  const std::vector<method>& methods, report& r) {
   for (const method& how : methods) {
     r.wanted.how = how;
+    r.wanted.corrects_coarsely =
+        facts.is_diffusion && how.precond != "none" && how.precond != "jacobi";
     try {
       r.attempts.push_back(solve(system, r));
     } catch (const cusp::invalid_input_exception& error) {
@@ -180,48 +146,51 @@ void try_methods(const options& o, const linear_system& system, const matrix_fac
 }
 
 template <class V>
-void load_and_solve(const options& o, optional_input& matrix, optional_input& rhs, report& r) {
+void load_and_solve(const options& o, const cluster& ranks, optional_input& matrix,
+                    optional_input& rhs, report& r) {
   const stopwatch clock;
-  cusp::csr_matrix<int, V, cusp::host_memory> A;
-  cusp::array1d<V, cusp::host_memory> b;
-  load(o, matrix, rhs, A, b);
+  loaded_system<V> own;
+  ranks.together([&] { own.load(o, ranks, matrix, rhs); });
+  const auto& A = own.rows.local;
   r.load_seconds = clock.seconds();
-  r.rows = A.num_rows, r.columns = A.num_cols, r.entries = A.num_entries;
+  r.rows = own.rows.total_rows, r.columns = A.num_cols, r.entries = ranks.sum(A.num_entries);
   r.wanted = o.wanted;
   r.wanted.iteration_limit =
       o.iteration_limit.value_or(std::clamp<std::size_t>(10 * r.rows, 1000, 100000));
-  const matrix_facts facts = examine(A);
+  const matrix_facts facts = examine(own.rows, ranks);
   const choice chosen = choose(facts, o.wanted.how);
   r.reason = chosen.reason;
   if (!o.json) print_problem(o.report_stream(), r);
 
-  cusp::array1d<V, cusp::host_memory> x(r.columns);
-  try_methods(o,
-              {r.rows, r.columns, r.entries, r.is_complex, A.row_offsets.data(),
-               A.column_indices.data(), A.values.data(), b.data(), x.data()},
-              facts, chosen.methods, r);
-  if (!o.plot.empty()) write_plot(o.plot, r);
+  try_methods(
+      o,
+      {A.num_rows, A.num_cols, A.num_entries, r.is_complex, facts.is_spread, A.row_offsets.data(),
+       A.column_indices.data(), A.values.data(), own.b.local.data(), own.x.data()},
+      facts, chosen.methods, r);
+  ranks.together([&] {
+    if (!o.plot.empty() && ranks.rank == 0) write_plot(o.plot, r);
+  });
   if (!r.result.is_solved) {
     r.advice = advice_for(r.result, facts);
-  } else if (o.output == "-") {
-    cusp::io::write_matrix_market_stream(x, std::cout);
   } else if (!o.output.empty()) {
-    cusp::io::write_matrix_market_file(x, o.output);
+    write_solution(o, ranks, own.x);
   }
 }
 
-int run(const options& o) {
-  check(o);
+int run(const options& o, const cluster& ranks) {
+  ranks.together([&] { check(o, ranks); });
   report r;
-  choose_device(o, r);
+  choose_device(o, ranks, r);
   optional_input matrix, rhs;
-  if (!o.matrix.empty()) matrix.emplace(o.matrix);
-  if (!o.rhs.empty()) rhs.emplace(o.rhs);
+  ranks.together([&] {
+    if (!o.matrix.empty()) matrix.emplace(o.matrix);
+    if (!o.rhs.empty()) rhs.emplace(o.rhs);
+    r.is_complex = (matrix && matrix->is_complex()) || (rhs && rhs->is_complex());
+  });
   r.source = matrix ? matrix->name() : o.gallery;
   r.right_hand_side = rhs ? rhs->name() : "A times a vector of ones";
-  r.is_complex = (matrix && matrix->is_complex()) || (rhs && rhs->is_complex());
-  r.is_complex ? load_and_solve<cusp::complex<double>>(o, matrix, rhs, r)
-               : load_and_solve<double>(o, matrix, rhs, r);
+  r.is_complex ? load_and_solve<cusp::complex<double>>(o, ranks, matrix, rhs, r)
+               : load_and_solve<double>(o, ranks, matrix, rhs, r);
 
   o.json ? print_json(o.report_stream(), r) : print_outcome(o.report_stream(), r);
   if (r.result.is_solved) return solved;
@@ -240,6 +209,8 @@ int stop(const options& o, const std::string& cause) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  const cluster ranks;
+  if (ranks.rank != 0) std::cout.setstate(std::ios::badbit), std::cerr.setstate(std::ios::badbit);
   options o;
   try {
     CLI::App app("Solves a sparse system A x = b.", "cusp-solve");
@@ -253,7 +224,7 @@ int main(int argc, char** argv) {
       return stop(o, std::string(error.what()) + " (see --help)");
     }
     if (app.count("matrix") != 0 && o.matrix.empty()) refuse("the matrix's file name is empty");
-    return run(o);
+    return run(o, ranks);
   } catch (const std::bad_alloc& error) {
     return stop(o, std::string("out of memory (") + error.what() +
                        "). Try a smaller problem, or --device cpu");

@@ -8,6 +8,10 @@
 #include <cusp/precond/ic0.h>
 #include <cusp/precond/ilu0.h>
 
+#ifdef CUSP_SOLVE_HAS_MPI
+#  include <cusp/distributed/schwarz.h>
+#endif
+
 #include "problem.h"
 
 inline namespace CUSP_BACK_END {  // Both halves include this.
@@ -55,5 +59,20 @@ class any_preconditioner : public cusp::linear_operator<V, Space> {
 
   std::function<void(const vector&, vector&)> apply_;
 };
+
+template <class V, class Space>
+auto preconditioner_for(const cusp::csr_matrix<int, V, Space>& A, const settings& wanted) {
+  return any_preconditioner<V, Space>(A, wanted);
+}
+
+#ifdef CUSP_SOLVE_HAS_MPI
+template <class V, class Space>
+auto preconditioner_for(const cusp::distributed::csr_matrix<int, V, Space>& A,
+                        const settings& wanted) {
+  cusp::distributed::schwarz_options options;
+  if (!wanted.corrects_coarsely) options.coarse_size = 0;
+  return cusp::distributed::schwarz<any_preconditioner<V, Space>>(A, options, wanted);
+}
+#endif
 
 }  // namespace CUSP_BACK_END

@@ -12,17 +12,22 @@ struct method {
   std::string solver, precond;
 };
 
+inline bool needs_adjoint(const std::string& solver) {
+  return solver == "bicg" || solver == "lsqr";
+}
+
 struct settings {
   method how;
   double tolerance = 1e-8;
   std::size_t iteration_limit = 0, restart = 50, block_size = 1;
+  bool corrects_coarsely = false;  // For a system that is spread.
   std::function<void(std::size_t iteration, double relative_residual)> progress;
 };
 
-// A x = b in host memory. Complex values are pairs of doubles.
+// A x = b in host memory, or this rank's rows of it. Complex values are pairs of doubles.
 struct linear_system {
   std::size_t rows, columns, entries;
-  bool is_complex;
+  bool is_complex, is_spread;
   const int* row_offsets;
   const int* column_indices;
   const void* values;
@@ -50,6 +55,7 @@ struct gpu_search {
   std::string reason;
 };
 
-gpu_search find_gpu();
+// The ranks of one machine take its GPUs in turn.
+gpu_search find_gpu(int local_rank);
 outcome solve_on_cpu(const linear_system& system, const settings& wanted);
 outcome solve_on_gpu(const linear_system& system, const settings& wanted);

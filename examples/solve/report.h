@@ -15,6 +15,7 @@ struct report {
   std::string device, source, right_hand_side, reason, advice;
   bool is_on_gpu = false, is_complex = false;
   std::size_t rows = 0, columns = 0, entries = 0;
+  int ranks = 1;
   double load_seconds = 0;
   settings wanted;
   std::vector<outcome> attempts;
@@ -82,9 +83,9 @@ inline void print_json(std::ostream& out, const report& r) {
   out << std::boolalpha << "{\"solved\": " << r.result.is_solved
       << ", \"status\": " << json_string(r.result.status)
       << ", \"device\": " << json_string(r.device) << ", \"gpu\": " << r.is_on_gpu
-      << ", \"matrix\": " << json_string(r.source) << ", \"rows\": " << r.rows
-      << ", \"columns\": " << r.columns << ", \"entries\": " << r.entries
-      << ", \"complex\": " << r.is_complex
+      << ", \"ranks\": " << r.ranks << ", \"matrix\": " << json_string(r.source)
+      << ", \"rows\": " << r.rows << ", \"columns\": " << r.columns
+      << ", \"entries\": " << r.entries << ", \"complex\": " << r.is_complex
       << ", \"right_hand_side\": " << json_string(r.right_hand_side)
       << ", \"solver\": " << json_string(r.result.how.solver)
       << ", \"preconditioner\": " << json_string(r.result.how.precond)

@@ -46,35 +46,32 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
   if (how.solver == "cg" && how.precond == "jacobi") {  // Which the solver fuses into its steps.
     return [&, M = cusp::precond::diagonal<V, Space>(A)] { krylov::cg(A, x, b, monitor, M); };
   }
-  const any_preconditioner<V, Space> M(A, wanted);
+  const auto M = preconditioner_for(A, wanted);
   if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, M); };
   if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, M); };
   if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, M); };
   if (how.solver == "bicgstab") return [&, M] { krylov::bicgstab(A, x, b, monitor, M); };
-  if (how.solver == "gmres") return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, M); };
-  const auto At = std::make_shared<Matrix>();
-  cusp::adjoint(A, *At);
-  const any_preconditioner<V, Space> Mt(*At, wanted);
-  if (how.solver == "bicg") return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, M, Mt); };
-  return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, M, Mt); };
+  if constexpr (std::is_same_v<typename Matrix::format, cusp::csr_format>) {
+    if (needs_adjoint(how.solver)) {
+      const auto At = std::make_shared<Matrix>();
+      cusp::adjoint(A, *At);
+      const auto Mt = preconditioner_for(*At, wanted);
+      if (how.solver == "bicg")
+        return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, M, Mt); };
+      return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, M, Mt); };
+    }
+  }
+  return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, M); };
 }
 
-template <class Space, class V>
-static outcome solve_with(const linear_system& system, const settings& wanted) {
-  const auto view = [](auto* first, std::size_t size) {
-    return cusp::make_array1d_view(first, first + size);
-  };
+// r is a work vector. The clock has run since the set-up began.
+template <class Matrix, class Vector>
+static outcome solve_and_measure(const Matrix& A, Vector& x, const Vector& b, Vector r,
+                                 const settings& wanted, stopwatch clock) {
   outcome result;
   result.how = wanted.how;
-  stopwatch clock;
-  const cusp::csr_matrix<int, V, Space> A = cusp::make_csr_matrix_view(
-      system.rows, system.columns, system.entries, view(system.row_offsets, system.rows + 1),
-      view(system.column_indices, system.entries),
-      view(static_cast<const V*>(system.values), system.entries));
-  const cusp::array1d<V, Space> b = view(static_cast<const V*>(system.b), system.rows);
-  cusp::array1d<V, Space> x(system.columns), r(system.rows);
   const double b_norm = cusp::blas::nrm2(b), unit = b_norm == 0 ? 1 : b_norm;
-  cusp::monitor<V> monitor(b, wanted.iteration_limit, wanted.tolerance);
+  cusp::monitor<typename Vector::value_type> monitor(b, wanted.iteration_limit, wanted.tolerance);
   monitor.on_progress([&](std::size_t iteration, double norm) {
     result.history.push_back({iteration, norm / unit});
     if (wanted.progress) wanted.progress(iteration, norm / unit);
@@ -93,12 +90,41 @@ static outcome solve_with(const linear_system& system, const settings& wanted) {
   cusp::multiply(A, x, r);
   cusp::blas::axpy(b, r, -1);
   result.relative_residual = cusp::blas::nrm2(r) / unit;
-  cusp::copy(x, view(static_cast<V*>(system.x), system.columns));
   result.solve_seconds = clock.lap();
 
   result.is_solved = result.relative_residual <= wanted.tolerance;
   if (result.is_solved) result.status = to_string(cusp::solver_status::converged);
   result.iterations = monitor.iteration_count();
+  return result;
+}
+
+template <class Space, class V>
+static outcome solve_with(const linear_system& system, const settings& wanted) {
+  const auto view = [](auto* first, std::size_t size) {
+    return cusp::make_array1d_view(first, first + size);
+  };
+  const stopwatch clock;
+  const auto rows = cusp::make_csr_matrix_view(
+      system.rows, system.columns, system.entries, view(system.row_offsets, system.rows + 1),
+      view(system.column_indices, system.entries),
+      view(static_cast<const V*>(system.values), system.entries));
+  const auto right = view(static_cast<const V*>(system.b), system.rows);
+#ifdef CUSP_SOLVE_HAS_MPI
+  if (system.is_spread) {
+    using vector = cusp::distributed::array1d<V, Space>;
+    const cusp::distributed::csr_matrix<int, V, Space> A(MPI_COMM_WORLD, rows);
+    vector x(A.layout()), b(A.layout());
+    cusp::blas::copy(right, b);
+    outcome result = solve_and_measure(A, x, b, vector(A.layout()), wanted, clock);
+    cusp::blas::copy(x, view(static_cast<V*>(system.x), system.rows));
+    return result;
+  }
+#endif
+  using vector = cusp::array1d<V, Space>;
+  const cusp::csr_matrix<int, V, Space> A = rows;
+  vector x(system.columns);
+  outcome result = solve_and_measure(A, x, vector(right), vector(system.rows), wanted, clock);
+  cusp::copy(x, view(static_cast<V*>(system.x), system.columns));
   return result;
 }
 

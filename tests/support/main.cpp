@@ -1,20 +1,8 @@
-// The test runner. Built for CUDA, it skips every test on a machine without a GPU.
+// The test runner.
 #define DOCTEST_CONFIG_IMPLEMENT
-#include <doctest/doctest.h>
-
-#ifdef CUSP_TESTS_NEED_GPU
-bool can_run();
-#else
-static bool can_run() {
-  return true;
-}
-#endif
+#include "runner.h"
 
 int main(int argc, char** argv) {
   doctest::Context context(argc, argv);
-  if (can_run()) return context.run();
-  context.addFilter("test-case-exclude", "*");
-  context.run();
-  constexpr int skipped = 77;
-  return skipped;
+  return run_or_skip(context);
 }

@@ -24,10 +24,10 @@ struct mm_block {
   std::size_t first_line = 0, lines = 0;
   std::optional<std::string> error;  // About the line after those.
 
-  void add_gap(std::size_t entries) {
+  void add_gap(std::size_t entries, std::uint32_t count = 1) {
     if (gaps.empty() || gaps.back().entries != entries)
       gaps.push_back({static_cast<std::uint32_t>(entries), 0});
-    ++gaps.back().lines;
+    gaps.back().lines += count;
   }
 
   std::size_t line_of(std::size_t entry) const {

@@ -1,7 +1,7 @@
-// All the entries of a Matrix Market file, checked, in the file's order.
+// The entries of a Matrix Market file that some rows need, checked, in the file's order.
 #pragma once
 
-#include <cusp/io/detail/matrix_market_block.h>
+#include <cusp/io/detail/matrix_market_share.h>
 #include <cusp/system/cpu/context.h>
 
 #include <exception>
@@ -14,7 +14,8 @@ namespace detail {
 template <class I, class V>
 class mm_entries {
  public:
-  mm_entries(text_source& source, const mm_header& header) : header_(header) {
+  mm_entries(text_source& source, const mm_header& header, row_span wanted)
+      : header_(header), wanted_(wanted), position_(header) {
     if (header.symmetry == mm_symmetry::skew && std::is_unsigned_v<V>) {
       source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
     }
@@ -37,20 +38,20 @@ class mm_entries {
 
   // After mirroring, and at most.
   std::size_t size() const {
-    if (header_.is_array) return header_.rows * header_.columns;
-    return listed_ + (is_mirrored() ? below_ + above_ : 0);
+    if (header_.is_array) return wanted_.count * header_.columns;
+    return kept_ + (is_mirrored() ? below_ + above_ : 0);
   }
 
-  // Calls visit(row, column, value) for each entry and its mirror.
+  // Calls visit(row, column, value) for each entry and its mirror, with rows from the first wanted.
   template <class Visit>
   void for_each(Visit visit) const {
     const mm_symmetry symmetry = header_.symmetry;
     for_each_listed(
         [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
           const V value = block.values[k];
-          visit(row, column, value);
-          if (symmetry == mm_symmetry::general || row == column) return;
-          visit(column, row,
+          if (wanted_.holds(row)) visit(row - wanted_.first, column, value);
+          if (symmetry == mm_symmetry::general || row == column || !wanted_.holds(column)) return;
+          visit(column - wanted_.first, row,
                 symmetry == mm_symmetry::skew        ? static_cast<V>(V{} - value)
                 : symmetry == mm_symmetry::hermitian ? cusp::conj(value)
                                                      : value);
@@ -69,12 +70,15 @@ class mm_entries {
       pieces.emplace_back(first, static_cast<std::size_t>(last - first));
       first = last;
     }
+    const bool keeps_all = wanted_.count == header_.rows;
+    arena passing;
     const std::size_t known = blocks_.size();
     blocks_.resize(known + pieces.size());
     std::vector<std::exception_ptr> thrown(pieces.size());  // None may leave a thread.
     cpu_context{}.for_each_chunk(pieces.size(), [&](std::size_t p) {
       try {
-        blocks_[known + p] = parse_mm_block<I, V>(pieces[p], header_, storage_);
+        blocks_[known + p] =
+            parse_mm_block<I, V>(pieces[p], header_, keeps_all ? storage_ : passing);
       } catch (...) {
         thrown[p] = std::current_exception();
       }
@@ -91,25 +95,20 @@ class mm_entries {
       if (block.error) source.fail_at(block.first_line + block.lines, *block.error);
       source.take(pieces[p].size(), block.lines);
       listed_ += block.size;
+      if (!keeps_all) block = entries_for_rows(block, wanted_, is_mirrored(), position_, storage_);
+      kept_ += block.size;
       below_ += block.below;
       above_ += block.above;
     }
   }
 
-  // An array lists each column in turn, from the diagonal down if it is mirrored.
   template <class Visit>
   void for_each_listed(Visit visit) const {
-    const std::size_t skipped = header_.symmetry == mm_symmetry::skew ? 1 : 0;
-    std::size_t row = skipped, column = 0;
+    mm_array_position position(header_);
     for (const auto& block : blocks_) {
       for (std::size_t k = 0; k < block.size; ++k) {
-        if (!header_.is_array) {
-          visit(block, k, static_cast<std::size_t>(block.rows[k]),
-                static_cast<std::size_t>(block.columns[k]));
-          continue;
-        }
+        const auto [row, column] = position.next(block, k);
         visit(block, k, row, column);
-        if (++row == header_.rows) ++column, row = is_mirrored() ? column + skipped : 0;
       }
     }
   }
@@ -153,9 +152,11 @@ class mm_entries {
   }
 
   mm_header header_;
+  row_span wanted_;
+  mm_array_position position_;
   arena storage_;
   std::vector<mm_block<I, V>> blocks_;
-  std::size_t listed_ = 0, below_ = 0, above_ = 0;
+  std::size_t listed_ = 0, kept_ = 0, below_ = 0, above_ = 0;
 };
 
 }  // namespace detail

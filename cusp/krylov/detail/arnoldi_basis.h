@@ -71,11 +71,14 @@ struct extend_basis : arnoldi_scalars<V> {
   }
 };
 
-template <class V, class Context>
+// The vectors are this rank's parts, and every rank has the same small matrices.
+template <class V, class Context, class Ranks>
 class arnoldi_basis {
  public:
-  arnoldi_basis(const char* function, const Context& context, std::size_t length, std::size_t steps)
+  arnoldi_basis(const char* function, const Context& context, Ranks& ranks, std::size_t length,
+                std::size_t steps)
       : context_(context),
+        ranks_(ranks),
         length_(length),
         stride_(aligned_pitch(length)),
         pitch_(steps + 2),
@@ -90,20 +93,21 @@ class arnoldi_basis {
 
   // Given u = u_j and w = A u_j, completes column j - 1 of H and makes u_{j+1}, in `u` too.
   void extend(std::size_t j, V* u, const V* w) const {
-    const auto scalars = orthogonalise(j, u, w);
-    for_each_index(
-        context_, length_,
-        combine_vectors<V>{
-            {U_.data(), length_, stride_, j + 1, w}, scalars.coefficients, vector(j + 1), u});
+    const auto scalars = orthogonalise(j, u, w, true);
+    const combine_vectors<V> subtract{
+        {U_.data(), length_, stride_, j + 1, w}, scalars.coefficients, vector(j + 1), u};
+    ranks_.attempt([&] { for_each_index(context_, length_, subtract); });
   }
 
   // Completes column j - 1 alone.
-  void complete(std::size_t j) const { orthogonalise(j, vector(j), nullptr); }
+  void complete(std::size_t j) const { orthogonalise(j, vector(j), nullptr, false); }
 
   // Columns [first, last) of H, each with `pitch()` elements. It waits for them.
   std::vector<V> fetch_columns(std::size_t first, std::size_t last) const {
     std::vector<V> columns((last - first) * pitch_);
-    context_.transfer(columns.data(), small_.data() + first * pitch_, columns.size() * sizeof(V));
+    ranks_.together([&] {
+      context_.transfer(columns.data(), small_.data() + first * pitch_, columns.size() * sizeof(V));
+    });
     return columns;
   }
   std::size_t pitch() const { return pitch_; }
@@ -117,19 +121,27 @@ class arnoldi_basis {
   }
 
  private:
-  arnoldi_scalars<V> orthogonalise(std::size_t j, const V* u, const V* w) const {
+  arnoldi_scalars<V> orthogonalise(std::size_t j, const V* u, const V* w,
+                                   bool begins_column) const {
     const auto matrix = [&](std::size_t m) { return small_.data() + m * pitch_ * pitch_; };
     const auto line = [&](std::size_t l) { return matrix(3) + l * pitch_; };
     const arnoldi_scalars<V> scalars{line(3),   matrix(1), matrix(0), line(0), line(1),
-                                     matrix(2), line(2),   pitch_,    j,       w != nullptr};
-    inner_products(context_, vector_list<V>{U_.data(), length_, stride_, j + 1, w}, u,
-                   w == nullptr ? u : w, partial_.data(), line(3));
-    for_each_index(context_, j, project_on_basis<V>{scalars});
-    for_each_index(context_, j + 1, extend_basis<V>{scalars});
+                                     matrix(2), line(2),   pitch_,    j,       begins_column};
+    const vector_list<V> vectors{U_.data(), length_, stride_, j + 1, w};
+    ranks_.attempt([&] {
+      if (length_ == 0) return fill_elements(context_, range{line(3), 2 * (j + 2)}, V{});
+      inner_products(context_, vectors, u, begins_column ? w : u, partial_.data(), line(3));
+    });
+    ranks_.sum_each(context_, line(3), 2 * (j + (begins_column ? 2 : 1)));
+    ranks_.attempt([&] {
+      for_each_index(context_, j, project_on_basis<V>{scalars});
+      for_each_index(context_, j + 1, extend_basis<V>{scalars});
+    });
     return scalars;
   }
 
   Context context_;
+  Ranks& ranks_;
   std::size_t length_, stride_, pitch_;
   scratch<V, Context> U_, partial_, small_;
 };

@@ -11,23 +11,12 @@ struct scalars : checked<> {
   V rho{}, alpha{}, beta{};
 };
 
-struct first_direction {
+struct first_direction : sets_rho {
   CUSP_CALLS_ANYTHING
   template <class Blas, class S, class R, class Z, class P>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S&, const R& r, const Z& z, P& p) {
     blas.copy(z, p);
     return blas.dotc(r, z);
-  }
-  template <class Control, class V>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
-    control.scalars.rho = rho;
-  }
-};
-
-struct choose_alpha : inner_product {
-  template <class Control, class V>
-  CUSP_HOST_DEVICE static void finish(const Control& control, const V& curvature) {
-    control.divide(control.scalars.rho, curvature, control.scalars.alpha);
   }
 };
 
@@ -39,16 +28,12 @@ struct choose_beta : inner_product {
   }
 };
 
-struct update_residual {
+struct update_residual : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class S, class Q, class R>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S& s, const Q& q, R& r) {
     blas.axpy(q, r, -s.alpha);
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Real>
-  CUSP_HOST_DEVICE static void finish(const Control& control, Real squared_norm) {
-    control.report(squared_norm);
   }
 };
 
@@ -121,8 +106,10 @@ void with_z([[maybe_unused]] const Preconditioner& M, [[maybe_unused]] Vector& r
   if constexpr (Run::skips_preconditioner) {
     use(r);
   } else if constexpr (Run::fuses_preconditioner) {
-    auto z = tabulated(r.size(), weighted_at<decltype(weights_of(M)), decltype(raw_cbegin(r))>{
-                                     weights_of(M), raw_cbegin(r)});
+    const auto first = raw_cbegin(local_part(r));
+    auto z = tabulated(
+        M.reciprocals().size(),
+        weighted_at<decltype(weights_of(M)), std::decay_t<decltype(first)>>{weights_of(M), first});
     use(z, M.reciprocals());
   } else {
     use(stored);

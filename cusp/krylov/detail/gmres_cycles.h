@@ -86,9 +86,13 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   using Run = solver_run<no_scalars, Policy, Matrix, X, Monitor, Preconditioner>;
   using V = typename Run::value_type;
   using Real = real_t<V>;
-  if (restart == 0) fail(function, "restart must be at least 1");
   Run run(function, exec, A, x, b, monitor, M);
-  const auto is_finished = [&](Real norm) { return is_finished_at<V>(monitor, norm); };
+  auto& ranks = run.ranks();
+  ranks.require_same(function, "restart", restart);
+  if (restart == 0) fail(function, "restart must be at least 1");
+  const auto is_finished = [&](Real norm) {
+    return run.decide([&] { return is_finished_at<V>(monitor, norm); });
+  };
   auto u = run.make_vector(), w = run.make_vector();
   typename Run::preconditioned_vector z(run, u);
   if (!run.start(b, w, u, is_finished)) return run.conclude(b, w, u);
@@ -96,14 +100,23 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   restart = smaller(restart, x.size());
   if constexpr (Run::tests_itself)
     restart = smaller(restart, monitor.iteration_limit() - monitor.iteration_count());
-  const arnoldi_basis<V, typename Run::context_type> basis(function, run.context(), x.size(),
-                                                           restart);
-  const auto kept_z = make_scratch<V>(run.context(), IsFlexible ? restart * basis.stride() : 0);
+  std::optional<arnoldi_basis<V, typename Run::context_type, ranks_t<X>>> made;
+  scratch<V, typename Run::context_type> kept_z;
+  auto& own_u = local_part(u);
+  ranks.together([&] {
+    made.emplace(function, run.context(), ranks, own_u.size(), restart);
+    kept_z = {run.context(), IsFlexible ? restart * made->stride() : 0};
+  });
+  const auto& basis = *made;
+  const auto keep = [&](const auto& from, V* to) {
+    ranks.attempt([&] { copy_elements(run.context(), local_part(from), range{to, own_u.size()}); });
+  };
+
   Real norm = run.state().first_norm;
   std::size_t products = 0;
   for (;;) {
     blas::axpby(exec, w, w, u, V(1 / norm), V{});
-    copy_elements(run.context(), u, range{basis.vector(0), u.size()});
+    keep(u, basis.vector(0));
     hessenberg_least_squares<V> problem(norm);
     solver_status failure = solver_status::running;
     bool estimate_is_final = false, is_exhausted = false;
@@ -116,10 +129,9 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
            begun < last; ++begun) {
         run.consider_encoding(products++);
         run.precondition(u, *z);
-        if (IsFlexible)
-          copy_elements(run.context(), *z, range{kept_z.data() + begun * basis.stride(), u.size()});
+        if (IsFlexible) keep(*z, kept_z.data() + begun * basis.stride());
         run.multiply(*z, w);
-        basis.extend(begun, raw_begin(u), raw_cbegin(w));
+        basis.extend(begun, raw_begin(own_u), raw_cbegin(local_part(w)));
       }
       const bool completes = !Run::queues || begun == steps;
       if (completes) basis.complete(begun);
@@ -135,7 +147,10 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     }
 
     if (problem.columns() != 0) {
-      basis.combine(IsFlexible ? kept_z.data() : basis.vector(0), problem.solution(), raw_begin(u));
+      ranks.attempt([&] {
+        basis.combine(IsFlexible ? kept_z.data() : basis.vector(0), problem.solution(),
+                      raw_begin(own_u));
+      });
       if (!IsFlexible) run.precondition(u, *z);
       blas::axpy(exec, IsFlexible ? u : *z, x, V(1));
     }

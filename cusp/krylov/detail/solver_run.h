@@ -1,7 +1,8 @@
 // One call of a Krylov solver: its checks, work vectors, steps, stopping test and verdict.
 #pragma once
 
-#include <cusp/krylov/detail/solver_traits.h>
+#include <cusp/krylov/detail/solver_checks.h>
+#include <cusp/system/trace.h>
 
 #include <algorithm>
 #include <optional>
@@ -12,16 +13,6 @@
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
-
-template <class Operator>
-void require_shape(const char* function, const char* name, const Operator& M, std::size_t rows,
-                   std::size_t columns) {
-  const bool has_shape = M.num_rows != 0 || M.num_cols != 0 || is_diagonal<Operator>;
-  if (has_shape && (M.num_rows != rows || M.num_cols != columns)) {
-    fail(function, name, " is ", M.num_rows, " x ", M.num_cols, " but must be ", rows, " x ",
-         columns);
-  }
-}
 
 struct run_options {
   bool is_square = true;
@@ -53,37 +44,34 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
         monitor_(monitor),
         options_(options),
         context_(context_for<Matrix, X, B, Preconditioner, Others...>(function, exec)),
-        state_(context_, 1) {
-    if (options.is_square) require_square(function, A);
-    if (x.size() != A.num_cols || b.size() != A.num_rows) {
-      if (!options.is_square)
-        fail(function, "the matrix is ", A.num_rows, " x ", A.num_cols, " but x has ", x.size(),
-             " elements and b has ", b.size());
-      fail(function, "the matrix has order ", A.num_rows, " but x has ", x.size(),
-           " elements and b has ", b.size());
+        ranks_(x),
+        state_(context_, traits::keeps_state_nearby ? 1 : 0),
+        trace_(function) {
+    if constexpr (traits::is_spread) {
+      require_spread_system(function, ranks_, A, x, b, monitor, M);
+    } else {
+      require_system(function, A, x, b, M, options.is_square);
     }
-    require_shape(function, "the preconditioner", M, A.num_cols, A.num_cols);
-    if (overlap(x, b)) fail(function, "x and b share memory");
   }
 
   const Context& context() const { return context_; }
+  ranks_t<X>& ranks() const { return ranks_; }
 
   vector make_vector() const { return make_vector(A_.num_rows); }
 
   vector make_vector(std::size_t size) const {
-    if constexpr (traits::is_unseen) {
-      return vector(make_scratch<V>(context_, size));
+    if constexpr (traits::is_spread) {
+      typename traits::part own;
+      ranks_.together([&] { own = make_part(size == 0 ? 0 : x_.local.size()); });
+      return vector(x_.layout(), std::move(own));
     } else {
-      vector fresh;
-      allocate_unfilled(fresh, size);
-      fill_elements(context_, fresh, V{});  // A user's operator may leave some rows alone.
-      return fresh;
+      return make_part(size);
     }
   }
 
   template <class... Vectors>
   void clear(Vectors&... vectors) const {
-    (fill_elements(context_, vectors, V{}), ...);
+    ranks_.attempt([&] { (fill_elements(context_, local_part(vectors), V{}), ...); });
   }
 
   // Where precondition(given, ...) leaves its result: in `given` itself if M is the identity.
@@ -125,7 +113,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       seen_.scale = std::ldexp(Real(1), -std::clamp(std::ilogb(norm), -widest, widest));
     }
     if constexpr (traits::tests_itself) seen_.tolerance = monitor_.tolerance();
-    context_.transfer(state_.data(), &seen_, sizeof(State));
+    store_state();
     return has_started_ = true;
   }
 
@@ -169,19 +157,19 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   template <class Step, class... Operands>
   void apply(const Operands&... operands) {
-    if constexpr (traits::fuses) {
-      backwards_ = !backwards_;
-      for_each_element(context_, fused_step<Step, V, State>{state_.data(), iteration_, backwards_},
-                       operands...);
-    } else if (iteration_ < seen_.stop_at) {
-      const auto call = [&] {
+    backwards_ = !backwards_;
+    using fused = fused_step<Step, V, State>;
+    if constexpr (traits::keeps_state_nearby) {
+      for_each_element(context_, fused{state_.data(), iteration_, backwards_}, operands...);
+    } else if constexpr (traits::fuses) {
+      finish_here<Step>([&] {
+        return ranks_.run_step(context_, hosted_step<fused>{with_scalars<Step>()},
+                               local_operand(operands)...);
+      });
+    } else {
+      finish_here<Step>([&] {
         return Step::apply(array_blas<V, Policy>{exec_}, seen_.scalars, operands.array...);
-      };
-      if constexpr (std::is_void_v<decltype(call())>) {
-        call();
-      } else {
-        Step::finish(solver_control<State>{seen_, seen_.scalars, iteration_}, call());
-      }
+      });
     }
   }
 
@@ -190,17 +178,40 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     if constexpr (traits::fuses_product) {
       if (product_) return product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
     }
-    cusp::multiply(exec_, A_, x, y);
+    multiply(A_, x, y);
+  }
+
+  // The same for any of the solve's operators. Ours need no check, and so no word between the
+  // ranks.
+  template <class Operator>
+  void multiply(const Operator& A, const vector& x, vector& y) {
+    if constexpr (!traits::is_spread) {
+      cusp::multiply(exec_, A, x, y);
+    } else if constexpr (!traits::template applies_unseen<Operator>) {
+      ranks_.together([&] { cusp::multiply(exec_, A, x, y); });
+    } else if constexpr (is_distributed<Operator>) {
+      distributed_access::apply(A, context_, ranks_, raw_cbegin(x.local), raw_begin(y.local));
+    } else {
+      ranks_.attempt([&] { cusp::multiply(exec_, A, x.local, y.local); });
+    }
   }
 
   // y = A x, and then the step on `other` and y.
   template <class Step>
   void multiply_and_apply(const vector& x, vector& y, const vector& other) {
     backwards_ = false;
+    using fused = fused_row_step<Step, V, State>;
     if constexpr (traits::fuses_product) {
       product_->multiply(raw_cbegin(x),
-                         fused_row_step<Step, V, State>{
-                             {state_.data(), iteration_}, raw_cbegin(other), raw_begin(y)});
+                         fused{{state_.data(), iteration_}, raw_cbegin(other), raw_begin(y)});
+    } else if constexpr (traits::fuses && is_distributed<Matrix> &&
+                         traits::template applies_unseen<Matrix>) {
+      finish_here<Step>([&] {
+        const hosted_step<fused> step{
+            {with_scalars<Step>(), raw_cbegin(other.local), raw_begin(y.local)}};
+        return distributed_access::multiply(A_, context_, ranks_, raw_cbegin(x.local), step.y,
+                                            step);
+      });
     } else {
       multiply(x, y);
       apply<Step>(reads(other), reads(y));
@@ -209,7 +220,20 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   // z = M r, where z is a preconditioned_vector of r.
   void precondition([[maybe_unused]] const vector& r, [[maybe_unused]] vector& z) {
-    if constexpr (!traits::skips_preconditioner) cusp::multiply(exec_, M_, r, z);
+    if constexpr (!traits::skips_preconditioner) multiply(M_, r, z);
+  }
+
+  // Whether ask(), which consults the monitor, ends the solve. All ranks get one answer.
+  template <class Ask>
+  bool decide(Ask ask) {
+    if constexpr (!traits::is_spread) {
+      return ask();
+    } else if constexpr (traits::tests_itself) {
+      ranks_.attempt(ask);
+      return monitor_.status() != solver_status::running;
+    } else {
+      return ranks_.together([&] { return ask() ? 1.0 : 0.0; }) != 0;
+    }
   }
 
   // Follows the step that reports halfway, for a monitor that must see the vector.
@@ -217,13 +241,13 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     if constexpr (!traits::tests_itself) {
       if (iteration_ >= state().stop_at || !ask_monitor(r, 0)) return;
       seen_.stop_at = iteration_, seen_.stopped_halfway = true;
-      context_.transfer(state_.data(), &seen_, sizeof(State));
+      store_state();
     }
   }
 
   // After the steps that are queued.
   const State& state() {
-    if (traits::fuses && has_started_) seen_ = fetch(context_, state_.data());
+    if (traits::keeps_state_nearby && has_started_) seen_ = fetch(context_, state_.data());
     return seen_;
   }
 
@@ -244,28 +268,60 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   template <class B>
   void conclude([[maybe_unused]] const B& b, [[maybe_unused]] vector& r,
                 [[maybe_unused]] vector& spare) {
-    if constexpr (traits::reports) {
-      conclude(has_started_ ? residual(b, r, spare) : seen_.first_norm, seen_.failure);
-    }
+    Real true_norm = seen_.first_norm;
+    if constexpr (traits::reports) true_norm = has_started_ ? residual(b, r, spare) : true_norm;
+    conclude(true_norm, seen_.failure);
   }
 
   void conclude([[maybe_unused]] Real true_norm, [[maybe_unused]] solver_status failure) {
+    if constexpr (traits::is_spread) ranks_.together([&] { context_.wait(); });
     if constexpr (traits::reports) {
       as_monitor(&monitor_)->conclude(static_cast<typename Monitor::Real>(true_norm), failure);
     }
   }
 
  private:
-  bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
-    if constexpr (traits::tests_itself) {
-      return monitor_.record(norm);
-    } else if constexpr (takes_policy<Monitor, Policy, const vector>) {
-      return monitor_.finished(exec_, r);
+  typename traits::part make_part(std::size_t size) const {
+    if constexpr (traits::is_unseen) {
+      return typename traits::part(make_scratch<V>(context_, size));
     } else {
-      bool finished = false;
-      context_.call_out([&] { finished = monitor_.finished(r); });
-      return finished;
+      typename traits::part fresh;
+      allocate_unfilled(fresh, size);
+      fill_elements(context_, fresh, V{});  // A user's operator may leave some rows alone.
+      return fresh;
     }
+  }
+
+  void store_state() { context_.transfer(state_.data(), &seen_, state_.size() * sizeof(State)); }
+
+  template <class Step>
+  fused_step<Step, V, State> with_scalars() const {
+    return {nullptr, iteration_, backwards_, seen_.scalars, {seen_.scale}};
+  }
+
+  // For a state that the host keeps: run() does the step's work and returns its sum, if any.
+  template <class Step, class Run>
+  void finish_here(Run run) {
+    if (iteration_ >= seen_.stop_at) return;
+    if constexpr (std::is_void_v<decltype(run())>) {
+      run();
+    } else {
+      Step::finish(solver_control<State>{seen_, seen_.scalars, iteration_}, run());
+    }
+  }
+
+  bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
+    return decide([&]() -> bool {
+      if constexpr (traits::tests_itself) {
+        return monitor_.record(norm);
+      } else if constexpr (takes_policy<Monitor, Policy, const vector>) {
+        return monitor_.finished(exec_, r);
+      } else {
+        bool finished = false;
+        context_.call_out([&] { finished = monitor_.finished(r); });
+        return finished;
+      }
+    });
   }
 
   // Passes the queued iterations' results to the monitor, and says whether the solve is over.
@@ -285,7 +341,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   // Looking stalls the GPU, and queuing too far wastes launches; half the iterations so far
   // keeps both small. A resident kernel ends with the solve.
   std::size_t iterations_to_queue() const {
-    if constexpr (traits::queues) {
+    if constexpr (traits::queues && traits::keeps_state_nearby) {
       if (options_.waits) return 1;
       const std::size_t left = monitor_.iteration_limit() - monitor_.iteration_count() +
                                (State::checks == checks::before_counting ? 1 : 0);
@@ -307,8 +363,10 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   Monitor& monitor_;
   run_options options_;
   Context context_;
+  mutable ranks_t<X> ranks_;
   scratch<State, Context> state_;
-  State seen_;  // The host's copy, which is the only one if steps are not fused.
+  traced_range trace_;
+  State seen_;  // The host's copy, which may be the only one.
   std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
       product_;
   bool has_started_ = false, is_resident_ = false, backwards_ = false;

@@ -28,8 +28,9 @@ template <class V, class M>
 inline constexpr bool is_diagonal<precond::diagonal<V, M>> = true;
 
 template <class Operator>
-constexpr bool is_library_operator = has_format<Operator, known_format> || is_identity<Operator> ||
-                                     is_diagonal<Operator> || is_costly_preconditioner<Operator>;
+constexpr bool is_library_operator =
+    has_format<Operator, known_format> || is_identity<Operator> || is_diagonal<Operator> ||
+    is_costly_preconditioner<Operator> || is_distributed<Operator>;
 
 // The diagonal preconditioner's weights, and null for the identity.
 template <class Preconditioner>
@@ -88,6 +89,7 @@ template <class V, class Space, class Context,
               std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_ptr<V>, V*>>
 class pooled_array : public array1d_view<Pointer> {
  public:
+  pooled_array() = default;
   explicit pooled_array(scratch<V, Context> storage)
       : array1d_view<Pointer>(Pointer(storage.begin()), Pointer(storage.end())),
         storage_(std::move(storage)) {}
@@ -105,7 +107,11 @@ struct solver_traits {
   using value_type = std::conditional_t<is_library_operator<Matrix>,
                                         promoted_t<value_t<Matrix>, value_t<X>>, value_t<Matrix>>;
   static_assert(std::is_floating_point_v<real_t<value_type>>, "solvers need floating-point values");
-  using array = array1d<value_type, space>;
+  static constexpr bool is_spread = is_distributed<X>;
+  static_assert(is_spread == is_distributed<Matrix> || has_format<Matrix, unknown_format>,
+                "the matrix and the vectors must all be distributed, or none of them");
+  using array = std::conditional_t<is_spread, distributed::array1d<value_type, space>,
+                                   array1d<value_type, space>>;
 
   template <class Operator>
   static constexpr bool applies_unseen =
@@ -120,6 +126,8 @@ struct solver_traits {
       fuses && applies_unseen<Preconditioner> && is_identity<Preconditioner>;
   static constexpr bool fuses_preconditioner =
       fuses && applies_unseen<Preconditioner> && is_diagonal<Preconditioner>;
+  // Or else the host keeps it.
+  static constexpr bool keeps_state_nearby = fuses && !is_spread;
   // The stopping test can run beside the vectors.
   static constexpr bool tests_itself = fuses && is_library_monitor<Monitor, real_t<value_type>>;
   static constexpr bool reports = is_derived_monitor<Monitor>;
@@ -129,13 +137,17 @@ struct solver_traits {
                                     (applies_unseen<Others> && ...);
   static constexpr bool on_gpu = !std::is_same_v<context_type, cpu_context>;
   // Iterations can be queued ahead of their results, and those past the last one cost little.
-  static constexpr bool queues = is_unseen && on_gpu && !is_costly_preconditioner<Preconditioner>;
+  static constexpr bool queues = is_unseen && (on_gpu || is_spread) &&
+                                 !is_costly_preconditioner<Preconditioner> &&
+                                 !is_distributed<Preconditioner>;
   static constexpr bool may_reside =
       on_gpu && fuses_product && (skips_preconditioner || fuses_preconditioner);
 
   // Users' code is promised array1d.
-  using vector =
-      std::conditional_t<is_unseen, pooled_array<value_type, space, context_type>, array>;
+  using part = std::conditional_t<is_unseen, pooled_array<value_type, space, context_type>,
+                                  array1d<value_type, space>>;
+  using vector = std::conditional_t<!is_unseen, array,
+                                    std::conditional_t<is_spread, spread_array<part>, part>>;
 };
 
 }  // namespace detail

@@ -6,15 +6,11 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-struct report_norm {
+struct report_norm : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class R>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const Scalars&, const R& r) {
     return blas.squared_nrm2(r);
-  }
-  template <class Control, class Real>
-  CUSP_HOST_DEVICE static void finish(const Control& control, Real squared_norm) {
-    control.report(squared_norm);
   }
 };
 

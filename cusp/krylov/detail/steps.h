@@ -178,6 +178,30 @@ struct next_beta : inner_product {
   }
 };
 
+// Sets alpha to rho over the inner product.
+struct choose_alpha : inner_product {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& divisor) {
+    control.divide(control.scalars.rho, divisor, control.scalars.alpha);
+  }
+};
+
+// The base of a step whose sum is the first rho.
+struct sets_rho {
+  template <class Control, class Sum>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& rho) {
+    control.scalars.rho = rho;
+  }
+};
+
+// The base of a step whose sum is the squared norm of the iteration's residual.
+struct reports_norm {
+  template <class Control, class Real>
+  CUSP_HOST_DEVICE static void finish(const Control& control, Real squared_norm) {
+    control.report(squared_norm);
+  }
+};
+
 // A solver's step as the element-wise primitives take it.
 template <class Step, class V, class State>
 struct fused_step {
@@ -216,6 +240,13 @@ struct fused_row_step : fused_step<Step, V, State> {
     y[row] = sum;
     return Step::apply(this->blas, this->scalars, own, sum);
   }
+};
+
+// Either of the two, with its scalars given. Where ranks add up their totals, the host keeps the
+// state and finishes the step.
+template <class Fused>
+struct hosted_step : Fused {
+  CUSP_HOST_DEVICE bool begin() { return true; }
 };
 
 }  // namespace detail

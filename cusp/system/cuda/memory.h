@@ -54,7 +54,8 @@ void* allocate_on_gpu(std::size_t bytes, Allocate allocate) {
     status = allocate(&pointer);
     cudaGetLastError();
   }
-  if (status == cudaErrorMemoryAllocation) throw out_of_gpu_memory(bytes);
+  if (status == cudaErrorMemoryAllocation)
+    fail<out_of_memory>("cusp", "the GPU has no room for ", bytes, " more bytes");
   check_cuda(status, "allocating GPU memory");
   return pointer;
 }

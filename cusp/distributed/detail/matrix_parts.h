@@ -1,0 +1,93 @@
+// A rank's share of a matrix, and its product: the diagonal block while the ghosts travel, and then
+// the *border* rows, which need them. A row step sees each row once, with its whole sum.
+#pragma once
+
+#include <cusp/distributed/detail/halo.h>
+#include <cusp/distributed/detail/split_rows.h>
+#include <cusp/optimize.h>
+
+CUSP_NAMESPACE_BEGIN
+namespace detail {
+
+template <class Step, class Total, class V>
+struct step_of_block : store_total<Step, Total> {
+  const unsigned* is_border;  // A bit for each row; null if none is.
+  V* partial;
+
+  template <class Index>
+  CUSP_HOST_DEVICE Total operator()(Index row, const V& sum) const {
+    if (is_border != nullptr && (is_border[row / 32] >> row % 32 & 1) != 0)
+      return partial[row] = sum, Total{};
+    return call_step(static_cast<const Step&>(*this), row, sum);
+  }
+};
+
+template <class Step, class Total, class I, class V>
+struct step_of_border : store_total<Step, Total> {
+  const I* rows;
+  const V* partial;
+
+  template <class Index>
+  CUSP_HOST_DEVICE Total operator()(Index r, const V& sum) const {
+    return call_step(static_cast<const Step&>(*this), rows[r], partial[rows[r]] + sum);
+  }
+};
+
+template <class I, class V, class Space>
+struct matrix_parts {
+  using Context = context_in<Space>;
+  static constexpr const char* name = "cusp::distributed::csr_matrix";
+
+  optimized_matrix<I, V, Space> block;
+  csr_matrix<I, V, Space> of_border;
+  array1d<I, Space> border;
+  array1d<unsigned, Space> is_border;
+  halo<I, V, Context> neighbours;
+
+  explicit matrix_parts(const mpi_ranks& ranks) : neighbours(ranks) {}
+
+  template <class Policy, class Split>
+  void take(const any_policy<Policy>& exec, const Split& split) {
+    if constexpr (std::is_same_v<space_t<decltype(split.own)>, Space>) {
+      block = {exec, split.own};
+    } else {
+      csr_matrix<I, V, Space> own;
+      cusp::copy(exec, split.own, own);
+      block = {exec, own};
+    }
+    std::vector<unsigned> bits(split.border.empty() ? 0 : divide_up(block.num_rows, 32));
+    for (const I row : split.border) bits[row / 32] |= 1U << row % 32;
+    cusp::copy(exec, split.of_border, of_border);
+    cusp::copy(exec, split.border, border), cusp::copy(exec, bits, is_border);
+  }
+
+  // See distributed_access. A failure is left with `ranks` unless the step has a total.
+  template <class Step>
+  auto multiply(const Context& context, mpi_ranks& ranks, const V* x, V* y,
+                const Step& step) const {
+    using Total = total_t<Step, std::size_t, V>;
+    const auto totalled = [&](int slot) {
+      return store_total<Step, Total>{
+          step, is_summed<Total> ? total_slots<Total>(context) + slot : nullptr};
+    };
+    const V* const ghosts = neighbours.exchange(context, ranks, x, [&] {
+      optimized_access::multiply<V>(
+          context, block, x, step_of_block<Step, Total, V>{totalled(0), raw_cbegin(is_border), y});
+    });
+    ranks.attempt([&] {
+      if (border.empty()) return;
+      csr_product(context, used_arrays(name, of_border), ghosts, times<V>{},
+                  step_of_border<Step, Total, I, V>{totalled(1), raw_cbegin(border), y});
+    });
+    if constexpr (is_summed<Total>) {
+      return ranks.together([&] {
+        context.wait();
+        const Total* const totals = total_slots<Total>(context);
+        return border.empty() ? totals[0] : totals[0] + totals[1];
+      });
+    }
+  }
+};
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,110 @@
+// Memory that both MPI and a context's kernels can reach.
+#pragma once
+
+#include <cusp/detail/owned.h>
+#include <cusp/system/elements.h>
+#include <cusp/system/kept.h>
+
+#include <mpi.h>
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#  include <mpi-ext.h>
+#endif
+
+CUSP_NAMESPACE_BEGIN
+
+namespace distributed {
+
+/// Whether the MPI library reports that it takes GPU pointers. Neighbours' elements then travel
+/// from GPU to GPU, and otherwise through pinned host memory.
+inline bool is_cuda_aware() {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+  return MPIX_Query_cuda_support() == 1;
+#else
+  return false;
+#endif
+}
+
+}  // namespace distributed
+
+namespace detail {
+
+// A context whose memory is the host's, and which kernels can use too.
+inline cpu_context pinned(const cpu_context&) {
+  return {};
+}
+
+// A place in the queue of work. The CPU has no queue.
+template <class Context>
+struct queue_mark {
+  void set(const Context&) const {}
+  void wait() const {}
+};
+
+// Calls use(a policy that has the context's stream or threads).
+template <class Use>
+void with_policy_of(const cpu_context& context, Use use) {
+  context.threaded ? use(host_memory{}) : use(thrust::seq);
+}
+
+inline void copy_in_order(const cpu_context&, void* to, const void* from, std::size_t bytes) {
+  cpu_context::transfer(to, from, bytes);
+}
+
+#if CUSP_HAS_KERNELS
+
+inline cuda_context pinned(const cuda_context&) {
+  static char tag;
+  return {default_stream(),
+          {&tag,
+           [](void*, std::size_t bytes) {
+             void* pointer = nullptr;
+             check_cuda(cudaHostAlloc(&pointer, bytes, cudaHostAllocPortable), "pinning memory");
+             return pointer;
+           },
+           [](void*, void* pointer, std::size_t) {
+             if (cudaFreeHost(pointer) != cudaSuccess) cudaGetLastError();  // As in gpu_allocator.
+           },
+           true}};
+}
+
+template <>
+class queue_mark<cuda_context> {
+ public:
+  void set(const cuda_context& context) const {
+    if (!event_) {
+      cudaEvent_t made = nullptr;
+      check_cuda(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "creating an event");
+      event_.reset(made);
+    }
+    check_cuda(cudaEventRecord(event_.get(), context.stream), "recording an event");
+  }
+
+  void wait() const { check_cuda(cudaEventSynchronize(event_.get()), "waiting for an event"); }
+
+ private:
+  mutable owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+template <class Use>
+void with_policy_of(const cuda_context& context, Use use) {
+  use(thrust::cuda::par.on(context.stream));
+}
+
+// Unlike a transfer, it does not wait.
+inline void copy_in_order(const cuda_context& context, void* to, const void* from,
+                          std::size_t bytes) {
+  check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context.stream),
+             "copying between host and GPU");
+}
+
+#endif
+
+// Room for two totals, which kernels write straight to the host. That spares each sum a copy.
+template <class Total, class Context>
+Total* total_slots(const Context& context) {
+  thread_local const kept<Total, Context> slots(pinned(context), 2);
+  return slots.data();
+}
+
+}  // namespace detail
+CUSP_NAMESPACE_END

@@ -1,0 +1,52 @@
+/// \file
+/// How a vector's elements, or a matrix's rows, are shared among the ranks of an MPI communicator.
+#pragma once
+
+#include <cusp/distributed/detail/mpi_ranks.h>
+
+CUSP_NAMESPACE_BEGIN
+
+/// Vectors, matrices and preconditioners that are spread over MPI's ranks.
+///
+/// Every constructor and algorithm is collective: all ranks call it, in the same order. An error on
+/// any rank is thrown on all of them. The communicator must outlive its last use, but objects may
+/// be destroyed after `MPI_Finalize`.
+namespace distributed {
+
+/// Consecutive shares, in the order of the ranks. Shares may be unequal or empty.
+class layout {
+ public:
+  /// No elements and no communicator, to be assigned to.
+  layout() = default;
+
+  /// Each rank gives the size of its own share.
+  /// \throws invalid_input_exception if MPI is not running, or the communicator is null.
+  layout(MPI_Comm communicator, std::size_t local_size)
+      : communicator_(communicator), local_size_(local_size) {
+    const detail::mpi_ranks ranks(communicator);
+    const auto sizes = ranks.gather(local_size);
+    first_ = std::accumulate(sizes.begin(), sizes.begin() + ranks.rank(), std::size_t{0});
+    size_ = std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
+  }
+
+  MPI_Comm communicator() const { return communicator_; }  ///< The ranks.
+  std::size_t size() const { return size_; }               ///< The elements of all ranks.
+  std::size_t local_size() const { return local_size_; }   ///< Those of this rank.
+  std::size_t first() const { return first_; }             ///< The global number of its first one.
+
+ private:
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  std::size_t local_size_ = 0, first_ = 0, size_ = 0;
+};
+
+/// Calls `work()` on every rank. If it throws on any, this throws on all, so that none is left
+/// waiting: the library's exceptions and `std::bad_alloc` keep their type and name the rank, and
+/// any other is a runtime_exception on the ranks that did not throw it.
+/// \snippet distributed_poisson.cpp rows
+template <class Work>
+void together(MPI_Comm communicator, Work work) {
+  detail::mpi_ranks(communicator).together([&] { work(); });
+}
+
+}  // namespace distributed
+CUSP_NAMESPACE_END

@@ -1,0 +1,95 @@
+// cusp-solve's command line.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <filesystem>
+#include <iostream>
+#include <optional>
+
+#include "cluster.h"
+#include "gallery.h"
+#include "problem.h"
+
+struct options {
+  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, plot, device = "auto";
+  settings wanted;
+  std::optional<std::size_t> iteration_limit;
+  bool json = false;
+
+  std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
+};
+
+inline void describe(CLI::App& app, options& o) {
+  auto* const matrix = app.add_option(
+      "matrix", o.matrix, "A Matrix Market file, plain or .gz, or - for standard input");
+  app.add_option("-g,--gallery", o.gallery, gallery_help)->excludes(matrix)->capture_default_str();
+  app.add_option("-b,--rhs", o.rhs,
+                 "The right-hand side's file; by default A times a vector of ones");
+  app.add_option("-o,--output", o.output,
+                 "Where to write the solution, if there is one; - for standard output");
+  app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
+  app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
+  app.add_option("-t,--tolerance", o.wanted.tolerance, "The largest |b - A x| / |b| to accept")
+      ->capture_default_str();
+  app.add_option("-i,--max-iterations", o.iteration_limit,
+                 "For each method; by default 10 times the rows, from 1000 to 100000")
+      ->check(CLI::Range(0LL, LLONG_MAX).description(""));
+  app.add_option("--solver", o.wanted.how.solver, "By default it is chosen from the matrix")
+      ->transform(CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr"},
+                                CLI::ignore_case));
+  app.add_option("--precond", o.wanted.how.precond, "By default it is chosen from the matrix")
+      ->transform(CLI::IsMember(
+          {"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "ainv", "amg"},
+          CLI::ignore_case));
+  app.add_option("--restart", o.wanted.restart, "The vectors that GMRES keeps")
+      ->check(CLI::Range(1, 10000))
+      ->capture_default_str();
+  app.add_option("--block-size", o.wanted.block_size,
+                 "The unknowns of a node, for block-jacobi and amg")
+      ->check(CLI::Range(1, 128))
+      ->capture_default_str();
+  app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
+      ->transform(CLI::IsMember({"auto", "gpu", "cpu"}, CLI::ignore_case))
+      ->capture_default_str();
+  app.add_flag("--json", o.json, "Print the report as one JSON object");
+  app.footer(
+      "Exit status: 0 if the true residual meets the tolerance or is the least there is, 1 if not, "
+      "2 for bad input.");
+}
+
+[[noreturn]] inline void refuse(const std::string& cause) {
+  throw cusp::invalid_input_exception(cause);
+}
+
+inline void check_writable(const options& o, const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path.empty()) return;
+  const fs::path folder = fs::absolute(path).parent_path();
+  if (fs::is_directory(path)) refuse("cannot write " + path + ": it is a folder");
+  if (!fs::is_directory(folder))
+    refuse("cannot write " + path + ": there is no folder " + folder.string());
+  std::error_code absent;
+  if (fs::equivalent(path, o.matrix, absent) || fs::equivalent(path, o.rhs, absent)) {
+    refuse("writing would overwrite the input " + path);
+  }
+}
+
+// Before the work, so that a slip costs no time.
+inline void check(const options& o, const cluster& ranks) {
+  if (!(o.wanted.tolerance > 0) || !std::isfinite(o.wanted.tolerance))
+    refuse("--tolerance must be a positive number");
+  if (o.matrix == "-" && o.rhs == "-")
+    refuse("only one of the matrix and --rhs can be standard input");
+  if (ranks.size > 1) {
+    if (o.matrix == "-" || o.rhs == "-")
+      refuse("several ranks cannot share standard input; name a file");
+    if (!o.spy.empty()) refuse("--spy needs the whole matrix; run it with one rank");
+    if (needs_adjoint(o.wanted.how.solver))
+      refuse("--solver " + o.wanted.how.solver + " runs on one rank only");
+  }
+  if (ranks.rank != 0) return;
+  if (o.output != "-") check_writable(o, o.output);
+  check_writable(o, o.spy);
+  check_writable(o, o.plot);
+}

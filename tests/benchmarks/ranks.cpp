@@ -1,0 +1,106 @@
+// Times the distributed solver on a 7-point Poisson problem, as one row of a table for the ranks
+// that mpirun started. It is built for the CPU and as CUDA. ranks.sh makes the whole table.
+#include <cusp/distributed/schwarz.h>
+#include <cusp/gallery/poisson.h>
+#include <cusp/krylov/cg.h>
+
+#include "table.h"
+
+namespace {
+
+using space = cusp::device_memory;
+using vector = cusp::distributed::array1d<double, space>;
+using multigrid = cusp::precond::aggregation::smoothed_aggregation<int, double, space>;
+
+// The work waits for its stream.
+template <class Work>
+double milliseconds(Work work) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  work();
+  MPI_Barrier(MPI_COMM_WORLD);
+  return 1e3 * (MPI_Wtime() - start);
+}
+
+// Of an axpy on arrays far larger than the caches, with all ranks at once.
+double streaming_gigabytes_per_second(int ranks) {
+  cusp::array1d<double, space> x((std::size_t{1} << 27) / ranks, 1), y(x.size(), 1);
+  std::vector<double> times(5);
+  for (double& time : times) {
+    time = milliseconds([&] { cusp::blas::axpy(x, y, 2), cusp::blas::nrm2(y.subarray(0, 1)); });
+  }
+  return 3e-6 * sizeof(double) * static_cast<double>(x.size() * ranks) / bench::median(times);
+}
+
+struct cg_timer {
+  std::size_t iterations;
+  double residual = 0;
+
+  template <class Matrix, class Vector>
+  void operator()(const Matrix& A, Vector& x, const Vector& b, std::vector<double>& times) {
+    cusp::blas::fill(x, 0);
+    cusp::monitor<double> monitor(b, iterations, 0);
+    times.push_back(milliseconds([&] { cusp::krylov::cg(A, x, b, monitor); }) /
+                    static_cast<double>(iterations));
+    residual = monitor.true_residual_norm();
+  }
+};
+
+template <class Whole, class Spread>
+void compare_with_plain(const char* name, const Whole& whole, const Spread& A, vector& x,
+                        const vector& b, cg_timer timer) {
+  cg_timer plain = timer;
+  const auto time = bench::take_turns(
+      5, [&](auto& times) { plain(whole, x.local, b.local, times); },
+      [&](auto& times) { timer(A, x, b, times); });
+  bench::require_close("the residual", std::abs(timer.residual / plain.residual - 1), 1e-6);
+  std::printf("one rank: %.4f ms an iteration; without MPI on %s: %.4f ms; ratio %.3f\n",
+              time.ours_ms, name, time.baseline_ms, time.ours_ms / time.baseline_ms);
+}
+
+void run(std::size_t side, std::size_t iterations) {
+  int rank = 0, ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank), MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const double streaming = streaming_gigabytes_per_second(ranks);
+  cusp::row_share<cusp::csr_matrix<int, double, space>> rows{std::size_t(rank), std::size_t(ranks)};
+  cusp::gallery::poisson7pt(rows, side, side, side);
+  const cusp::distributed::csr_matrix<int, double, space> A(MPI_COMM_WORLD, rows.local);
+  vector x(A.layout()), b(A.layout());
+  b.local = cusp::random_array<double>(A.num_rows).subarray(rows.first_row, b.local.size());
+
+  cg_timer timer{iterations};
+  if (ranks == 1) {
+    compare_with_plain("CSR", rows.local, A, x, b, timer);
+    compare_with_plain("an optimized matrix", A.local(), A, x, b, timer);
+  }
+  std::vector<double> times;
+  for (int turn = 0; turn < 3; ++turn) timer(A, x, b, times);
+
+  cusp::blas::fill(x, 0);
+  cusp::monitor<double> monitor(b, 500, 1e-8);
+  std::optional<cusp::distributed::schwarz<multigrid>> M;
+  const double setup = milliseconds([&] { M.emplace(A); });
+  const double solve = milliseconds([&] { cusp::krylov::cg(A, x, b, monitor, *M); });
+  bench::require_close("Schwarz's solution", monitor.true_residual_norm(), 2 * monitor.tolerance());
+  if (rank != 0) return;
+  std::printf(
+      "ranks %2d: stream %.1f GB/s; CG %.3f ms an iteration, residual %.9e; Schwarz with AMG %zu "
+      "iterations, "
+      "%zu coarse unknowns, set-up %.0f ms, solve %.0f ms%s\n",
+      ranks, streaming, bench::median(times), timer.residual, monitor.iteration_count(),
+      M->coarse_size(), setup, solve, cusp::distributed::is_cuda_aware() ? "; CUDA-aware" : "");
+}
+
+}  // namespace
+
+// The arguments are the grid's side and the iterations of a timed solve.
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  try {
+    run(argc > 1 ? std::stoul(argv[1]) : 200, argc > 2 ? std::stoul(argv[2]) : 200);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  MPI_Finalize();
+}
