@@ -5,6 +5,7 @@
 #include <cusp/format_utils.h>
 #include <cusp/multiply.h>
 #include <cusp/optimized/encoding.h>
+#include <cusp/system/trace.h>
 
 #include <ostream>
 
@@ -120,6 +121,7 @@ class optimized_matrix
   optimized_matrix(const any_policy<Policy>& exec, const Matrix& A) {
     using namespace detail;
     const char* const function = "cusp::optimize";
+    const traced_range trace(function);
     const auto context = context_for<optimized_matrix, Matrix>(function, exec);
     const auto& csr = as_csr(function, context, A);
     const rows_type rows(function, context, csr);
@@ -151,6 +153,7 @@ class optimized_matrix
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
     using namespace detail;
     const char* const function = "cusp::optimized_matrix::update_values";
+    const traced_range trace(function);
     const auto context = context_for<optimized_matrix, Matrix>(function, exec);
     const auto& csr = trusted_csr(function, context, A);
     pattern_.require(function, "the matrix", pattern_of(function, context, csr));

@@ -46,10 +46,15 @@ class triangular_solver : public detail::stored_operator<triangular_solver<Value
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
+    detail::with_canonical<int, ValueType, MemorySpace>(name, exec, given,
+                                                        [&](const auto& A) { compute(exec, A); });
+  }
+
+  template <class Policy, class Matrix>
+  void compute(const any_policy<Policy>& exec, const Matrix& A) {
     using namespace detail;
-    if (given.num_rows == 0) return;
+    if (A.num_rows == 0) return;
     const auto context = context_for<triangular_solver>(name, exec);
-    const auto A = canonical_copy<ValueType, MemorySpace>(name, exec, given);
     const known_pattern pattern = pattern_of(name, context, A);
     if (pattern_.rows != 0) pattern_.require(name, "the matrix", pattern);
     array1d<ValueType, MemorySpace> reciprocals;

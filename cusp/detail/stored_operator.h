@@ -7,6 +7,7 @@
 #include <cusp/csr_matrix.h>
 #include <cusp/linear_operator.h>
 #include <cusp/products/vector.h>
+#include <cusp/system/trace.h>
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
@@ -27,6 +28,22 @@ csr_matrix<I, V, Space> canonical_copy(const char* function, const any_policy<Po
   return copy;
 }
 
+// Calls use(A as a csr_matrix of the wanted types, with sorted rows and no duplicates).
+template <class I, class V, class Space, class Policy, class Matrix, class Use>
+void with_canonical(const char* function, const any_policy<Policy>& exec, const Matrix& A,
+                    Use use) {
+  using csr = csr_matrix<I, V, Space>;
+  require_square(function, A);
+  if constexpr (std::is_base_of_v<csr, Matrix>) {
+    const auto context = context_for<csr>(function, exec);
+    check_indices(function, context, A);
+    if (has_sorted_rows(context, used_arrays(function, A), duplicates::refused))
+      return use(static_cast<const csr&>(A));
+  }
+  use(canonical_copy<V, Space, I>(function, exec, A));
+}
+
+// The same with A's own types.
 // Calls apply(x, y) with pointers to different arrays of V, through copies if need be.
 template <class V, class Context, class X, class Y, class Apply>
 void on_distinct_pointers(const Context& context, const X& x, Y& y, Apply apply) {
@@ -70,6 +87,7 @@ class stored_operator : public linear_operator<ValueType, MemorySpace> {
       fail(Derived::name, "the matrix was ", this->num_rows, " x ", this->num_cols, " but is now ",
            A.num_rows, " x ", A.num_cols);
     }
+    const traced_range trace(Derived::name);
     static_cast<Derived&>(*this).rebuild(exec, A);
     context_for<stored_operator>(Derived::name, exec).wait();
   }

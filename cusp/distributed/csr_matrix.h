@@ -38,6 +38,7 @@ class csr_matrix
       : layout_(communicator, rows.num_rows) {
     using namespace detail;
     const char* const function = parts_type::name;
+    const traced_range trace(function);
     mpi_ranks ranks(*this);
     const auto context = context_for<csr_matrix>(function, exec);
     const auto parts = std::make_shared<parts_type>(ranks);

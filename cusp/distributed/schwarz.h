@@ -63,6 +63,7 @@ class schwarz : public detail::matrix_base<IndexType, typename Local::value_type
       : schwarz::matrix_base(A), A_(A) {
     using namespace detail;
     const char* const function = "cusp::distributed::schwarz";
+    const traced_range trace(function);
     const auto context = context_for<schwarz>(function, exec);
     mpi_ranks ranks(A);
     const std::size_t rows = A.layout().local_size();

@@ -2,7 +2,7 @@
 /// A policy that sends multiply to cuSPARSE. Link with `-lcusparse`.
 #pragma once
 
-#include <cusp/interop/cusparse_descriptors.h>
+#include <cusp/interop/detail/cusparse_calls.h>
 #include <cusp/multiply.h>
 
 CUSP_NAMESPACE_BEGIN

@@ -112,11 +112,15 @@ class block_jacobi
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
+    detail::with_canonical<detail::work_index_t<typename Matrix::index_type*>, ValueType,
+                           MemorySpace>(name, exec, given,
+                                        [&](const auto& A) { compute(exec, A); });
+  }
+
+  template <class Policy, class Matrix>
+  void compute(const any_policy<Policy>& exec, const Matrix& A) {
     using namespace detail;
     const auto context = context_for<block_jacobi>(name, exec);
-    const auto A =
-        canonical_copy<ValueType, MemorySpace, work_index_t<typename Matrix::index_type*>>(
-            name, exec, given);
     array1d<ValueType, MemorySpace> inverses;
     allocate_unfilled(inverses, A.num_rows * size_);
     fill_elements(context, inverses, {});

@@ -45,7 +45,12 @@ class chebyshev
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
-    const auto A = detail::canonical_copy<ValueType, MemorySpace>(name, exec, given);
+    detail::with_canonical<int, ValueType, MemorySpace>(name, exec, given,
+                                                        [&](const auto& A) { compute(exec, A); });
+  }
+
+  template <class Policy, class Matrix>
+  void compute(const any_policy<Policy>& exec, const Matrix& A) {
     diagonal<ValueType, MemorySpace> jacobi(exec, A);
     constexpr double safety =
         1.1;  // An even polynomial turns negative past the largest eigenvalue.

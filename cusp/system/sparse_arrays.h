@@ -84,5 +84,12 @@ CUSP_HOST_DEVICE Index bisect(Index first, Index last, Predicate is_before) {
   return first;
 }
 
+// Where the diagonal entry of a sorted row is, or would be.
+template <class I, class V>
+CUSP_HOST_DEVICE I diagonal_place(const raw_rows<I, V>& A, std::size_t row) {
+  return bisect(A.rows[row], A.rows[row + 1],
+                [&](I k) { return static_cast<std::size_t>(A.columns[k]) < row; });
+}
+
 }  // namespace detail
 CUSP_NAMESPACE_END

@@ -20,10 +20,7 @@ struct strict_triangle {
   raw_rows<int, V> A;
   bool is_lower;
 
-  // Where the diagonal entry is or would be.
-  CUSP_HOST_DEVICE int middle(int row) const {
-    return bisect(A.rows[row], A.rows[row + 1], [&](int k) { return A.columns[k] < row; });
-  }
+  CUSP_HOST_DEVICE int middle(int row) const { return diagonal_place(A, row); }
   CUSP_HOST_DEVICE bool has_diagonal_at(int row, int k) const {
     return k < A.rows[row + 1] && A.columns[k] == row;
   }

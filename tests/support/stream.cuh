@@ -7,7 +7,8 @@
 
 class own_stream {
  public:
-  explicit own_stream(unsigned flags = cudaStreamNonBlocking) {
+  own_stream() : own_stream(cudaStreamNonBlocking) {}
+  explicit own_stream(unsigned flags) {
     REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
     REQUIRE(cudaStreamCreateWithFlags(&stream_, flags) == cudaSuccess);
   }

@@ -14,6 +14,8 @@
 #include <cusp/relaxation/sor.h>
 #include <cusp/spgemm_plan.h>
 
+#include <thread>
+
 #include "support/stream.cuh"
 #include "support/systems.h"
 
@@ -97,4 +99,25 @@ TEST_CASE("a solve goes on without encoding its matrix when memory is short") {
   cusp::krylov::cg(thrust::cuda::par(allocator), A, x, b, monitor);
   CHECK((allocator.refusals == 1 && monitor.iteration_count() == 20));
   CHECK(monitor.residual_norm() == doctest::Approx(reference_residual(poisson_square(720), x, b)));
+}
+
+TEST_CASE("four threads on their own streams share a matrix and a hierarchy") {
+  const auto given = poisson_square(150);
+  const cusp::csr_matrix<int, double, device> A = given;
+  const cusp::precond::aggregation::smoothed_aggregation<int, double, device> M(A);
+  const device_array<double> b(A.num_rows, 1);
+  std::vector<device_array<double>> solutions(5, device_array<double>(A.num_rows));
+  const auto solve = [&](cudaStream_t stream, device_array<double>& x) {
+    const auto exec = cusp::cuda::par.on(stream);
+    cusp::monitor<double> rough(exec, b, 30), monitor(exec, b, 100, 1e-10);
+    cusp::krylov::cg(exec, A, x, b, rough);
+    cusp::krylov::cg(exec, A, x, b, monitor, M);
+  };
+  const own_stream streams[4];
+  std::vector<std::thread> threads;
+  for (int k = 0; k < 4; ++k) threads.emplace_back([&, k] { solve(streams[k], solutions[k]); });
+  for (auto& thread : threads) thread.join();
+  solve(streams[0], solutions[4]);
+  CHECK(reference_residual(given, solutions[4], b) < 1e-7);
+  for (int k = 0; k < 4; ++k) CHECK(solutions[k] == solutions[4]);
 }

@@ -3,6 +3,7 @@
 
 #include <cusp/multiply.h>
 #include <cusp/optimized/encoding.h>
+#include <cusp/system/trace.h>
 
 CUSP_NAMESPACE_BEGIN
 namespace detail {
@@ -43,6 +44,7 @@ class solver_product {
       return;
     }
     try {
+      const traced_range trace("cusp::optimize");
       encoded_ = encoded(context_, context_, used, used.num_rows);
       rows_ = used;
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)

@@ -139,6 +139,7 @@ class smoothed_aggregation
   /// \throws std::bad_alloc with the levels half done, so that the call must be made again.
   template <class Policy, class Matrix>
   void update_values(const any_policy<Policy>& given, const Matrix& A) {
+    const detail::traced_range trace(name);
     Policy& exec = detail::derived(given);
     detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
       pattern_.require(name, "the matrix",
@@ -186,6 +187,7 @@ class smoothed_aggregation
 
   template <class Policy, class Matrix>
   void build(Policy& exec, const Matrix& A, array1d<V, MemorySpace> B, std::size_t candidates) {
+    const detail::traced_range trace(name);
     checked_block_size(A.num_rows);
     if (!(options_.strength.value_or(0) >= 0) || options_.strength > 1)
       detail::fail(name, "the strength must be from 0 to 1, but is ", *options_.strength);

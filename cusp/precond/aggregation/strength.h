@@ -41,8 +41,7 @@ struct mark_predicted {
   CUSP_HOST_DEVICE void operator()(std::size_t row) const {
     constexpr Real none = ::cuda::std::numeric_limits<Real>::infinity();
     const I first = Z.rows[row], last = Z.rows[row + 1];
-    const I middle =
-        bisect(first, last, [&](I k) { return static_cast<std::size_t>(Z.columns[k]) < row; });
+    const I middle = diagonal_place(Z, row);
     const auto error = [&](I k) {
       const V ratio = Z.values[middle] * B[Z.columns[k]] / (Z.values[k] * B[row]);
       return k != middle && real_part(ratio) > Real(1e-4)

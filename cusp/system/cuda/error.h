@@ -14,6 +14,8 @@ namespace detail {
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_in_cuda(cudaError_t status,
                                                                 const char* action) {
   cudaGetLastError();  // Or the next launch would be blamed.
+  if (status == cudaErrorMemoryAllocation)
+    fail<out_of_memory>("cusp", "no memory is left for ", action);
   throw thrust::system_error(status, thrust::cuda_category(), concatenate("cusp: ", action));
 }
 

@@ -28,8 +28,7 @@ struct mend_diagonal {
     size = lanes.sum(size);
     if (lanes.member != 0) return;
     const I last = coarse.rows[row + 1];
-    const I middle = bisect(coarse.rows[row], last,
-                            [&](I k) { return static_cast<std::size_t>(coarse.columns[k]) < row; });
+    const I middle = diagonal_place(coarse, row);
     if (middle == last || static_cast<std::size_t>(coarse.columns[middle]) != row) return;
     constexpr real_t<V> noise = sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-12;
     if (cusp::abs(values[middle]) <= noise * cusp::abs(size))

@@ -8,22 +8,6 @@
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
-// Calls use(A as a csr_matrix of the wanted types, with sorted rows and no duplicates).
-template <class I, class V, class Space, class Policy, class Matrix, class Use>
-void with_canonical(const char* function, const any_policy<Policy>& exec, const Matrix& A,
-                    Use use) {
-  using csr = csr_matrix<I, V, Space>;
-  require_square(function, A);
-  if constexpr (std::is_base_of_v<csr, Matrix>) {
-    const auto context = context_for<csr>(function, exec);
-    check_indices(function, context, A);
-    if (has_sorted_rows(context, used_arrays(function, A), duplicates::refused))
-      return use(static_cast<const csr&>(A));
-  }
-  use(canonical_copy<V, Space, I>(function, exec, A));
-}
-
-// The same with A's own types.
 template <class Policy, class Matrix, class Use>
 void with_own_canonical(const char* function, const any_policy<Policy>& exec, const Matrix& A,
                         Use use) {

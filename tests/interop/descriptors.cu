@@ -1,0 +1,43 @@
+#include <cusp/interop/cusparse_descriptors.h>
+
+#include "support/entries.h"
+#include "support/formats.h"
+
+TEST_CASE("a descriptor and its view have the matrix's own arrays") {
+  using namespace cusp::interop;
+  cusp::csr_matrix<int, double, device> A = tridiagonal(5);
+  const cusp::coo_matrix<std::int64_t, cusp::complex<float>, device> B = tridiagonal(5);
+  const auto of_a = make_descriptor(A);
+  const auto of_b = make_descriptor(B);
+  static_assert(std::is_same_v<decltype(of_b.get()), cusparseConstSpMatDescr_t>);
+  auto view = csr_view_of<int, double>(of_a.get());
+  CHECK(entries_of<double>(view) == listed(summed(tridiagonal(5))));
+  view.values[0] = 9;
+  CHECK(A.values[0] == 9);
+  const auto coo = coo_view_of<std::int64_t, cusp::complex<float>>(of_b.get());
+  CHECK((coo.row_indices == B.row_indices && coo.values.data() == B.values.data() &&
+         coo.num_cols == 5));
+
+  CHECK_INVALID("not of a COO", coo_view_of<int, double>(of_a.get()));
+  CHECK_INVALID("values have another type", csr_view_of<int, float>(of_a.get()));
+  CHECK_INVALID("indices have another type", csr_view_of<std::int64_t, double>(of_a.get()));
+  cusparseSpMatDescr_t made = nullptr;
+  cusparseCreateCsr(&made, 5, 5, 13, A.row_offsets.data().get(), A.column_indices.data().get(),
+                    A.values.data().get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                    CUSPARSE_INDEX_BASE_ONE, CUDA_R_64F);
+  CHECK_INVALID("start at 1", csr_view_of<int, double>(descriptor(made).get()));
+  A.values.resize(3);
+  CHECK_INVALID("values has 3", make_descriptor(A));
+}
+
+TEST_CASE("dense descriptors keep their offset, pitch and orientation") {
+  using namespace cusp::interop;
+  device_array<float> x{1, 2, 3, 4};
+  CHECK(holds(array1d_view_of<float>(make_descriptor(x.subarray(1, 2)).get()), {2, 3}));
+  cusp::array2d<double, device, cusp::column_major> B(2, 3, 0, 4);
+  B(1, 2) = 7;
+  const auto of_b = make_descriptor(B);
+  const auto view = array2d_view_of<double, cusp::column_major>(of_b.get());
+  CHECK((view == B && view.pitch == 4));
+  CHECK_INVALID("not row-major", array2d_view_of<double, cusp::row_major>(of_b.get()));
+}
