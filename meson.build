@@ -15,7 +15,6 @@ project(
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
-has_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 
 # Thrust, CUB and libcu++. nvcc finds its own; the C++ compiler has to be told.
 cccl_include = get_option('cccl_include')
@@ -24,19 +23,37 @@ toolkit = nvcc.found() ? fs.parent(fs.parent(nvcc.full_path())) : '/usr/local/cu
 if cccl_include == '' and fs.is_dir(toolkit / 'include' / 'cccl')
   cccl_include = toolkit / 'include' / 'cccl'
 endif
+if cccl_include != '' and not fs.is_absolute(cccl_include)
+  error('cccl_include must be an absolute path, since the installed packages name it.')
+endif
 cccl_args = cccl_include == '' ? [] : ['-isystem', cccl_include]
 if not cpp.has_header('cuda/std/version', args: cccl_args)
   error('CCCL 3 was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
 endif
 
 cusp_dep = declare_dependency(include_directories: '.', compile_args: cccl_args)
+meson.override_dependency('cusp', cusp_dep)
+subdir('cusp')
+
+if meson.is_subproject() or not (get_option('examples') or get_option('tests'))
+  subdir_done()
+endif
+
+has_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 openmp = dependency('openmp', language: 'cpp', required: false)
 
 # nvcc does not know -fopenmp, so programs with CUDA in them take the flag and the library apart.
 openmp_args = openmp.found() ? ['-fopenmp'] : []
 openmp_runtime = openmp
 if has_cuda and openmp.found()
-  openmp_runtime = declare_dependency(link_args: cpp.get_id() == 'clang' ? '-lomp' : '-lgomp')
+  runtime = cpp.get_id() == 'clang' ? 'libomp.so' : 'libgomp.so'
+  found = run_command(cpp.cmd_array(), '-print-file-name=' + runtime, check: true)
+  openmp_runtime = declare_dependency(link_args: found.stdout().strip())
+endif
+
+mpi = dependency('mpi', language: 'cpp', required: get_option('mpi'))
+if mpi.found()
+  mpi = declare_dependency(dependencies: mpi.as_system(), compile_args: '-DOMPI_SKIP_MPICXX')
 endif
 
 if has_cuda
@@ -52,6 +69,9 @@ if has_cuda
   add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
   if get_option('quick_cuda')
     add_project_arguments('-Ofc=max', '-Xcompiler=-O0,-Wno-maybe-uninitialized', language: 'cuda')
+  endif
+  if get_option('cuda_syntax_only')
+    add_project_arguments('-fdevice-syntax-only', '-Xcompiler=-O0', language: 'cuda')
   endif
   add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
 endif

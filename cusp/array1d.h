@@ -43,10 +43,7 @@ inline constexpr bool is_own_array<T, std::void_t<typename T::format>> = is_arra
 
 /// A vector that owns its elements, with the whole interface of Thrust's vectors. Construction and
 /// assignment copy across memory spaces and element types.
-/// \code
-/// cusp::array1d<float, cusp::host_memory> x(100, 1.0f);
-/// cusp::array1d<double, cusp::device_memory> y = x;
-/// \endcode
+/// \snippet tour_of_data.cpp array1d
 template <class T, class MemorySpace>
 class array1d : public detail::vector_t<T, MemorySpace> {
   using vector = detail::vector_t<T, MemorySpace>;

@@ -40,11 +40,7 @@ struct swap_step {
 
 /// A vector over elements that live elsewhere. It is cheap to copy, and a kernel may take it by
 /// value. A raw pointer means host memory, so wrap one to GPU memory in `thrust::device_ptr`.
-/// \code
-/// thrust::device_ptr<double> first(pointer_from_cudaMalloc);
-/// auto x = cusp::make_array1d_view(first, first + n);
-/// cusp::blas::fill(x.subarray(0, n / 2), 1.0);
-/// \endcode
+/// \snippet tour_of_data.cpp array1d_view
 template <class Iterator>
 class array1d_view {
   using traits = ::cuda::std::iterator_traits<Iterator>;

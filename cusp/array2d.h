@@ -139,11 +139,7 @@ class array2d_view : public detail::array2d_base<ArrayView, Orientation> {
 };
 
 /// A dense matrix that owns its elements.
-/// \code
-/// cusp::array2d<float, cusp::host_memory, cusp::column_major> A(3, 2, 0.0f);
-/// A(2, 1) = 5;
-/// cusp::blas::fill(A.row(0), 1);
-/// \endcode
+/// \snippet tour_of_data.cpp array2d
 template <class ValueType, class MemorySpace, class Orientation>
 class array2d : public detail::array2d_base<array1d<ValueType, MemorySpace>, Orientation> {
  public:

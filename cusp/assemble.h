@@ -8,14 +8,7 @@ CUSP_NAMESPACE_BEGIN
 
 /// The sort of one set of (row, column) pairs, kept so that new values cost a single pass.
 /// Duplicates add up in a fixed order, so results have the same bits on every run.
-/// \code
-/// const cusp::assembly_plan<int, cusp::device_memory> plan(n, n, rows, columns);
-/// plan.assemble(values, A);
-/// for (int step = 0; step < steps; ++step) {
-///   compute(values);
-///   plan.refill(values, A);
-/// }
-/// \endcode
+/// \snippet finite_elements.cpp plan
 template <class IndexType, class MemorySpace>
 class assembly_plan {
  public:

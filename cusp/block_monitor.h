@@ -10,11 +10,7 @@
 CUSP_NAMESPACE_BEGIN
 
 /// A monitor for each column of an array2d.
-/// \code
-/// cusp::block_monitor<double> monitors(B, 1000, 1e-8);
-/// cusp::krylov::cg(A, X, B, monitors);
-/// for (const auto& monitor : monitors) std::cout << monitor.status() << "\n";
-/// \endcode
+/// \snippet tour_of_solvers.cpp block_monitor
 template <class ValueType>
 class block_monitor : public std::vector<monitor<ValueType>> {
  public:

@@ -64,11 +64,7 @@ void store_result(const Context& context, const Source& source, Target& target) 
 /// \throws format_exception if the source's arrays do not describe a matrix.
 /// \throws format_conversion_exception if the target's index type is too narrow, or if DIA or ELL
 ///         would need over a million slots and over 3 for each entry.
-/// \code
-/// cusp::coo_matrix<int, float, cusp::host_memory> A = ...;
-/// cusp::csr_matrix<long, double, cusp::device_memory> B;
-/// cusp::convert(A, B);
-/// \endcode
+/// \snippet tour_of_data.cpp convert
 template <class Policy, class Source, class Target>
 void convert(const any_policy<Policy>& exec, const Source& source, Target&& target) {
   CUSP_UNLESS_REPLACED(convert, exec, source, target) {

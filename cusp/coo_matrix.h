@@ -109,13 +109,7 @@ using coo_view_of = coo_matrix_view<IndexArray, IndexArray, ValueArray>;
 ///
 /// Keep the entries sorted by row. Any order gives right results, but a product then takes a far
 /// slower path.
-/// \code
-/// cusp::coo_matrix<int, float, cusp::host_memory> A(2, 2, 2);
-/// A.row_indices = {1, 0};
-/// A.column_indices = {0, 1};
-/// A.values = {3, 4};
-/// A.sort_by_row_and_column();
-/// \endcode
+/// \snippet tour_of_data.cpp coo_matrix
 template <class IndexType, class ValueType, class MemorySpace>
 class coo_matrix
     : public detail::coo_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,

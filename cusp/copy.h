@@ -88,10 +88,7 @@ void copy_arrays(const Source& from, Target& to, Next next) {
 /// Dense matrices may differ in orientation, and the target keeps its pitch if its shape stays.
 /// \throws not_implemented_exception if a view is too small.
 /// \throws format_conversion_exception if the target's index type is too narrow.
-/// \code
-/// cusp::array1d<int, cusp::device_memory> x(10);
-/// cusp::copy(cusp::counting_array<int>(5), x.subarray(5, 5));
-/// \endcode
+/// \snippet tour_of_data.cpp copy
 template <class Policy, class Source, class Target>
 void copy(const any_policy<Policy>& exec, const Source& source, Target&& target) {
   CUSP_UNLESS_REPLACED(copy, exec, source, target) {

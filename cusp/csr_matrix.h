@@ -64,13 +64,7 @@ class csr_matrix_view
 };
 
 /// A sparse matrix in compressed sparse row form. Entries may repeat, and then add up.
-/// \code
-/// cusp::csr_matrix<int, double, cusp::host_memory> A(2, 3, 3);
-/// A.row_offsets = {0, 2, 3};
-/// A.column_indices = {0, 2, 1};
-/// A.values = {1, 2, 3};
-/// cusp::csr_matrix<int, double, cusp::device_memory> on_gpu = A;
-/// \endcode
+/// \snippet tour_of_data.cpp csr_matrix
 template <class IndexType, class ValueType, class MemorySpace>
 class csr_matrix
     : public detail::csr_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,

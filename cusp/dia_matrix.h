@@ -67,10 +67,7 @@ class dia_matrix_view
 
 /// A sparse matrix that stores whole diagonals and no index for an entry. Slots outside the matrix
 /// are ignored, and those that hold zero are no entries.
-/// \code
-/// cusp::dia_matrix<int, float, cusp::device_memory> A;
-/// cusp::gallery::poisson5pt(A, 100, 100);
-/// \endcode
+/// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
 class dia_matrix : public detail::dia_base<array1d<IndexType, MemorySpace>,
                                            array2d<ValueType, MemorySpace, column_major>, IndexType,

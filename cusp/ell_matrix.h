@@ -70,9 +70,7 @@ class ell_matrix_view
 };
 
 /// A sparse matrix with the same number of slots in each row. Unused slots may be anywhere.
-/// \code
-/// cusp::ell_matrix<int, float, cusp::device_memory> B = A;
-/// \endcode
+/// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
 class ell_matrix : public detail::ell_base<array2d<IndexType, MemorySpace, column_major>,
                                            array2d<ValueType, MemorySpace, column_major>, IndexType,

@@ -24,15 +24,7 @@ CUSP_NAMESPACE_BEGIN
 ///
 /// A function in the policy's namespace with an algorithm's name and the policy as its first
 /// parameter replaces the built-in one, inside solvers too.
-/// \code
-/// struct counted : cusp::execution_policy<counted> { int products = 0; };
-///
-/// template <class Matrix, class X, class Y>
-/// void multiply(counted& exec, const Matrix& A, const X& x, Y& y) {
-///   ++exec.products;
-///   cusp::multiply(A, x, y);
-/// }
-/// \endcode
+/// \snippet tour_of_data.cpp execution_policy
 using thrust::execution_policy;
 
 namespace detail {

@@ -60,10 +60,7 @@ class hyb_matrix_view : public detail::hyb_base<Ell, Coo, IndexType, ValueType, 
 };
 
 /// A sparse matrix that is the sum of an ELL and a COO part. Any matrix converts to it.
-/// \code
-/// cusp::hyb_matrix<int, float, cusp::device_memory> A;
-/// cusp::io::read_matrix_market_file(A, "A.mtx");
-/// \endcode
+/// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
 class hyb_matrix : public detail::hyb_base<ell_matrix<IndexType, ValueType, MemorySpace>,
                                            coo_matrix<IndexType, ValueType, MemorySpace>, IndexType,

@@ -20,13 +20,7 @@ constexpr bool is_costly_preconditioner = false;
 ///
 /// Add `operator()(exec, x, y)` to follow the caller's stream. Without it, a call on another stream
 /// than the default one waits before and after the operator.
-/// \code
-/// struct doubling : cusp::linear_operator<float, cusp::device_memory> {
-///   using linear_operator::linear_operator;
-///   template <class X, class Y>
-///   void operator()(const X& x, Y& y) const { cusp::blas::axpby(x, x, y, 1, 1); }
-/// };
-/// \endcode
+/// \snippet matrix_free.cpp operator
 template <class ValueType, class MemorySpace, class IndexType = int>
 class linear_operator
     : public detail::matrix_base<IndexType, ValueType, MemorySpace, unknown_format> {

@@ -17,11 +17,7 @@ CUSP_NAMESPACE_BEGIN
 /// keeps what happened. Solvers never reset it: a monitor that is used again keeps counting.
 ///
 /// A monitor of your own needs only `bool finished(r)` and a prefix `++`.
-/// \code
-/// cusp::monitor<double> monitor(b, 1000, 1e-8);
-/// cusp::krylov::cg(A, x, b, monitor);
-/// if (monitor.status() != cusp::solver_status::converged) std::cerr << monitor.status();
-/// \endcode
+/// \snippet read_and_solve.cpp monitor
 template <class ValueType>
 class monitor {
  public:

@@ -90,10 +90,7 @@ void fold_vector(const char* function, const Context& context, const Matrix& A, 
 /// permutation_matrix lists the products with a permutation. A product with a vector needs no
 /// preparation, does not wait for its stream, and trusts the matrix's indices to be in range.
 /// \throws invalid_input_exception if the shapes do not match, or C's index type is too narrow.
-/// \code
-/// cusp::array1d<double, cusp::device_memory> x(A.num_cols, 1.0), y(A.num_rows);
-/// cusp::multiply(cusp::cuda::par.on(stream), A, x, y);
-/// \endcode
+/// \snippet tour_of_data.cpp multiply
 template <class Policy, class Left, class Right, class Product>
 void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Product&& C) {
   CUSP_UNLESS_REPLACED(multiply, exec, A, B, C) {
@@ -109,11 +106,7 @@ void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Pro
 /// The product with `combine` in place of * and `reduce` in place of +. Each element of a dense
 /// result starts from `initialize(its old value)`; a sparse one ignores `initialize`. Terms are
 /// reduced in a fixed but unspecified order, so `reduce` must be associative and commutative.
-/// \code
-/// // One step of shortest paths.
-/// cusp::multiply(A, from, to, cuda::std::identity(), thrust::plus<float>(),
-/// thrust::minimum<float>());
-/// \endcode
+/// \snippet tour_of_data.cpp shortest_paths
 template <class Policy, class Left, class Right, class Product, class Initialize, class Combine,
           class Reduce>
 void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Product&& C,

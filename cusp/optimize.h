@@ -244,15 +244,7 @@ using optimized_t =
 /// pay once for many solves or products.
 /// \tparam Storage A narrower type to round the values to, such as `float` for a `double` matrix.
 /// \throws invalid_input_exception if a value lies outside the normal range of Storage.
-/// \code
-/// auto P = cusp::optimize(A);
-/// std::cout << P;
-/// for (int step = 0; step < steps; ++step) {
-///   refill(A);
-///   P.update_values(A);
-///   cusp::krylov::cg(P, x, b);
-/// }
-/// \endcode
+/// \snippet tour_of_data.cpp optimize
 template <class Storage = void, class Policy, class Matrix>
 auto optimize(const any_policy<Policy>& exec, const Matrix& A) {
   return detail::optimized_t<Storage, Matrix, detail::space_under<Policy, Matrix>>(exec, A);

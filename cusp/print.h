@@ -12,9 +12,7 @@ CUSP_NAMESPACE_BEGIN
 
 /// Prints a vector with one element a line, a dense matrix with one row a line, or a sparse matrix
 /// with one entry a line, at the stream's precision. The stream's settings stay as they were.
-/// \code
-/// cusp::print(cusp::counting_array<int>(3), std::cerr);
-/// \endcode
+/// \snippet tour_of_data.cpp print
 template <class Printable, class Stream>
 void print(const Printable& object, Stream& out) {
   constexpr int width = 14;

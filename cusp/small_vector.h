@@ -16,10 +16,7 @@ CUSP_NAMESPACE_BEGIN
 /// When the heap is full, the `try_` forms return false and change nothing. The others stop the
 /// kernel with a message, or on the host throw `std::bad_alloc`. A vector stays on the side that
 /// made it.
-/// \code
-/// cusp::small_vector<int, 8> neighbours;
-/// for (int k = first; k < last; ++k) neighbours.push_back(columns[k]);
-/// \endcode
+/// \snippet finite_elements.cpp neighbours
 template <class T, std::size_t N>
 class small_vector {
   static_assert(alignof(T) <= alignof(std::max_align_t), "the heap cannot align this type");

@@ -8,13 +8,7 @@ CUSP_NAMESPACE_BEGIN
 
 /// The pattern of a product A B, kept so that each later product is a single pass over its terms.
 /// The result is the same to the bit as that of cusp::multiply.
-/// \code
-/// const cusp::spgemm_plan<int, cusp::device_memory> plan(A, B);
-/// for (int step = 0; step < steps; ++step) {
-///   refill(A);
-///   plan.multiply(A, B, C);
-/// }
-/// \endcode
+/// \snippet tour_of_data.cpp spgemm_plan
 template <class IndexType, class MemorySpace>
 class spgemm_plan {
  public:

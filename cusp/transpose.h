@@ -110,10 +110,7 @@ void conjugate(const Context& context, Matrix& A) {
 
 /// At = the transpose of A, without conjugation. At is resized, and may be A or have another
 /// format. Its rows are sorted if A is sorted by row.
-/// \code
-/// cusp::csr_matrix<int, double, cusp::device_memory> At;
-/// cusp::transpose(A, At);
-/// \endcode
+/// \snippet tour_of_data.cpp transpose
 template <class Policy, class Matrix, class Result>
 void transpose(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
   CUSP_UNLESS_REPLACED(transpose, exec, A, At) {

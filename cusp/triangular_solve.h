@@ -17,10 +17,7 @@ enum class triangle : std::uint8_t {
 
 /// The operator x = T^-1 b for a triangle T of a sparse matrix, which it analyses once. The GPU's
 /// time grows with the longest chain of rows that need each other; the CPU uses one thread.
-/// \code
-/// const cusp::triangular_solver<double, cusp::device_memory> solve(L, cusp::triangle::lower);
-/// solve(b, x);
-/// \endcode
+/// \snippet tour_of_solvers.cpp triangular_solve
 template <class ValueType, class MemorySpace>
 class triangular_solver : public detail::stored_operator<triangular_solver<ValueType, MemorySpace>,
                                                          ValueType, MemorySpace> {

@@ -9,10 +9,7 @@
 CUSP_NAMESPACE_BEGIN
 
 /// Aligned storage for one `T` that is neither constructed nor destroyed by itself.
-/// \code
-/// __shared__ cusp::uninitialized<cusp::complex<double>> sum;
-/// if (threadIdx.x == 0) sum.construct(0.0, 0.0);
-/// \endcode
+/// \snippet dot_in_kernel.cu shared
 template <class T>
 class uninitialized {
  public:

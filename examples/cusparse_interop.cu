@@ -2,6 +2,7 @@
 #include <cusp/blas.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/interop/cusparse_descriptors.h>
+#include <cusp/interop/cusparse_policy.h>
 
 #include <iostream>
 
@@ -32,4 +33,10 @@ int main() {
   //! [views]
   std::cout << same_matrix.num_entries << " entries, whose sum is " << cusp::blas::nrm1(product)
             << "\n";
+
+  cusp::array1d<double, cusp::device_memory> z(100);
+  //! [policy]
+  cusp::multiply(cusp::cusparse::par, A, x, z);
+  //! [policy]
+  std::cout << (z == y ? "the policy agrees" : "the policy differs") << "\n";
 }

@@ -38,6 +38,7 @@ struct write_element {
 // A thread gathers one node's neighbours, however many the mesh gives it, to size its row.
 struct row_length {
   CUSP_HOST_DEVICE std::size_t operator()(int node) const {
+    //! [neighbours]
     cusp::small_vector<int, 8> neighbours;
     const int first = 2 * (side - 1) * (node / side - 1);
     for (int t = first < 0 ? 0 : first; t < first + 4 * (side - 1) && t < triangles; ++t) {
@@ -49,6 +50,7 @@ struct row_length {
       }
     }
     return neighbours.size();
+    //! [neighbours]
   }
 };
 
@@ -61,6 +63,7 @@ int main() {
   indices rows(9 * triangles), columns(9 * triangles);
   numbers values(9 * triangles);
   thrust::for_each_n(thrust::device, zero, triangles, write_element{rows, columns, values, 1});
+  //! [plan]
   const cusp::assembly_plan<int, space> plan(nodes, nodes, rows, columns);
   cusp::csr_matrix<int, double, space> A;
   plan.assemble(values, A);
@@ -68,5 +71,6 @@ int main() {
 
   thrust::for_each_n(thrust::device, zero, triangles, write_element{rows, columns, values, 2.5});
   plan.refill(values, A);
+  //! [plan]
   std::cout << "after refilling, the largest is " << cusp::blas::nrmmax(A.values) << "\n";
 }

@@ -19,12 +19,14 @@ void describe(const char* name, const Matrix& A, std::size_t stored_values) {
 }
 
 int main() {
+  //! [formats]
   cusp::csr_matrix<int, float, space> csr;
   cusp::gallery::poisson5pt(csr, 100, 100);
   const cusp::coo_matrix<int, float, space> coo = csr;
   const cusp::dia_matrix<int, float, space> dia = csr;
   const cusp::ell_matrix<int, float, space> ell = csr;
   const cusp::hyb_matrix<int, float, space> hyb = csr;
+  //! [formats]
 
   describe("CSR", csr, csr.values.size());
   describe("COO", coo, coo.values.size());

@@ -12,6 +12,7 @@ struct stencil {
   }
 };
 
+//! [operator]
 struct convection : cusp::linear_operator<double, cusp::device_memory> {
   using linear_operator::linear_operator;
 
@@ -21,6 +22,7 @@ struct convection : cusp::linear_operator<double, cusp::device_memory> {
                      stencil{thrust::raw_pointer_cast(x.data()), static_cast<int>(num_rows)});
   }
 };
+//! [operator]
 
 int main() {
   const convection A(40, 40);

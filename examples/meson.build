@@ -4,12 +4,15 @@ solve_sources = ['solve/main.cpp', 'solve/cpu.cpp']
 if has_cuda
   solve_sources += 'solve/gpu.cu'
 endif
+solve_args = mpi.found() ? ['-DCUSP_SOLVE_HAS_MPI'] : []
 
 cusp_solve = executable(
   'cusp-solve',
   solve_sources,
-  cpp_args: [openmp_args, has_cuda ? ['-DCUSP_SOLVE_HAS_CUDA'] : []],
-  dependencies: [cusp_dep, cli11, dependency('zlib'), openmp_runtime],
+  cpp_args: [openmp_args, solve_args, has_cuda ? ['-DCUSP_SOLVE_HAS_CUDA'] : []],
+  cuda_args: solve_args,
+  dependencies: [cusp_dep, cli11, dependency('zlib'), openmp_runtime, mpi],
+  install: true,
 )
 
 read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies: [cusp_dep, openmp])
@@ -27,10 +30,36 @@ foreach name : [
   'raw_pointers',
   'sorting',
   'time_loop',
+  'tour_of_data',
+  'tour_of_solvers',
   'vibration_modes',
 ]
   examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
 endforeach
+
+eigen = dependency('eigen3', include_type: 'system', required: false)
+if eigen.found()
+  examples += {'interop': executable('interop', 'interop.cpp', dependencies: [cusp_dep, eigen])}
+endif
+
+if mpi.found()
+  distributed_poisson = executable(
+    'distributed_poisson',
+    'distributed_poisson.cpp',
+    dependencies: [cusp_dep, mpi],
+  )
+endif
+
 if has_cuda
-  examples += {'dot_in_kernel': executable('dot_in_kernel', 'dot_in_kernel.cu', dependencies: cusp_dep)}
+  foreach name, libraries : {'cusparse_interop': ['-lcusparse'], 'dot_in_kernel': []}
+    examples += {
+      name: executable(
+        name,
+        name + '.cu',
+        dependencies: cusp_dep,
+        link_args: libraries,
+        build_rpath: toolkit / 'lib64',
+      ),
+    }
+  endforeach
 endif

@@ -23,12 +23,14 @@ int main() {
   solve("Jacobi", cusp::precond::diagonal<double, space>(A));
   solve("multigrid", multigrid(A));
 
+  //! [modes]
   aggregation::options options;
   options.block_size = 3;
   solve("by nodes", multigrid(A, options));
 
   aggregation::rigid_body_modes(coordinates, modes);
   solve("with rotations", multigrid(A, modes, options));
+  //! [modes]
 
   options.sweeps = 4;
   const multigrid tuned(A, modes, options);

@@ -27,8 +27,10 @@ int main(int argc, char** argv) {
   }
   std::cout << "bandwidth before: " << bandwidth(A) << "\n";
 
+  //! [rcm]
   cusp::permutation_matrix<int, space> P;
   cusp::graph::symmetric_rcm(A, P);
   P.symmetric_permute(A);
+  //! [rcm]
   std::cout << "bandwidth after: " << bandwidth(A) << "\n";
 }

@@ -12,6 +12,7 @@ test_groups = {
     'blas/dense.cpp',
     'blas/level1.cpp',
     'in_kernel.cu',
+    'interop/span.cpp',
     'iterators.cpp',
     'lapack/lapack.cpp',
     'monitor.cpp',
@@ -21,19 +22,26 @@ test_groups = {
   'operations': ['graph/graphs.cpp', 'sparse_operations.cpp', 'system/every_stream.cu'],
   'formats': [
     'convert.cpp',
+    'fuzz/findings.cpp',
     'gallery/others.cpp',
     'gallery/poisson.cpp',
     'io/files.cpp',
     'io/matrix_market.cpp',
     'print.cpp',
+    'row_share.cpp',
     'sort.cpp',
   ],
-  'products': ['interop/cusparse_policy.cu', 'multiply.cpp', 'products/block.cpp'],
+  'products': [
+    'interop/cusparse_policy.cu',
+    'interop/descriptors.cu',
+    'multiply.cpp',
+    'products/block.cpp',
+  ],
   'plans': ['optimize.cpp', 'products/sparse.cpp'],
   'methods': ['krylov/methods.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
   'multigrid': ['precond/aggregation.cpp'],
-  'streams': ['system/solvers_on_stream.cu'],
+  'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
   'solvers': [
     'cusp_programs.cpp',
     'krylov/cg.cpp',
@@ -61,7 +69,10 @@ if get_option('few_test_units')
   test_groups = merged
 endif
 
-units = {'cpp': [], 'cu': []}
+test_groups += {'ranks': ['distributed/products.cpp', 'distributed/solvers.cpp']}
+eigen = dependency('eigen3', include_type: 'system', required: false)
+
+units = {}
 foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
   made = []
   foreach group, sources : test_groups
@@ -71,11 +82,21 @@ foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
         includes += '#include "@0@"\n'.format(source)
       endif
     endforeach
-    made += configure_file(
-      input: 'support/unit.in',
-      output: group + '.' + suffix,
-      configuration: {'includes': includes},
-    )
+    if suffix == 'cpp' and group == 'products' and eigen.found()
+      includes += '#include "interop/eigen.cpp"\n'
+    endif
+    if group != 'ranks' or mpi.found()
+      unit = configure_file(
+        input: 'support/unit.in',
+        output: group + '.' + suffix,
+        configuration: {'includes': includes},
+      )
+      if group == 'ranks'
+        units += {'ranks.' + suffix: unit}
+      else
+        made += unit
+      endif
+    endif
   endforeach
   units += {suffix: made}
 endforeach
@@ -83,35 +104,91 @@ endforeach
 test_env = {'CUSP_TEST_DATA': meson.current_source_dir() / 'data'}
 test_deps = [cusp_dep, doctest, dependency('threads'), dependency('blas'), dependency('lapacke')]
 
+# Checks that trap, or that are calls, take far less time to compile than those that report inline.
+sanitizer_args = []
+if get_option('sanitize_tests')
+  sanitizer_args = ['-fsanitize=address,undefined', '-fsanitize-undefined-trap-on-error']
+  if cpp.get_id() == 'clang'
+    sanitizer_args += [
+      '-fsanitize-address-outline-instrumentation',
+      '-fsanitize-ignorelist=' + meson.current_source_dir() / 'support' / 'not_sanitized.txt',
+    ]
+  else
+    sanitizer_args += ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null']
+  endif
+  test_env += {'ASAN_OPTIONS': 'handle_sigill=1'}
+endif
+
+for_cpu = {
+  'cpp_args': ['-D_GLIBCXX_ASSERTIONS', sanitizer_args],
+  'link_args': sanitizer_args,
+  'override_options': ['optimization=1'],
+}
+for_gpu = {
+  'cpp_args': '-DCUSP_TESTS_NEED_GPU',
+  'cuda_args': '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
+  'link_args': ['-lcublas', '-lcusparse'],
+  'build_rpath': toolkit / 'lib64',
+  'override_options': ['optimization=1'],
+}
+
 cpu_tests = executable(
   'cpu-tests',
   ['support/main.cpp', units['cpp']],
-  dependencies: [test_deps, openmp],
-  cpp_args: '-D_GLIBCXX_ASSERTIONS',
-  override_options: ['optimization=1'],
+  dependencies: [test_deps, eigen, openmp],
+  kwargs: for_cpu,
 )
-test('cpu', cpu_tests, env: test_env, timeout: 600)
+test('cpu', cpu_tests, env: test_env, timeout: 900, priority: 1)
 
 if has_cuda
   gpu_tests = executable(
     'gpu-tests',
     ['support/main.cpp', 'support/gpu.cu', units['cu']],
-    cpp_args: '-DCUSP_TESTS_NEED_GPU',
-    cuda_args: ['-Xcompiler=-Wno-maybe-uninitialized'], # g++ 13 sees one in CUB at this level.
-    link_args: ['-lcublas', '-lcusparse'],
-    build_rpath: toolkit / 'lib64',
     dependencies: test_deps,
-    override_options: [get_option('quick_cuda') ? 'optimization=0' : 'optimization=1'],
+    kwargs: for_gpu,
   )
-  test('gpu', gpu_tests, env: test_env, timeout: 600)
+  test('gpu', gpu_tests, env: test_env, timeout: 600, is_parallel: false)
+endif
+
+if mpi.found()
+  on_ranks = find_program('support/on_ranks.sh')
+  ranks_tests = {
+    'cpu': executable(
+      'cpu-ranks-tests',
+      ['support/mpi_main.cpp', units['ranks.cpp']],
+      dependencies: [cusp_dep, doctest, mpi],
+      kwargs: for_cpu,
+    ),
+  }
+  if has_cuda
+    ranks_tests += {
+      'gpu': executable(
+        'gpu-ranks-tests',
+        ['support/mpi_main.cpp', 'support/gpu.cu', units['ranks.cu']],
+        dependencies: [cusp_dep, doctest, mpi],
+        kwargs: for_gpu,
+      ),
+    }
+  endif
+  foreach side, program : ranks_tests
+    foreach count : ['1', '2', '3', '4']
+      test(side + '-ranks-' + count, on_ranks, args: [count, program], timeout: 600, is_parallel: false)
+    endforeach
+  endforeach
 endif
 
 if get_option('examples')
+  prints = find_program('examples/prints.sh')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
   test('read_and_solve', read_and_solve, args: files('data/tridiagonal.mtx'))
   foreach name, program : examples
-    test(name, find_program('examples/prints.sh'), args: [program, files('examples' / name + '.txt')])
+    test(name, prints, args: [files('examples' / name + '.txt'), program])
   endforeach
+  if mpi.found()
+    test('cusp-solve-ranks', find_program('examples/solve_on_ranks.sh'), args: cusp_solve, timeout: 600)
+    expected = files('examples/distributed_poisson.txt')
+    test('distributed_poisson', prints, args: [expected, on_ranks.full_path(), '3', distributed_poisson])
+  endif
 endif
 
 subdir('benchmarks')

@@ -144,10 +144,7 @@ namespace eigen {
 /// \param options See lanczos_options.
 /// \returns `converged`; `iteration_limit`, with the best pairs so far; or `not_finite`, with NaN.
 /// \throws invalid_input_exception if more are wanted than A has.
-/// \code
-/// cusp::array1d<double, cusp::host_memory> largest(4);
-/// cusp::eigen::lanczos(A, largest);
-/// \endcode
+/// \snippet tour_of_solvers.cpp lanczos
 template <class Policy, class Matrix, class Values, class Vectors, class Options>
 solver_status lanczos(const any_policy<Policy>& exec, const Matrix& A, Values&& values,
                       Vectors&& vectors, const Options& options) {

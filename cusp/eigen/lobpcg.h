@@ -147,10 +147,7 @@ namespace eigen {
 /// \param M For the smallest pairs, an approximate inverse of A.
 /// \param largest Which end of the spectrum.
 /// \returns The monitor's status, or `running` where a monitor of your own ended the iterations.
-/// \code
-/// cusp::array2d<double, cusp::device_memory, cusp::column_major> modes(A.num_rows, 6);
-/// cusp::eigen::lobpcg(A, values, modes, monitor, M, false);
-/// \endcode
+/// \snippet vibration_modes.cpp lobpcg
 template <class Policy, class Matrix, class Values, class Vectors, class Monitor,
           class Preconditioner, detail::unless_flag<Preconditioner> = 0>
 solver_status lobpcg(const any_policy<Policy>& exec, const Matrix& A, Values&& values, Vectors&& X,

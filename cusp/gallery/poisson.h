@@ -1,9 +1,6 @@
 /// \file
 /// Finite-difference Laplacians with Dirichlet boundaries. All are symmetric positive definite.
-/// \code
-/// cusp::csr_matrix<int, double, cusp::device_memory> A;
-/// cusp::gallery::poisson7pt(A, 100, 100, 100);
-/// \endcode
+/// \snippet formats.cpp formats
 #pragma once
 
 #include <cusp/gallery/stencil.h>

@@ -128,11 +128,7 @@ namespace graph {
 /// Finds an ordering of small bandwidth: `P.permutation[old]` is a vertex's new number. P is
 /// resized. An entry joins its row and column in both directions. The result is the same in both
 /// spaces.
-/// \code
-/// cusp::permutation_matrix<int, cusp::device_memory> P;
-/// cusp::graph::symmetric_rcm(A, P);
-/// P.symmetric_permute(A);
-/// \endcode
+/// \snippet ordering.cpp rcm
 template <class Policy, class Matrix, class Permutation>
 void symmetric_rcm(const any_policy<Policy>& exec, const Matrix& G, Permutation&& P) {
   CUSP_UNLESS_REPLACED(symmetric_rcm, exec, G, P) {

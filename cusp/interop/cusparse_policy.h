@@ -139,10 +139,7 @@ struct par_t : thrust::cuda::execution_policy<par_t> {
 /// two libraries can be compared. Each call starts afresh, without cuSPARSE's preprocessing, and
 /// formats other than CSR are converted first. The operands are contiguous and have one index type
 /// and one floating-point type. Results may differ from run to run in rounding.
-/// \code
-/// cusp::multiply(cusp::cusparse::par, A, x, y);
-/// cusp::krylov::cg(cusp::cusparse::par.on(stream), A, x, b, monitor);
-/// \endcode
+/// \snippet cusparse_interop.cu policy
 inline constexpr par_t par{};
 
 /// What cusp::multiply calls under this policy.

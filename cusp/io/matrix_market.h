@@ -120,10 +120,7 @@ namespace io {
 /// the work where OpenMP is enabled. A row_share takes only some of the rows.
 /// \throws io_exception naming the line and the cause, and leaving `A` as it was. That includes a
 ///         value that A's type cannot hold, such as an imaginary part for a real matrix.
-/// \code
-/// cusp::csr_matrix<int, double, cusp::device_memory> A;
-/// cusp::io::read_matrix_market_file(A, "A.mtx");
-/// \endcode
+/// \snippet read_and_solve.cpp read
 template <class Matrix>
 void read_matrix_market_file(Matrix& A, const std::string& file_name) {
   std::ifstream file = detail::open_for_reading(file_name);

@@ -91,9 +91,7 @@ namespace io {
 
 /// Draws a matrix's pattern as SVG. Entries are counted in at most 256 x 256 bins, where the matrix
 /// is, and fuller bins are darker. The picture is under 1 MB for any matrix.
-/// \code
-/// cusp::io::write_spy(A, "A.svg");
-/// \endcode
+/// \snippet tour_of_data.cpp spy
 template <class Matrix>
 void write_spy(const Matrix& A, std::ostream& out) {
   constexpr std::size_t picture = 768, margin = 16, caption = 28;

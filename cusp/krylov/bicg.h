@@ -72,10 +72,7 @@ namespace krylov {
 /// Solves A x = b by BiCG, for any square A. At and Mt are the *conjugate* transposes of A and M;
 /// see cusp::adjoint. The iteration that ends the solve is not counted. The other parameters are
 /// those of cg.
-/// \code
-/// cusp::adjoint(A, At);
-/// cusp::krylov::bicg(A, At, x, b, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp bicg
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
           class Preconditioner, class PreconditionerAdjoint>
 void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,

@@ -122,9 +122,7 @@ namespace krylov {
 /// Solves A x = b by BiCGStab, for any square A. M is applied on the right, so the monitor sees
 /// b - A x. It does so twice in an iteration, and an iteration that ends halfway is not counted.
 /// The parameters are those of cg.
-/// \code
-/// cusp::krylov::bicgstab(A, x, b, monitor, cusp::precond::ilu0<double, cusp::device_memory>(A));
-/// \endcode
+/// \snippet tour_of_solvers.cpp bicgstab
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
               Preconditioner&& M) {

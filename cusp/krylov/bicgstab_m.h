@@ -65,9 +65,7 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
 namespace krylov {
 
 /// As cg_m, for any square A, with two products an iteration for all the shifts.
-/// \code
-/// cusp::krylov::bicgstab_m(A, x, b, sigma, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp bicgstab_m
 template <class Policy, class Matrix, class X, class B, class Shifts, class Monitor>
 void bicgstab_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
                 const Shifts& sigma, Monitor& monitor) {

@@ -29,11 +29,7 @@ namespace krylov {
 /// x and b may be array2d, with a block_monitor or any other array of monitors, one for each
 /// column. With the library's own types the columns advance together and share each pass over the
 /// matrix.
-/// \code
-/// cusp::monitor<double> monitor(b, 1000, 1e-8);
-/// cusp::precond::diagonal<double, cusp::device_memory> M(A);
-/// cusp::krylov::cg(A, x, b, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp cg
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void cg(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
         Preconditioner&& M) {

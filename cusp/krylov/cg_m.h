@@ -56,10 +56,7 @@ namespace krylov {
 /// x holds the solutions end to end, and they start from zero. The monitor sees the residual of the
 /// unshifted system, which bounds those of positive shifts. Its status and its true residual are
 /// those of the worst shift, so a negative one that lags gives solver_status::precision_limit.
-/// \code
-/// cusp::array1d<double, cusp::device_memory> x(A.num_rows * sigma.size());
-/// cusp::krylov::cg_m(A, x, b, sigma, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp cg_m
 template <class Policy, class Matrix, class X, class B, class Shifts, class Monitor>
 void cg_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, const Shifts& sigma,
           Monitor& monitor) {

@@ -80,9 +80,7 @@ namespace krylov {
 
 /// Solves A x = b by conjugate residuals, for a Hermitian A and a Hermitian positive definite M. It
 /// may break down if A is indefinite; minres does not. The parameters are those of cg.
-/// \code
-/// cusp::krylov::cr(A, x, b, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp cr
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void cr(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
         Preconditioner&& M) {

@@ -11,9 +11,7 @@ namespace krylov {
 
 /// As gmres, for a preconditioner that may differ from call to call, such as an inner solve. It
 /// keeps twice as many vectors.
-/// \code
-/// cusp::krylov::fgmres(A, x, b, 30, monitor, inner_solve);
-/// \endcode
+/// \snippet tour_of_solvers.cpp fgmres
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void fgmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
             Monitor& monitor, Preconditioner&& M) {

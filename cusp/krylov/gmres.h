@@ -15,9 +15,7 @@ namespace krylov {
 /// monitor sees a host array whose one element is the norm of b - A x: an estimate at each
 /// iteration, and the true one after each cycle. The other parameters are those of cg.
 /// \throws invalid_input_exception if `restart` is 0.
-/// \code
-/// cusp::krylov::gmres(A, x, b, 30, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp gmres
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void gmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
            Monitor& monitor, Preconditioner&& M) {

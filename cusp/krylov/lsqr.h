@@ -158,9 +158,7 @@ namespace krylov {
 ///
 /// If r cannot meet the tolerance, the solve ends with solver_status::least_squares once the norm
 /// of Mt At r is within the monitor's relative tolerance of ||A M|| ||r||.
-/// \code
-/// cusp::krylov::lsqr(A, x, b, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp lsqr
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
           class Preconditioner, class PreconditionerAdjoint>
 void lsqr(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,

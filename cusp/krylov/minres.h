@@ -147,9 +147,7 @@ namespace krylov {
 
 /// Solves A x = b by MINRES, for a Hermitian A that may be indefinite. M must be Hermitian positive
 /// definite; if it is not, the status is a breakdown. The parameters are those of cg.
-/// \code
-/// cusp::krylov::minres(A, x, b, monitor);
-/// \endcode
+/// \snippet tour_of_solvers.cpp minres
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
             Preconditioner&& M) {

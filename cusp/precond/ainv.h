@@ -9,9 +9,7 @@ CUSP_NAMESPACE_BEGIN
 namespace precond {
 
 /// The operator w_t w, which approximates the inverse of a Hermitian positive definite matrix.
-/// \code
-/// cusp::precond::scaled_bridson_ainv<double, cusp::device_memory> M(A, 0.05);
-/// \endcode
+/// \snippet tour_of_solvers.cpp ainv
 template <class ValueType, class MemorySpace>
 class scaled_bridson_ainv
     : public detail::stored_operator<scaled_bridson_ainv<ValueType, MemorySpace>, ValueType,

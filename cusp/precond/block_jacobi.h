@@ -81,9 +81,7 @@ struct multiply_block_row {
 namespace precond {
 
 /// The inverse of A's diagonal blocks. It suits several unknowns to a node, numbered together.
-/// \code
-/// cusp::precond::block_jacobi<double, cusp::device_memory> M(A, 3);
-/// \endcode
+/// \snippet tour_of_solvers.cpp block_jacobi
 template <class ValueType, class MemorySpace>
 class block_jacobi
     : public detail::stored_operator<block_jacobi<ValueType, MemorySpace>, ValueType, MemorySpace> {

@@ -12,9 +12,7 @@ namespace precond {
 
 /// A polynomial in D^-1 A, times D^-1, that approximates the inverse of a Hermitian positive
 /// definite A. It trades a solver's inner products for products with an optimized copy of A.
-/// \code
-/// cusp::precond::chebyshev<double, cusp::device_memory> M(A, 5);
-/// \endcode
+/// \snippet tour_of_solvers.cpp chebyshev
 template <class ValueType, class MemorySpace>
 class chebyshev
     : public detail::stored_operator<chebyshev<ValueType, MemorySpace>, ValueType, MemorySpace> {

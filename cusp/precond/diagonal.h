@@ -49,10 +49,7 @@ array1d<V, Space> nonzero_diagonal(const char* function, const any_policy<Policy
 namespace precond {
 
 /// The operator y = x / diag(A). Solvers fuse it into their other steps, so it costs little.
-/// \code
-/// cusp::precond::diagonal<double, cusp::device_memory> M(A);
-/// cusp::krylov::cg(A, x, b, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp diagonal
 template <class ValueType, class MemorySpace>
 class diagonal : public linear_operator<ValueType, MemorySpace> {
  public:

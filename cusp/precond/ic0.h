@@ -9,10 +9,7 @@ namespace precond {
 
 /// The operator (L D L^H)^-1 for a Hermitian positive definite A, which stores both its triangles.
 /// L has the pattern of the lower one. It is computed and applied as ilu0 is, with U = D L^H.
-/// \code
-/// cusp::precond::ic0<double, cusp::device_memory> M(A, 0.01);
-/// cusp::krylov::cg(A, x, b, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp ic0
 template <class ValueType, class MemorySpace>
 class ic0
     : public detail::incomplete_factors<ic0<ValueType, MemorySpace>, ValueType, MemorySpace, true> {

@@ -9,10 +9,7 @@ namespace precond {
 
 /// The operator (L U)^-1, where L and U have A's pattern and L U equals A on it. It is computed and
 /// applied in its memory space, with the speed of a triangular_solver.
-/// \code
-/// cusp::precond::ilu0<double, cusp::device_memory> M(A);
-/// cusp::krylov::bicgstab(A, x, b, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp ilu0
 template <class ValueType, class MemorySpace>
 class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, ValueType, MemorySpace,
                                                false> {

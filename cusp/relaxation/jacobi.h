@@ -21,10 +21,7 @@ struct jacobi_step {
 namespace relaxation {
 
 /// x += omega D^-1 (b - A x).
-/// \code
-/// cusp::relaxation::jacobi<double, cusp::device_memory> sweep(A, 2.0 / 3);
-/// sweep(A, b, x);
-/// \endcode
+/// \snippet tour_of_solvers.cpp jacobi
 template <class ValueType, class MemorySpace>
 class jacobi : public linear_operator<ValueType, MemorySpace> {
  public:

@@ -1,4 +1,19 @@
-eigen = dependency('eigen3', include_type: 'system', required: false)
+if mpi.found()
+  ranks_benches = {'cpu': files('ranks.cpp')}
+  if has_cuda
+    ranks_benches += {
+      'gpu': configure_file(
+        input: '../support/unit.in',
+        output: 'ranks.cu',
+        configuration: {'includes': '#include "ranks.cpp"'},
+      ),
+    }
+  endif
+  foreach side, source : ranks_benches
+    executable(side + '-ranks-bench', source, dependencies: [cusp_dep, mpi], build_by_default: false)
+  endforeach
+endif
+
 bench_cli11 = dependency('CLI11', required: false)
 if not eigen.found() or not bench_cli11.found()
   subdir_done()

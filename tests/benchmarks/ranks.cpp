@@ -1,5 +1,5 @@
 // Times the distributed solver on a 7-point Poisson problem, as one row of a table for the ranks
-// that mpirun started. It is built for the CPU and as CUDA. ranks.sh makes the whole table.
+// that mpirun started. It is built for the CPU and as CUDA.
 #include <cusp/distributed/schwarz.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>

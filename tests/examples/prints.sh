@@ -1,4 +1,4 @@
 #!/usr/bin/env bash
-# prints.sh PROGRAM FILE: whether the program prints what the file holds.
-output=$("$1") || exit
-diff <(echo "$output") "$2"
+# prints.sh FILE COMMAND...: whether the command prints what the file holds.
+output=$("${@:2}") || exit
+diff <(echo "$output") "$1"

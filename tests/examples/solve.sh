@@ -1,49 +1,7 @@
 #!/usr/bin/env bash
 # Uses cusp-solve, whose path is the argument, as a user would.
-set -u
-solve=$(realpath "$1")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit 1
-passed=0 failed=0 skipped=0
-
-# check NAME COMMAND...
-check() {
-  if "${@:2}"; then
-    passed=$((passed + 1))
-  else
-    failed=$((failed + 1))
-    echo "FAILED: $1"
-    cat log
-  fi
-}
-
-# gives STATUS WORDS ARGUMENTS...
-gives() {
-  "$solve" "${@:3}" >log 2>&1
-  [ $? -eq "$1" ] && grep -qF -- "$2" log
-}
-
-# json_satisfies EXPRESSION ARGUMENTS...
-json_satisfies() {
-  "$solve" --json "${@:2}" 2>/dev/null >log
-  python3 -c "import json; r = json.load(open('log')); assert $1"
-}
-
-matrix() { printf '%%%%MatrixMarket matrix %s\n' "$1" && printf '%s\n' "${@:2}"; }
-matrix 'coordinate real symmetric' '2 2 3' '1 1 2' '2 1 -1' '2 2 2' >A.mtx
-matrix 'coordinate complex hermitian' '2 2 3' '1 1 2 0' '2 1 0 1' '2 2 2 0' >hermitian.mtx
-matrix 'coordinate real general' '2 2 2' '1 2 1' '2 1 1' >swap.mtx
-matrix 'coordinate real general' '2 2 3' '1 1 1' '1 2 9' '2 2 1' >upper.mtx
-matrix 'coordinate real general' '1 1 1' '1 1 nan' >nan.mtx
-matrix 'coordinate real general' '1 2 1' '1 1 1' >wide.mtx
-matrix 'coordinate real general' '1 1 1' '1 1 2,5' >comma.mtx
-matrix 'coordinate real general' '2 1 2' '1 1 1' '2 1 1' >tall.mtx
-matrix 'coordinate real symmetric' '2 2 3' '1 1 1' '2 1 1' '2 2 1' >singular.mtx
-matrix 'array real general' '2 1' 3 0 >b.mtx
-matrix 'array real general' '1 1' 3 >short.mtx
-gzip -k A.mtx
-head -c 40 A.mtx.gz >cut.mtx.gz
+# shellcheck source=tests/examples/checks.sh
+. "$(dirname "$0")/checks.sh"
 
 check "no arguments" gives 0 '262144 x 262144'
 check "gallery sizes" gives 0 '12 x 12' --gallery Poisson5pt:4x3
@@ -97,15 +55,5 @@ check "huge gallery" gives 2 '32-bit' --gallery poisson7pt:2000
 check "bad tolerance" gives 2 'positive' --tolerance nan
 check "negative limit" gives 2 'max-iterations' --max-iterations -1
 
-if [ -n "${CUSP_MATRICES:-}" ]; then
-  while read -r name iterations; do
-    check "$name" json_satisfies "r['solved'] and abs(r['iterations'] / $iterations - 1) < 0.04" - \
-      < <(xz -dc "$CUSP_MATRICES/$name.mtx.xz")
-    echo "$name ($iterations in the catalog): $(grep -oE '"(device|iterations)": [^,]*' log | tr -d '"' | paste -sd ' ')"
-  done < <(awk -F '\t' '$7 == "yes" { print $1, $11 }' "$CUSP_MATRICES/catalog.tsv")
-else
-  skipped=1
-fi
-
-echo "test cases: $((passed + failed)) | $passed passed | $failed failed | $skipped skipped"
-[ "$failed" -eq 0 ]
+check_real_matrices
+finish

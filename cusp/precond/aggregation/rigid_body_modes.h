@@ -28,12 +28,7 @@ namespace precond::aggregation {
 
 /// Makes B, an array2d, the translations and rotations of the nodes whose coordinates are the rows
 /// of an array2d: 3 columns in two dimensions, and 6 in three. A node's unknowns are adjacent.
-/// \code
-/// rigid_body_modes(coordinates, B);
-/// options elastic;
-/// elastic.block_size = 3;
-/// smoothed_aggregation<int, double, cusp::device_memory> M(A, B, elastic);
-/// \endcode
+/// \snippet multigrid.cpp modes
 template <class Policy, class Coordinates, class Modes>
 void rigid_body_modes(const any_policy<Policy>& exec, const Coordinates& coordinates, Modes&& B) {
   const char* const function = "cusp::precond::aggregation::rigid_body_modes";

@@ -16,10 +16,7 @@ namespace precond::aggregation {
 /// A policy may replace the set-up's six steps by functions of their names in its own namespace:
 /// strength_of_connection, aggregate, fit_candidates, smooth_prolongator, form_restriction and
 /// galerkin_product.
-/// \code
-/// cusp::precond::aggregation::smoothed_aggregation<int, double, cusp::device_memory> M(A);
-/// cusp::krylov::cg(A, x, b, monitor, M);
-/// \endcode
+/// \snippet tour_of_solvers.cpp smoothed_aggregation
 template <class IndexType, class ValueType, class MemorySpace, class Smoother = thrust::use_default,
           class Solver = thrust::use_default, class Format = thrust::use_default>
 class smoothed_aggregation

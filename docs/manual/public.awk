@@ -1,0 +1,29 @@
+# Shows Doxygen what a header offers, line for line. It blanks the detail namespaces, except for the
+# documented bases whose members users see, and files the rest under its layer's topic.
+function topic(path) {
+  sub(/^.*cusp\//, "", path)
+  if (path ~ /^legacy\//) return "legacy"
+  if (path ~ /^(io\/|gallery\/|print|row_share)/) return "files"
+  if (path ~ /^(interop|distributed|krylov|eigen|graph)\//) return substr(path, 1, index(path, "/") - 1)
+  if (path ~ /^((block_)?monitor|solver_status|linear_operator)/) return "krylov"
+  if (path ~ /^(precond|relaxation|multilevel)/) return "precond"
+  if (path ~ /^(multiply|optimize|triangular|elementwise|transpose|assemble|spgemm_plan)/) return "operations"
+  if (path ~ /^([a-z]+_matrix|convert|format_utils|verify|detail\/format)/) return "formats"
+  if (path ~ /^(blas|lapack|copy|sort)/) return "dense"
+  if (path ~ /^(array|iterator|small_vector|functional|uninitialized|complex)/) return "arrays"
+  return "system"
+}
+
+function open_topic() { return " /** \\addtogroup " topic(FILENAME) "_topic */ /** \\{ */" }
+
+/^namespace detail/ { in_detail = 1; print "/** \\} */ " $0; next }
+/^}  \/\/ namespace detail/ { in_detail = 0; print "}" open_topic(); next }
+in_detail {
+  if ($0 ~ /^\/\/\/ /) is_documented = 1
+  print is_documented ? $0 : ""
+  if ($0 ~ /^};?$/) is_documented = 0
+  next
+}
+/^(CUSP_NAMESPACE_BEGIN|namespace .* {$)/ { print $0 open_topic(); next }
+/^(CUSP_NAMESPACE_END|}  \/\/ namespace)/ { print "/** \\} */ " $0; next }
+{ print }

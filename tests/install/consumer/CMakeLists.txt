@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.18)
+project(consumer CXX)
+find_package(cusp 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE cusp::cusp)
+
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  target_sources(consumer PRIVATE other.cu)
+  target_compile_definitions(consumer PRIVATE MIXED)
+endif()
