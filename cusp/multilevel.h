@@ -75,10 +75,12 @@ class multilevel : public linear_operator<ValueType, MemorySpace> {
 
   /// One level.
   struct level {
-    matrix_type R;                 ///< From this level to the next.
-    matrix_type A;                 ///< Empty on level 0; see A_ptr.
-    matrix_type P;                 ///< From the next level to this one.
-    mutable array x, b, residual;  ///< Work vectors. The built-in cycle leaves them empty.
+    matrix_type R;           ///< From this level to the next.
+    matrix_type A;           ///< Empty on level 0; see A_ptr.
+    matrix_type P;           ///< From the next level to this one.
+    mutable array x;         ///< A work vector, which the built-in cycle leaves empty.
+    mutable array b;         ///< Another.
+    mutable array residual;  ///< Another.
     /// The level's smoother.
     mutable std::conditional_t<is_fused, detail::fused_level<IndexType, V, MemorySpace>,
                                typename detail::as_smoother<detail::unless_default<

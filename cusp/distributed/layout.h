@@ -4,6 +4,11 @@
 
 #include <cusp/distributed/detail/mpi_ranks.h>
 
+#include <mpi.h>
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#  include <mpi-ext.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN
 
 /// Vectors, matrices and preconditioners that are spread over MPI's ranks.
@@ -46,6 +51,16 @@ class layout {
 template <class Work>
 void together(MPI_Comm communicator, Work work) {
   detail::mpi_ranks(communicator).together([&] { work(); });
+}
+
+/// Whether the MPI library reports that it takes GPU pointers. Neighbours' elements then travel
+/// from GPU to GPU, and otherwise through pinned host memory.
+inline bool is_cuda_aware() {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+  return MPIX_Query_cuda_support() == 1;
+#else
+  return false;
+#endif
 }
 
 }  // namespace distributed

@@ -39,8 +39,10 @@ struct lanczos_options {
   /// \{
   ReorthStrategy reorth = None;
   double memoryExpansionFactor = 1.2;
-  Real doubleReorthGamma = Real(0.7071067811865476), localReorthGamma = Real(0.7071067811865476);
-  std::size_t defaultMinIterFactor = 5, defaultMaxIterFactor = 50;
+  Real doubleReorthGamma = Real(0.7071067811865476);
+  Real localReorthGamma = Real(0.7071067811865476);
+  std::size_t defaultMinIterFactor = 5;
+  std::size_t defaultMaxIterFactor = 50;
   Real eigLowCut = std::numeric_limits<Real>::infinity();
   Real eigHighCut = -std::numeric_limits<Real>::infinity();
   /// \}

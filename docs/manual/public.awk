@@ -14,16 +14,32 @@ function topic(path) {
   return "system"
 }
 
-function open_topic() { return " /** \\addtogroup " topic(FILENAME) "_topic */ /** \\{ */" }
+# Only a public header has a \file line.
+FNR == 1 && /\\file/ {
+  open_topic = " /** \\addtogroup " topic(FILENAME) "_topic */ /** \\{ */"
+  close_topic = "/** \\} */ "
+}
 
-/^namespace detail/ { in_detail = 1; print "/** \\} */ " $0; next }
-/^}  \/\/ namespace detail/ { in_detail = 0; print "}" open_topic(); next }
+# The members of a \name group take its title as their own text. Doxygen would lose that in templates.
+/^ *\/\/\/ \\name / { title = substr($0, index($0, "name ") + 5); indent = index($0, "/") }
+/^ *\/\/\/ \\}/ { title = "" }
+title != "" && !/^ *\/\// {
+  starts = is_between && match($0, /[^ }]/) == indent
+  is_between = $0 == "" || $0 ~ /[;}]( +\/\/.*)?$/
+  if (starts) $0 = "/** " title ". */ " $0
+}
+/^ *\/\/\// { is_between = /\\{$/ }
+
+/^namespace detail/ { in_detail = 1; print close_topic $0; next }
+/^}  \/\/ namespace detail/ { in_detail = 0; print "}" open_topic; next }
 in_detail {
   if ($0 ~ /^\/\/\/ /) is_documented = 1
   print is_documented ? $0 : ""
   if ($0 ~ /^};?$/) is_documented = 0
   next
 }
-/^(CUSP_NAMESPACE_BEGIN|namespace .* {$)/ { print $0 open_topic(); next }
-/^(CUSP_NAMESPACE_END|}  \/\/ namespace)/ { print "/** \\} */ " $0; next }
+/^template </ { head = $0; getline; in_trait = $0 ~ /^inline constexpr bool( detail::|$)/; print in_trait ? "" : head }
+in_trait { in_trait = $0 !~ /;$/; print ""; next }
+/^(CUSP_NAMESPACE_BEGIN|namespace .* {$)/ { print $0 open_topic; next }
+/^(CUSP_NAMESPACE_END|}  \/\/ namespace)/ { print close_topic $0; next }
 { print }

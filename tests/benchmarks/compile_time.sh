@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times nvcc on a program that reads and solves, against one that only copies a device_vector.
+# Times nvcc on typical programs, against one that only copies a device_vector.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -13,6 +13,23 @@ int main() {
 }
 END
 
+cat >"$work/amg.cu" <<'END'
+#include <cusp/gallery/poisson.h>
+#include <cusp/krylov/cg.h>
+#include <cusp/precond/aggregation/smoothed_aggregation.h>
+int main() {
+  cusp::csr_matrix<int, double, cusp::device_memory> A, square;
+  cusp::gallery::poisson5pt(A, 100, 100);
+  cusp::multiply(A, A, square);
+  cusp::array1d<double, cusp::device_memory> x(A.num_rows, 1.0), b(A.num_rows);
+  cusp::multiply(square, x, b);
+  cusp::monitor<double> monitor(b);
+  cusp::precond::aggregation::smoothed_aggregation<int, double, cusp::device_memory> M(A);
+  cusp::krylov::cg(A, x, b, monitor, M);
+  return !monitor.converged();
+}
+END
+
 # The least of two runs, since the first may wait for the disk.
 seconds_for() {
   TIMEFORMAT=%R
@@ -21,10 +38,8 @@ seconds_for() {
   done | sort -n | sed -n 1p
 }
 
-bare=$(seconds_for "$work/bare.cu")
-sed s/csr_matrix/hyb_matrix/g "$root/examples/read_and_solve.cpp" >"$work/hyb.cu"
-csr=$(seconds_for "$root/examples/read_and_solve.cpp")
-hyb=$(seconds_for "$work/hyb.cu")
-awk -v bare="$bare" -v csr="$csr" -v hyb="$hyb" \
-  'BEGIN { printf "nvcc: device_vector %.1f s; read + CG %.1f s (%.2f times), with HYB %.1f s (%.2f times)\n",
-    bare, csr, csr / bare, hyb, hyb / bare }'
+cp "$root/examples/read_and_solve.cpp" "$work/csr.cu"
+sed s/csr_matrix/hyb_matrix/g "$work/csr.cu" >"$work/hyb.cu"
+for program in 'bare device_vector' 'csr read and CG' 'hyb the same with HYB' 'amg SpMV, SpGEMM, CG and AMG'; do
+  echo "$(seconds_for "$work/${program%% *}.cu") ${program#* }"
+done | awk '{ seconds = $1; $1 = ""; if (NR == 1) bare = seconds; printf "nvcc,%s: %.1f s (%.2f times)\n", $0, seconds, seconds / bare }'

@@ -5,27 +5,7 @@
 #include <cusp/system/elements.h>
 #include <cusp/system/kept.h>
 
-#include <mpi.h>
-#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
-#  include <mpi-ext.h>
-#endif
-
 CUSP_NAMESPACE_BEGIN
-
-namespace distributed {
-
-/// Whether the MPI library reports that it takes GPU pointers. Neighbours' elements then travel
-/// from GPU to GPU, and otherwise through pinned host memory.
-inline bool is_cuda_aware() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() == 1;
-#else
-  return false;
-#endif
-}
-
-}  // namespace distributed
-
 namespace detail {
 
 // A context whose memory is the host's, and which kernels can use too.

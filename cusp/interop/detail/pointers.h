@@ -28,10 +28,13 @@ auto view_over(const char* function, T* given, std::size_t size) {
   using Own = const_as<T, typename as_own_value<std::remove_const_t<T>>::type>;
   if (reinterpret_cast<std::uintptr_t>(given) % alignof(Own) != 0)
     fail(function, "the elements must be aligned to ", alignof(Own), " bytes");
-  using Pointer =
-      std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_ptr<Own>, Own*>;
-  const Pointer first(reinterpret_cast<Own*>(given));
-  return make_array1d_view(first, first + size);
+  auto* const first = reinterpret_cast<Own*>(given);
+  if constexpr (std::is_same_v<Space, device_memory>) {
+    return make_array1d_view(thrust::device_pointer_cast(first),
+                             thrust::device_pointer_cast(first + size));
+  } else {
+    return make_array1d_view(first, first + size);
+  }
 }
 
 // The strides are from one row to the next, and from one column to the next.
