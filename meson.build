@@ -71,7 +71,7 @@ if has_cuda
     add_project_arguments('-Ofc=max', '-Xcompiler=-O0,-Wno-maybe-uninitialized', language: 'cuda')
   endif
   if get_option('only_parse_cuda')
-    add_project_arguments('-fdevice-syntax-only', '-Xcompiler=-O0', language: 'cuda')
+    add_project_arguments('-fdevice-syntax-only', language: 'cuda')
   endif
   add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
 endif

@@ -32,13 +32,18 @@ struct row_span {
   bool holds(std::size_t row) const { return row - first < count; }
 };
 
+// As a type, so that a whole matrix compiles no code for shares.
+struct all_rows : row_span {
+  static bool holds(std::size_t) { return true; }
+};
+
 template <class Matrix>
 struct format_of<row_share<Matrix>> : format_of<Matrix> {};
 
 // Calls fill(target, the rows that it wants).
 template <class Matrix, class Fill>
 void with_wanted_rows(Matrix& A, std::size_t rows, Fill fill) {
-  fill(A, row_span{0, rows});
+  fill(A, all_rows{{0, rows}});
 }
 
 template <class Matrix, class Fill>

@@ -124,12 +124,13 @@ for_cpu = {
   'link_args': sanitizer_args,
   'override_options': ['optimization=1'],
 }
+is_only_checked = get_option('quick_cuda') or get_option('only_parse_cuda')
 for_gpu = {
   'cpp_args': '-DCUSP_TESTS_NEED_GPU',
   'cuda_args': '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
   'link_args': ['-lcublas', '-lcusparse'],
   'build_rpath': toolkit / 'lib64',
-  'override_options': ['optimization=1'],
+  'override_options': [is_only_checked ? 'optimization=plain' : 'optimization=1'],
 }
 
 cpu_tests = executable(

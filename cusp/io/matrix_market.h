@@ -19,14 +19,14 @@ void require_mm_fits(const text_source& source, const mm_header& header, const c
                  "-bit index: ", count);
 }
 
-template <class Matrix>
-void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header, row_span wanted) {
+template <class Matrix, class Span>
+void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header, Span wanted) {
   using I = typename Matrix::index_type;
   using V = value_t<Matrix>;
   require_mm_fits<I>(source, header, "row", header.rows);
   require_mm_fits<I>(source, header, "column", header.columns);
   if (wanted.count == header.rows) require_mm_fits<I>(source, header, "entry", header.entries);
-  const mm_entries<I, V> entries(source, header, wanted);
+  const mm_entries<I, V, Span> entries(source, header, wanted);
   require_mm_fits<I>(source, header, "mirrored entry", entries.size());
   matrix_from_entries(A, wanted.count, header.columns, entries.size(), [&](auto visit) {
     entries.for_each(
@@ -37,10 +37,9 @@ void read_mm_sparse(Matrix& A, text_source& source, const mm_header& header, row
 }
 
 // Element (i, j) is at i * columns + j.
-template <class V>
-array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& header,
-                                      row_span wanted) {
-  const mm_entries<std::int64_t, V> entries(source, header, wanted);
+template <class V, class Span>
+array1d<V, host_memory> read_mm_dense(text_source& source, const mm_header& header, Span wanted) {
+  const mm_entries<std::int64_t, V, Span> entries(source, header, wanted);
   array1d<V, host_memory> elements(
       checked_product("cusp::io::read_matrix_market", wanted.count, header.columns));
   entries.for_each([&](std::size_t row, std::size_t column, const V& value) {
@@ -57,9 +56,10 @@ void read_mm_vector(Array& x, text_source& source, const mm_header& header) {
                    header.rows, " x ", header.columns);
   }
   const bool is_row = header.columns != 1;
-  with_wanted_rows(x, header.rows * header.columns, [&](auto& target, row_span wanted) {
-    auto elements =
-        read_mm_dense<value_t<Array>>(source, header, is_row ? row_span{0, header.rows} : wanted);
+  with_wanted_rows(x, header.rows * header.columns, [&](auto& target, auto wanted) {
+    auto listed = wanted;
+    if (is_row) listed.first = 0, listed.count = header.rows;
+    auto elements = read_mm_dense<value_t<Array>>(source, header, listed);
     if (elements.size() != wanted.count)
       elements = decltype(elements)(elements.subarray(wanted.first, wanted.count));
     deliver(elements, target);
@@ -73,7 +73,7 @@ void read_matrix_market(Matrix& A, std::istream& in, const std::string& name) {
   if constexpr (has_format<Matrix, array1d_format>) {
     read_mm_vector(A, source, header);
   } else {
-    with_wanted_rows(A, header.rows, [&](auto& target, row_span wanted) {
+    with_wanted_rows(A, header.rows, [&](auto& target, auto wanted) {
       if constexpr (has_format<Matrix, array2d_format>) {
         const auto elements = read_mm_dense<value_t<Matrix>>(source, header, wanted);
         cusp::copy(

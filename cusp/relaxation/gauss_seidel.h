@@ -38,8 +38,12 @@ namespace relaxation {
 /// graph::vertex_coloring, in every memory space, and those of one colour at once. It is fastest
 /// for a CSR matrix.
 template <class ValueType, class MemorySpace>
-class gauss_seidel : public linear_operator<ValueType, MemorySpace> {
+class gauss_seidel
+    : public detail::relaxation_base<gauss_seidel<ValueType, MemorySpace>, ValueType, MemorySpace> {
  public:
+  using gauss_seidel::relaxation_base::update_values;
+  using gauss_seidel::relaxation_base::operator();
+
   array1d<int, MemorySpace> ordering;        ///< The rows, by colour.
   array1d<int, host_memory> color_offsets;   ///< Where each colour begins in `ordering`.
   array1d<ValueType, MemorySpace> diagonal;  ///< The matrix's diagonal.
@@ -64,7 +68,7 @@ class gauss_seidel : public linear_operator<ValueType, MemorySpace> {
   /// A copy from another memory space.
   template <class OtherSpace>
   gauss_seidel(const gauss_seidel<ValueType, OtherSpace>& other)
-      : gauss_seidel::linear_operator(other.num_rows, other.num_cols, other.num_entries),
+      : gauss_seidel::relaxation_base(other.num_rows, other.num_cols, other.num_entries),
         ordering(other.ordering),
         color_offsets(other.color_offsets),
         diagonal(other.diagonal),
@@ -99,12 +103,6 @@ class gauss_seidel : public linear_operator<ValueType, MemorySpace> {
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
   }
 
-  /// The same, where the method is.
-  template <class Matrix>
-  void update_values(const Matrix& A) {
-    update_values(MemorySpace{}, A);
-  }
-
   /// One sweep in the given direction, with each change multiplied by `omega`.
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x,
@@ -129,13 +127,6 @@ class gauss_seidel : public linear_operator<ValueType, MemorySpace> {
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_direction);
-  }
-
-  /// Either of those, where the method is.
-  template <class Matrix, class B, class X, class... Options,
-            std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-  void operator()(const Matrix& A, const B& b, X&& x, const Options&... options) {
-    (*this)(MemorySpace{}, A, b, x, options...);
   }
 
  private:

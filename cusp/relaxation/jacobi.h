@@ -23,8 +23,12 @@ namespace relaxation {
 /// x += omega D^-1 (b - A x).
 /// \snippet tour_of_solvers.cpp jacobi
 template <class ValueType, class MemorySpace>
-class jacobi : public linear_operator<ValueType, MemorySpace> {
+class jacobi
+    : public detail::relaxation_base<jacobi<ValueType, MemorySpace>, ValueType, MemorySpace> {
  public:
+  using jacobi::relaxation_base::update_values;
+  using jacobi::relaxation_base::operator();
+
   ValueType default_omega = 1;               ///< The weight of a sweep that is given none.
   array1d<ValueType, MemorySpace> diagonal;  ///< D.
   array1d<ValueType, MemorySpace> temp;      ///< A work vector.
@@ -47,7 +51,7 @@ class jacobi : public linear_operator<ValueType, MemorySpace> {
   /// A copy from another memory space.
   template <class OtherSpace>
   jacobi(const jacobi<ValueType, OtherSpace>& other)
-      : jacobi::linear_operator(other.num_rows, other.num_cols, other.num_entries),
+      : jacobi::relaxation_base(other.num_rows, other.num_cols, other.num_entries),
         default_omega(other.default_omega),
         diagonal(other.diagonal),
         temp(other.temp) {}
@@ -59,12 +63,6 @@ class jacobi : public linear_operator<ValueType, MemorySpace> {
     diagonal = detail::nonzero_diagonal<ValueType, MemorySpace>(name, exec, A);
     detail::resize_unfilled(temp, A.num_rows);
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
-  }
-
-  /// The same, where the method is.
-  template <class Matrix>
-  void update_values(const Matrix& A) {
-    update_values(MemorySpace{}, A);
   }
 
   /// One sweep with the given weight.
@@ -82,13 +80,6 @@ class jacobi : public linear_operator<ValueType, MemorySpace> {
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_omega);
-  }
-
-  /// Either of those, where the method is.
-  template <class Matrix, class B, class X, class... Options,
-            std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-  void operator()(const Matrix& A, const B& b, X&& x, const Options&... options) {
-    (*this)(MemorySpace{}, A, b, x, options...);
   }
 
  private:

@@ -27,8 +27,12 @@ namespace relaxation {
 /// x += p(A) (b - A x). The constructors take the polynomial 1 - t p(t) that multiplies the error,
 /// and a sweep takes p itself. Both go from the highest coefficient to the lowest.
 template <class ValueType, class MemorySpace>
-class polynomial : public linear_operator<ValueType, MemorySpace> {
+class polynomial
+    : public detail::relaxation_base<polynomial<ValueType, MemorySpace>, ValueType, MemorySpace> {
  public:
+  using polynomial::relaxation_base::update_values;
+  using polynomial::relaxation_base::operator();
+
   array1d<ValueType, host_memory> default_coefficients;  ///< The p of a sweep that is given none.
   array1d<ValueType, MemorySpace> residual;              ///< A work vector.
   array1d<ValueType, MemorySpace> h;                     ///< A work vector.
@@ -58,7 +62,7 @@ class polynomial : public linear_operator<ValueType, MemorySpace> {
   /// A copy from another memory space.
   template <class OtherSpace>
   polynomial(const polynomial<ValueType, OtherSpace>& other)
-      : polynomial::linear_operator(other.num_rows, other.num_cols, other.num_entries),
+      : polynomial::relaxation_base(other.num_rows, other.num_cols, other.num_entries),
         default_coefficients(other.default_coefficients),
         residual(other.residual),
         h(other.h),
@@ -77,12 +81,6 @@ class polynomial : public linear_operator<ValueType, MemorySpace> {
     }
     for (auto* work : {&residual, &h, &y}) detail::resize_unfilled(*work, A.num_rows);
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
-  }
-
-  /// The same, where the method is.
-  template <class Matrix>
-  void update_values(const Matrix& A) {
-    update_values(MemorySpace{}, A);
   }
 
   /// One sweep with the given p.
@@ -107,13 +105,6 @@ class polynomial : public linear_operator<ValueType, MemorySpace> {
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_coefficients);
-  }
-
-  /// Either of those, where the method is.
-  template <class Matrix, class B, class X, class... Options,
-            std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-  void operator()(const Matrix& A, const B& b, X&& x, const Options&... options) {
-    (*this)(MemorySpace{}, A, b, x, options...);
   }
 
  private:

@@ -11,8 +11,11 @@ namespace relaxation {
 
 /// Gauss-Seidel in which each row's change is multiplied by omega as it is made.
 template <class ValueType, class MemorySpace>
-class sor : public linear_operator<ValueType, MemorySpace> {
+class sor : public detail::relaxation_base<sor<ValueType, MemorySpace>, ValueType, MemorySpace> {
  public:
+  using sor::relaxation_base::update_values;
+  using sor::relaxation_base::operator();
+
   ValueType default_omega = 1;              ///< The weight of a sweep that is given none.
   array1d<ValueType, MemorySpace> temp;     ///< Unused; CUSP has it.
   gauss_seidel<ValueType, MemorySpace> gs;  ///< The colours, the diagonal and the direction.
@@ -36,7 +39,7 @@ class sor : public linear_operator<ValueType, MemorySpace> {
   /// A copy from another memory space.
   template <class OtherSpace>
   sor(const sor<ValueType, OtherSpace>& other)
-      : sor::linear_operator(other.num_rows, other.num_cols, other.num_entries),
+      : sor::relaxation_base(other.num_rows, other.num_cols, other.num_entries),
         default_omega(other.default_omega),
         temp(other.temp),
         gs(other.gs) {}
@@ -47,12 +50,6 @@ class sor : public linear_operator<ValueType, MemorySpace> {
     detail::require_square(name, A);
     gs.update_values(exec, A);
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
-  }
-
-  /// The same, where the method is.
-  template <class Matrix>
-  void update_values(const Matrix& A) {
-    update_values(MemorySpace{}, A);
   }
 
   /// One sweep with the given weight and direction.
@@ -67,13 +64,6 @@ class sor : public linear_operator<ValueType, MemorySpace> {
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_omega);
-  }
-
-  /// Either of those, where the method is.
-  template <class Matrix, class B, class X, class... Options,
-            std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-  void operator()(const Matrix& A, const B& b, X&& x, const Options&... options) {
-    (*this)(MemorySpace{}, A, b, x, options...);
   }
 
  private:

@@ -19,6 +19,26 @@ void require_sweep_shape(const char* function, const Method& method, const Matri
   if (overlap(x, b)) fail(function, "x and b share memory");
 }
 
+/// Gives a relaxation the forms of its calls that take no policy.
+template <class Derived, class ValueType, class MemorySpace>
+class relaxation_base : public linear_operator<ValueType, MemorySpace> {
+ public:
+  using linear_operator<ValueType, MemorySpace>::linear_operator;
+
+  /// update_values, where the method is.
+  template <class Matrix>
+  void update_values(const Matrix& A) {
+    static_cast<Derived&>(*this).update_values(MemorySpace{}, A);
+  }
+
+  /// One sweep, where the method is.
+  template <class Matrix, class B, class X, class... Options,
+            std::enable_if_t<!is_policy<Matrix>, int> = 0>
+  void operator()(const Matrix& A, const B& b, X&& x, const Options&... options) {
+    static_cast<Derived&>(*this)(MemorySpace{}, A, b, x, options...);
+  }
+};
+
 }  // namespace detail
 
 /// Stationary methods. `method(A, b, x)` improves x by one sweep. They keep work vectors, so each

@@ -11,10 +11,10 @@ CUSP_NAMESPACE_BEGIN
 namespace detail {
 
 // Memory grows with what has been read, never with what the header claims.
-template <class I, class V>
+template <class I, class V, class Span>
 class mm_entries {
  public:
-  mm_entries(text_source& source, const mm_header& header, row_span wanted)
+  mm_entries(text_source& source, const mm_header& header, Span wanted)
       : header_(header), wanted_(wanted), position_(header) {
     if (header.symmetry == mm_symmetry::skew && std::is_unsigned_v<V>) {
       source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
@@ -95,7 +95,10 @@ class mm_entries {
       if (block.error) source.fail_at(block.first_line + block.lines, *block.error);
       source.take(pieces[p].size(), block.lines);
       listed_ += block.size;
-      if (!keeps_all) block = entries_for_rows(block, wanted_, is_mirrored(), position_, storage_);
+      if constexpr (!std::is_same_v<Span, all_rows>) {
+        if (!keeps_all)
+          block = entries_for_rows(block, wanted_, is_mirrored(), position_, storage_);
+      }
       kept_ += block.size;
       below_ += block.below;
       above_ += block.above;
@@ -152,7 +155,7 @@ class mm_entries {
   }
 
   mm_header header_;
-  row_span wanted_;
+  Span wanted_;
   mm_array_position position_;
   arena storage_;
   std::vector<mm_block<I, V>> blocks_;
