@@ -57,6 +57,7 @@ bool times_sparse(const cuda_context& context, const raw_rows<I, V>& A, const ra
                   std::size_t num_cols, Target& target, cusparseSpGEMMAlg_t algorithm) {
   const V one = 1, zero = 0;
   const auto offsets = make_scratch<I>(context, A.num_rows + std::size_t{1});
+  clear_bytes(context, offsets);  // cuSPARSE scans them before it has written the last.
   const auto a = describe(A, B.num_rows), b = describe(B, num_cols);
   const auto c =
       describe(raw_rows<I, V>{offsets.data(), nullptr, nullptr, A.num_rows, 0}, num_cols);

@@ -130,8 +130,7 @@ struct store_slice_values {
 template <class Index, class Value>
 struct place_slice_values {
   const Index *entries_before, *stored_before;
-  const Value* values;
-  Value* packed;
+  Value *values, *packed;
   slice_start<Index>* starts;
 
   CUSP_CALLS_ANYTHING
@@ -139,10 +138,15 @@ struct place_slice_values {
   CUSP_HOST_DEVICE void operator()(Lanes lanes, std::size_t slice) const {
     if (lanes.is_leader())
       starts[slice].value = (packed == nullptr ? entries_before : stored_before)[slice];
-    if (packed == nullptr) return;
+    const Index first = entries_before[slice],
+                stored = stored_before[slice + 1] - stored_before[slice];
     lanes.for_each(~0U, [&](int lane) {
-      for (Index k = lane; k < stored_before[slice + 1] - stored_before[slice]; k += team_lanes) {
-        packed[stored_before[slice] + k] = values[entries_before[slice] + k];
+      if (packed == nullptr) {  // A copy of the matrix reads the unused room too.
+        for (Index k = first + stored + lane; k < entries_before[slice + 1]; k += team_lanes)
+          values[k] = Value{};
+      } else {
+        for (Index k = lane; k < stored; k += team_lanes)
+          packed[stored_before[slice] + k] = values[first + k];
       }
     });
   }

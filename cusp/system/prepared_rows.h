@@ -70,6 +70,9 @@ class prepared_rows<Matrix, cuda_context> {
               {memory, tiles * tuning::threads},
               {memory, tiles * values_per_dictionary},
               {memory, tiles * tuning::threads}};
+    // A tile writes only the codes that it uses, but a copy of the matrix reads them all.
+    clear_bytes(context, codes_.pages), clear_bytes(context, codes_.column_codes);
+    clear_bytes(context, codes_.dictionaries), clear_bytes(context, codes_.value_codes);
     write_codes(context, A, true);
   }
 

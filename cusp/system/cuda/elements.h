@@ -27,6 +27,12 @@ void for_each_index(const cuda_context& context, std::size_t count, Function fun
          count, function);
 }
 
+template <class T>
+void clear_bytes(const cuda_context& context, const scratch<T, cuda_context>& array) {
+  check_cuda(cudaMemsetAsync(array.data(), 0, array.size() * sizeof(T), context.stream),
+             "clearing memory");
+}
+
 template <class Total>
 struct pass_through {
   __device__ Total operator()(const Total& total) const { return total; }

@@ -15,8 +15,7 @@ constexpr int words_per_mailbox = 8;
 inline scratch<std::uint64_t, cuda_context> make_mailboxes(const cuda_context& context,
                                                            std::size_t blocks) {
   auto words = make_scratch<std::uint64_t>(context, 2 * blocks * words_per_mailbox);
-  check_cuda(cudaMemsetAsync(words.data(), 0, words.size() * sizeof(std::uint64_t), context.stream),
-             "clearing memory");
+  clear_bytes(context, words);
   return words;
 }
 
