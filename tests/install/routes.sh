@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
-trap 'status=$?; [ $status -eq 0 ] || cat "$work/log"; rm -rf "$work"' EXIT
+trap '[ $? -eq 0 ] || cat "$work/log" >&2; rm -rf "$work"' EXIT
 cd "$work"
 exec 3>&1 >log
 cp -r "$root/tests/install/consumer" .
