@@ -19,7 +19,7 @@ class mpi_ranks;
 template <class Local>
 class spread_array;
 
-template <class... Operands>
+template <class... Operands>  // NOLINTNEXTLINE(misc-redundant-expression): types may repeat.
 constexpr bool is_distributed = (has_format<Operands, distributed_format> || ...);
 
 // The counterpart of mpi_ranks, which describes these calls.

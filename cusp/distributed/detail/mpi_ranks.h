@@ -20,7 +20,7 @@ namespace detail {
 // Totals whose + is that of the floats or doubles in them.
 template <class Total>
 constexpr bool adds_as_doubles = is_one_of<real_t<Total>, float, double>;
-template <class A, class B>
+template <class A, class B>  // NOLINTNEXTLINE(misc-redundant-expression): A may be B.
 inline constexpr bool adds_as_doubles<two_sums<A, B>> = adds_as_doubles<A> && adds_as_doubles<B>;
 
 // Replaces each real number in a total by change(it).
