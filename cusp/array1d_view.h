@@ -6,8 +6,6 @@
 #include <cusp/iterator/random_iterator.h>
 #include <cusp/system/transfer.h>
 
-#include <thrust/iterator/constant_iterator.h>
-
 CUSP_NAMESPACE_BEGIN
 
 template <class T, class MemorySpace>
@@ -166,12 +164,12 @@ class counting_array : public array1d_view<thrust::counting_iterator<T>> {
 
 /// An array of one repeated value, with no storage, for use with either memory space.
 template <class T>
-class constant_array : public array1d_view<thrust::constant_iterator<T>> {
+class constant_array : public array1d_view<detail::repeating_iterator<T>> {
  public:
   /// `size` copies of `value`.
   constant_array(std::size_t size, T value)
-      : constant_array::view(thrust::constant_iterator<T>(value),
-                             thrust::constant_iterator<T>(value) + size) {}
+      : constant_array::view(detail::repeating_iterator<T>(value),
+                             detail::repeating_iterator<T>(value) + size) {}
 };
 
 /// The start of random_iterator's sequence, with no storage, for use with either memory space.

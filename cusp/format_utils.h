@@ -43,7 +43,7 @@ void sum_diagonal(const Context& context, const Matrix& A, Diagonal diagonal) {
   const auto masked = kernel_arrays(function, A, tabulated(plain.capacity, mask{plain}).begin());
   const auto sums = make_scratch<V>(context, A.num_rows);
   if (diagonal.size() == 0) return;
-  sum_rows<is_csr>(context, masked, thrust::constant_iterator<V>(V(1)), sums);
+  sum_rows<is_csr>(context, masked, repeating_iterator<V>(V(1)), sums);
   copy_elements(context, prefix(sums, diagonal.size()), diagonal);
 }
 

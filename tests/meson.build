@@ -52,21 +52,13 @@ test_groups = {
   ],
 }
 
-# With few cores, fewer and larger units take less time in all.
+# With few cores, one large unit takes less time in all.
 if get_option('few_test_units')
-  merged = {}
-  foreach unit, groups : {
-    'data': ['arrays', 'every-format', 'formats'],
-    'products': ['operations', 'products', 'plans'],
-    'solving': ['methods', 'preconditioners', 'multigrid', 'streams', 'solvers'],
-  }
-    sources = []
-    foreach group : groups
-      sources += test_groups[group]
-    endforeach
-    merged += {unit: sources}
+  sources = []
+  foreach group, members : test_groups
+    sources += members
   endforeach
-  test_groups = merged
+  test_groups = {'all': sources}
 endif
 
 test_groups += {'ranks': ['distributed/products.cpp', 'distributed/solvers.cpp']}
@@ -82,7 +74,7 @@ foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
         includes += '#include "@0@"\n'.format(source)
       endif
     endforeach
-    if suffix == 'cpp' and group == 'products' and eigen.found()
+    if suffix == 'cpp' and group in ['products', 'all'] and eigen.found()
       includes += '#include "interop/eigen.cpp"\n'
     endif
     if group != 'ranks' or mpi.found()
@@ -105,16 +97,19 @@ test_env = {'CUSP_TEST_DATA': meson.current_source_dir() / 'data'}
 test_deps = [cusp_dep, doctest, dependency('threads'), dependency('blas'), dependency('lapacke')]
 
 # Checks that trap, or that are calls, take far less time to compile than those that report inline.
+# UBSan leaves pointers to AddressSanitizer, because Thrust binds references to null ones.
 sanitizer_args = []
 if get_option('sanitize_tests')
-  sanitizer_args = ['-fsanitize=address,undefined', '-fsanitize-undefined-trap-on-error']
+  sanitizer_args = [
+    '-fsanitize=address,undefined',
+    '-fno-sanitize=null,object-size,alignment,pointer-overflow',
+    '-fsanitize-undefined-trap-on-error',
+    '-DDOCTEST_CONFIG_NO_POSIX_SIGNALS', # AddressSanitizer says where a trap was.
+  ]
   if cpp.get_id() == 'clang'
-    sanitizer_args += [
-      '-fsanitize-address-outline-instrumentation',
-      '-fsanitize-ignorelist=' + meson.current_source_dir() / 'support' / 'not_sanitized.txt',
-    ]
+    sanitizer_args += ['-fsanitize-address-outline-instrumentation', '-fno-sanitize=function']
   else
-    sanitizer_args += ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null']
+    sanitizer_args += '--param=asan-instrumentation-with-call-threshold=0'
   endif
   test_env += {'ASAN_OPTIONS': 'handle_sigill=1'}
 endif

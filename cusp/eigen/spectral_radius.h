@@ -38,7 +38,7 @@ double disks_spectral_radius(const any_policy<Policy>& exec, const Matrix& A) {
   const char* const function = "cusp::eigen::disks_spectral_radius";
   const auto context = context_for<Matrix>(function, exec);
   const auto sums = make_scratch<double>(context, A.num_rows);
-  fold_matrix(function, context, A, thrust::constant_iterator<int>(1), modulus_term{},
+  fold_matrix(function, context, A, repeating_iterator<int>(1), modulus_term{},
               store_row{sums.data()});
   return sum_elements(context, largest_step{}, reads(positions(sums.size())), reads(sums)).modulus;
 }

@@ -55,8 +55,8 @@ void choose_in_parallel(const Context& context, const graph_arrays<Context>& G,
                         std::size_t distance, std::uint64_t* first_key) {
   const range keys{first_key, G.vertices()};
   const graph_view view = G.arrays();
-  const sparse_arrays<const std::int64_t*, const int*, thrust::constant_iterator<int>> ones{
-      view.rows, view.columns, thrust::constant_iterator<int>(1), view.num_rows, view.capacity};
+  const sparse_arrays<const std::int64_t*, const int*, repeating_iterator<int>> ones{
+      view.rows, view.columns, repeating_iterator<int>(1), view.num_rows, view.capacity};
   const auto room = make_scratch<std::uint64_t>(context, 2 * keys.size());
   for (std::size_t undecided = keys.size(); undecided != 0;) {
     const std::uint64_t* nearby = keys.first;

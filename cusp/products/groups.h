@@ -5,8 +5,6 @@
 #include <cusp/convert.h>
 #include <cusp/system/products.h>
 
-#include <thrust/iterator/constant_iterator.h>
-
 CUSP_NAMESPACE_BEGIN
 namespace detail {
 
@@ -60,8 +58,8 @@ template <class Context, class Starts, class Order, class Terms, class Step>
 void sum_groups(const Context& context, const Starts& starts, const Order& order,
                 const Terms& terms, Step step) {
   using position = value_t<Starts>;
-  const sparse_arrays<const position*, const position*, thrust::constant_iterator<int>> groups{
-      raw_cbegin(starts), raw_cbegin(order), thrust::constant_iterator<int>(1),
+  const sparse_arrays<const position*, const position*, repeating_iterator<int>> groups{
+      raw_cbegin(starts), raw_cbegin(order), repeating_iterator<int>(1),
       static_cast<position>(starts.size() - 1), static_cast<position>(order.size())};
   fold_rows(context, groups, raw_cbegin(terms), second_operand<value_t<Terms>>{}, step);
 }

@@ -4,6 +4,7 @@
 #include <cusp/detail/config.h>
 
 #include <thrust/host_vector.h>
+#include <thrust/iterator/constant_iterator.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -29,6 +30,12 @@ cudaStream_t stream_of(thrust::cuda::execution_policy<Policy>& exec) {
   return thrust::cuda_cub::stream(exec);
 }
 #endif
+
+// Newer releases deprecate this iterator, and CCCL 3.0 lacks its successor.
+_CCCL_SUPPRESS_DEPRECATED_PUSH
+template <class T>
+using repeating_iterator = thrust::constant_iterator<T>;
+_CCCL_SUPPRESS_DEPRECATED_POP
 
 // Thrust's vectors fill whatever they grow by, and do so on the default stream.
 template <class T, class Allocator>

@@ -22,7 +22,16 @@ endif
 bench_sources = ['main.cpp', 'host.cpp', 'reading.cpp']
 vendor_libraries = []
 if has_cuda
-  bench_sources += ['gpu.cu', 'gpu_amg.cu', 'gpu_formats.cu', 'gpu_matrix_products.cu', 'gpu_solvers.cu']
+  # The first says how cusparse.h is to be read.
+  gpu_sources = ['gpu_solvers.cu', 'gpu.cu', 'gpu_amg.cu', 'gpu_formats.cu', 'gpu_matrix_products.cu']
+  if get_option('few_test_units')
+    gpu_sources = configure_file(
+      input: '../support/unit.in',
+      output: 'all.cu',
+      configuration: {'includes': '#include "' + '"\n#include "'.join(gpu_sources) + '"'},
+    )
+  endif
+  bench_sources += gpu_sources
   vendor_libraries = ['-lcusparse', '-lcublas']
 endif
 

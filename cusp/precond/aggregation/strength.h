@@ -115,7 +115,7 @@ void evolution_strength_of_connection(const any_policy<Policy>& exec, const Matr
     cusp::transpose(exec, step, transposed);
     cusp::copy(exec, rows, Z);
     cusp::generalized_spgemm(exec, transposed, transposed, Z, constant_functor<V>(),
-                             thrust::multiplies<V>(), thrust::plus<V>());
+                             ::cuda::std::multiplies<V>(), ::cuda::std::plus<V>());
     const auto marks = make_scratch<char>(context, Z.num_entries);
     const auto candidate = scratch_copy<V>(context, B);
     for_each_index(
