@@ -35,6 +35,15 @@ TEST_CASE("function objects compute what they name") {
   CHECK(cusp::modulus_value<int>(4)(7) == 3);
   CHECK(cusp::less_equal_value<int>(4)(4));
   CHECK(cusp::divide_pair_functor<double>()(thrust::make_tuple(1, 4)) == 0.25);
+  const auto pair = thrust::make_tuple(1, 4);
+  CHECK(cusp::sum_pair_functor<int>()(pair) == 5);
+  CHECK((!cusp::equal_pair_functor<int>()(pair) && cusp::not_equal_pair_functor<int>()(pair)));
+  CHECK((cusp::less_value<int>(2)(1) && !cusp::less_value<int>(2)(2)));
+  CHECK((cusp::greater_equal_value<int>(2)(2) && !cusp::greater_value<int>(2)(2)));
+  CHECK(cusp::divide_value<int>(2)(6) == 3);
+  CHECK(cusp::square_functor<int>()(-3) == 9);
+  CHECK(cusp::abs_functor<double>()(-3) == 3);
+  CHECK(cusp::reciprocal_functor<double>()(4) == 0.25);
   CHECK(cusp::sqrt_functor<float>()(9) == 3);
   const cusp::complex<double> z(3, 4);
   CHECK(cusp::abs_squared_functor<cusp::complex<double>>()(z) == 25);

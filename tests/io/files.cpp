@@ -45,6 +45,10 @@ TEST_CASE("DIMACS files read as typed, and errors name their line") {
   std::ostringstream out;
   cusp::io::write_dimacs_stream(A, terminals, out);
   CHECK(out.str() == "p max 3 2\nn 3 t\na 1 2 4\na 2 3 7\n");
+  const scratch_folder folder;
+  cusp::io::write_dimacs_file(A, terminals, folder / "flow");
+  CHECK(contents_of(folder / "flow") == out.str());
+  CHECK(thrust::get<1>(cusp::io::read_dimacs_file(A, folder / "flow")) == 2);
   CHECK_FAILS(cusp::io_exception, "line 1: the p line must come first", read("a 1 1 1\n"));
   CHECK_FAILS(cusp::io_exception, "line 2: node index 4 exceeds 3", read("p max 3 1\na 1 4 1\n"));
   CHECK_FAILS(cusp::io_exception, "ends after 0 of 2000000000", read("p max 3 2000000000\n"));
