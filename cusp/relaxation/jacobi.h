@@ -62,6 +62,7 @@ class jacobi
     detail::require_square(name, A);
     diagonal = detail::nonzero_diagonal<ValueType, MemorySpace>(name, exec, A);
     detail::resize_unfilled(temp, A.num_rows);
+    blas::fill(exec, temp, ValueType(0));  // A copy of this object reads it.
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
   }
 

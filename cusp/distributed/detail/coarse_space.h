@@ -48,7 +48,8 @@ struct block_aggregates {
 
 template <class V>
 struct coarse_weight {
-  int unknown = -1;  // None.
+  int unknown = -1;     // None.
+  int padding[3] = {};  // So that no unset byte is copied or sent.
   V weight{};
 };
 
@@ -59,7 +60,7 @@ struct weight_of_row {
 
   CUSP_HOST_DEVICE coarse_weight<V> operator()(std::ptrdiff_t row) const {
     if (T.capacity == 0 || T.rows[row] == T.rows[row + 1]) return {};
-    return {first + static_cast<int>(T.columns[T.rows[row]]), T.values[T.rows[row]]};
+    return {first + static_cast<int>(T.columns[T.rows[row]]), {}, T.values[T.rows[row]]};
   }
 };
 
