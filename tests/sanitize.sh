@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # sanitize.sh PROGRAM [TOOL...]: runs the GPU tests under compute-sanitizer's tools, by default all
-# three. They slow a kernel down a hundred times and more, so the cases run side by side.
+# three, a few cases to a process.
 set -u
 export program=$1 CUSP_TEST_DATA
 CUSP_TEST_DATA=$(realpath "$(dirname "$0")/data")
@@ -8,11 +8,22 @@ CUSP_TEST_DATA=$(realpath "$(dirname "$0")/data")
 tools=("${@:2}")
 [ $# -gt 1 ] || tools=(memcheck initcheck racecheck)
 
-# The suite "unsanitized" runs out of memory on purpose, captures streams, or takes hours there.
+# run_cases TOOL FIRST LAST
 run_cases() {
+  # Tests provoke failed CUDA calls on purpose, and the library checks each of its own.
+  local options=(--tool "$1" --error-exitcode 1 --print-limit 3 --report-api-errors no)
+  # That suite fills the GPU's memory, or takes hours here.
+  local cases=(--test-suite-exclude=unsanitized --first="$2" --last="$3")
+  case $1 in
+    initcheck) cases+=(--test-case-exclude="cuSPARSE's products*") ;; # Its scan reads unset memory.
+    racecheck)
+      # Those two kernels use no shared memory, and the tool loses track of threads' launches.
+      options+=(--kernel-name-exclude kns=substitution_kernel --kernel-name-exclude kns=index_kernel)
+      options+=(--force-blocking-launches yes)
+      ;;
+  esac
   local log start=$SECONDS
-  log=$(compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 3 "$program" \
-    --test-suite-exclude=unsanitized --first="$2" --last="$3" 2>&1)
+  log=$(compute-sanitizer "${options[@]}" "$program" "${cases[@]}" 2>&1)
   local status=$?
   [ $status -eq 0 ] || echo "$log" >&2
   echo "$1, cases $2 to $3: $([ $status -eq 0 ] && echo passed || echo FAILED) in $((SECONDS - start)) s"
@@ -21,7 +32,11 @@ run_cases() {
 export -f run_cases
 
 count=$("$program" --test-suite-exclude=unsanitized --count | grep -oE '[0-9]+$')
-each=${CUSP_CASES_EACH:-8}
+each=8 failed=0
 for tool in "${tools[@]}"; do
-  for ((first = 1; first <= count; first += each)); do echo "$tool $first $((first + each - 1))"; done
-done | xargs -L 1 -P "$(nproc)" bash -c 'run_cases "$@"' _
+  # racecheck's kernels hold the GPU while they wait for the host, and so stall other processes.
+  if [ "$tool" = racecheck ]; then at_once=1; else at_once=$(nproc); fi
+  for ((first = 1; first <= count; first += each)); do echo "$tool $first $((first + each - 1))"; done |
+    xargs -L 1 -P "$at_once" bash -c 'run_cases "$@"' _ || failed=1
+done
+[ $failed -eq 0 ]
