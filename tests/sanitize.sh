@@ -19,7 +19,7 @@ run_cases() {
     racecheck)
       # Those two kernels use no shared memory, and the tool loses track of threads' launches.
       options+=(--kernel-name-exclude kns=substitution_kernel --kernel-name-exclude kns=index_kernel)
-      options+=(--force-blocking-launches yes)
+      options+=(--force-blocking-launches)
       ;;
   esac
   local log start=$SECONDS
