@@ -47,6 +47,7 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
     return [&, M = cusp::precond::diagonal<V, Space>(A)] { krylov::cg(A, x, b, monitor, M); };
   }
   const auto M = preconditioner_for(A, wanted);
+  // NOLINTBEGIN(bugprone-exception-escape): moving one of these closures copies M.
   if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, M); };
   if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, M); };
   if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, M); };
@@ -62,6 +63,7 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
     }
   }
   return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, M); };
+  // NOLINTEND(bugprone-exception-escape)
 }
 
 // r is a work vector. The clock has run since the set-up began.
