@@ -28,6 +28,14 @@ void resize_unfilled(Array& array, std::size_t size) {
   array.swap(fresh);
 }
 
+// A copy of the object that owns a work array reads it, so new elements are set to zero.
+template <class Context, class Array>
+void resize_work_array(const Context& context, Array& array, std::size_t size) {
+  if (array.size() == size) return;
+  resize_unfilled(array, size);
+  fill_elements(context, array, value_t<Array>{});
+}
+
 // The constructor does all that can fail for lack of room and changes nothing. The caller then
 // writes every one of elements(), and commits. A container keeps its address if it has the room,
 // unless `must_move` says that its old contents are still needed.

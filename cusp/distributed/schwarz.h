@@ -80,10 +80,8 @@ class schwarz : public detail::matrix_base<IndexType, typename Local::value_type
       } else {
         context.call_out([&] { local_ = std::make_shared<Local>(block, arguments...); });
       }
-      for (auto* work : {&residual_, &change_}) {
-        resize_unfilled(*work, rows);
-        fill_elements(context, *work, V{});  // A user's operator may leave some rows alone.
-      }
+      // The zeros stay in any rows that a user's operator leaves alone.
+      for (auto* work : {&residual_, &change_}) resize_work_array(context, *work, rows);
     });
     if (coarse_size == 0 || A.num_rows == 0) return;
     const double share = static_cast<double>(rows) / static_cast<double>(A.num_rows);

@@ -61,8 +61,7 @@ class jacobi
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
     detail::require_square(name, A);
     diagonal = detail::nonzero_diagonal<ValueType, MemorySpace>(name, exec, A);
-    detail::resize_unfilled(temp, A.num_rows);
-    blas::fill(exec, temp, ValueType(0));  // A copy of this object reads it.
+    detail::resize_work_array(detail::context_for<jacobi>(name, exec), temp, A.num_rows);
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
   }
 

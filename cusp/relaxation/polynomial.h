@@ -79,10 +79,8 @@ class polynomial
         detail::fail(name, "the spectral radius is estimated at ", radius);
       set_default(detail::chebyshev_cubic(radius / 30, 1.1 * radius));
     }
-    for (auto* work : {&residual, &h, &y}) {
-      detail::resize_unfilled(*work, A.num_rows);
-      blas::fill(exec, *work, ValueType(0));  // A copy of this object reads it.
-    }
+    for (auto* work : {&residual, &h, &y})
+      detail::resize_work_array(detail::context_for<polynomial>(name, exec), *work, A.num_rows);
     detail::set_shape(*this, A.num_rows, A.num_cols, A.num_entries);
   }
 

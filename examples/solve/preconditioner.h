@@ -62,7 +62,7 @@ class any_preconditioner : public cusp::linear_operator<V, Space> {
 
 template <class V, class Space>
 auto preconditioner_for(const cusp::csr_matrix<int, V, Space>& A, const settings& wanted) {
-  return any_preconditioner<V, Space>(A, wanted);
+  return std::make_shared<const any_preconditioner<V, Space>>(A, wanted);
 }
 
 #ifdef CUSP_SOLVE_HAS_MPI
@@ -71,7 +71,8 @@ auto preconditioner_for(const cusp::distributed::csr_matrix<int, V, Space>& A,
                         const settings& wanted) {
   cusp::distributed::schwarz_options options;
   if (!wanted.corrects_coarsely) options.coarse_size = 0;
-  return cusp::distributed::schwarz<any_preconditioner<V, Space>>(A, options, wanted);
+  return std::make_shared<const cusp::distributed::schwarz<any_preconditioner<V, Space>>>(
+      A, options, wanted);
 }
 #endif
 

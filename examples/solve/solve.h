@@ -47,23 +47,21 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
     return [&, M = cusp::precond::diagonal<V, Space>(A)] { krylov::cg(A, x, b, monitor, M); };
   }
   const auto M = preconditioner_for(A, wanted);
-  // NOLINTBEGIN(bugprone-exception-escape): moving one of these closures copies M.
-  if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, M); };
-  if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, M); };
-  if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, M); };
-  if (how.solver == "bicgstab") return [&, M] { krylov::bicgstab(A, x, b, monitor, M); };
+  if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, *M); };
+  if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, *M); };
+  if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, *M); };
+  if (how.solver == "bicgstab") return [&, M] { krylov::bicgstab(A, x, b, monitor, *M); };
   if constexpr (std::is_same_v<typename Matrix::format, cusp::csr_format>) {
     if (needs_adjoint(how.solver)) {
       const auto At = std::make_shared<Matrix>();
       cusp::adjoint(A, *At);
       const auto Mt = preconditioner_for(*At, wanted);
       if (how.solver == "bicg")
-        return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, M, Mt); };
-      return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, M, Mt); };
+        return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, *M, *Mt); };
+      return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, *M, *Mt); };
     }
   }
-  return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, M); };
-  // NOLINTEND(bugprone-exception-escape)
+  return [&, M] { krylov::gmres(A, x, b, wanted.restart, monitor, *M); };
 }
 
 // r is a work vector. The clock has run since the set-up began.
