@@ -57,7 +57,7 @@ TEST_CASE("128 x 128 threads grow small vectors at once") {
   CHECK(holds(sums, expected));
 }
 
-TEST_CASE("a full device heap leaves a small vector intact" * doctest::test_suite("unsanitized")) {
+TEST_CASE("a full device heap leaves a small vector intact") {
   device_array<int> is_intact(1);
   exhaust_heap<<<1, 1>>>(is_intact);
   CHECK(holds(is_intact, {1}));

@@ -3,6 +3,7 @@
 #include <cusp/optimize.h>
 #include <cusp/precond/diagonal.h>
 
+#include "support/brief.h"
 #include "support/entries.h"
 #include "support/formats.h"
 
@@ -148,7 +149,7 @@ TEST_CASE("CG has one history on plain, optimized and wrapped matrices of any si
     const device_array<double> b = cusp::random_array<double>(A.num_rows);
     const auto history = [&](const auto& matrix, const auto&... M) {
       device_array<double> x(A.num_rows);
-      cusp::monitor<double> monitor(b, 45, 1e-6);
+      cusp::monitor<double> monitor(b, is_brief() ? 4 : 45, 1e-6);
       cusp::krylov::cg(matrix, x, b, monitor, M...);
       CHECK(monitor.residual_norm() ==
             doctest::Approx(reference_residual(given, x, b)).epsilon(1e-6));

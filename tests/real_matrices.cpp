@@ -65,7 +65,7 @@ void check_against_catalog(const std::vector<std::string>& known) {
 }  // namespace
 
 TEST_CASE("real matrices give their catalog's sizes, norms and iteration counts" *
-          doctest::test_suite("unsanitized") * doctest::skip(real_matrix_folder().empty())) {
+          doctest::skip(real_matrix_folder().empty())) {
   const auto table = table_in(real_matrix_folder() + "/catalog.tsv");
   REQUIRE_FALSE(table.empty());
   for (const auto& known : table) {

@@ -1,42 +1,55 @@
 #!/usr/bin/env bash
-# sanitize.sh PROGRAM [TOOL...]: runs the GPU tests under compute-sanitizer's tools, by default all
-# three, a few cases to a process.
+# sanitize.sh FOLDER [TOOL...]: runs the GPU tests that were built in FOLDER under
+# compute-sanitizer's tools, by default all three.
 set -u
-export program=$1 CUSP_TEST_DATA
-CUSP_TEST_DATA=$(realpath "$(dirname "$0")/data")
-"$program" --test-case=none >/dev/null || { echo "sanitize.sh: there is no GPU to run $program on" >&2 && exit 77; }
+here=$(realpath "$(dirname "$0")")
+export here folder=$1 CUSP_TEST_DATA=$here/data
+"$folder/gpu-tests" --test-case=none >/dev/null || { echo "sanitize.sh: there is no GPU" >&2 && exit 77; }
 tools=("${@:2}")
 [ $# -gt 1 ] || tools=(memcheck initcheck racecheck)
 
-# run_cases TOOL FIRST LAST
-run_cases() {
+# run_under TOOL FIRST LAST runs those cases, and run_under TOOL ranks the distributed ones.
+run_under() {
   # Tests provoke failed CUDA calls on purpose, and the library checks each of its own.
-  local options=(--tool "$1" --error-exitcode 1 --print-limit 3 --report-api-errors no)
-  # That suite fills the GPU's memory, or takes hours here.
-  local cases=(--test-suite-exclude=unsanitized --first="$2" --last="$3")
+  local command=(compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 3 --report-api-errors no)
+  if [ "$1" = racecheck ]; then
+    command+=(--force-blocking-launches) # Or it loses track of threads' launches.
+    # These use no shared memory, which is all that it checks. The last is a step with no sum.
+    for kernel in index_kernel substitution_kernel find_tile_rows DeviceScanInitKernel no_totalEJ; do
+      command+=(--kernel-name-exclude "kns=$kernel")
+    done
+  fi
+  if [ "$2" = ranks ]; then
+    command=(env CUSP_MATRICES= "$here/support/on_ranks.sh" 2 "${command[@]}" "$folder/gpu-ranks-tests")
+  else
+    command+=("$folder/gpu-tests" "$filter" --first="$2" --last="$3")
+  fi
+  local log start=$SECONDS outcome=passed
+  log=$("${command[@]}" 2>&1) || { outcome=FAILED && echo "$log" >&2; }
+  echo "$*: $outcome in $((SECONDS - start)) s"
+  [ $outcome = passed ]
+}
+export -f run_under
+
+check_with() (
+  # That suite fills the GPU's memory, some of which the tools need.
+  export filter=--test-suite-exclude=unsanitized
+  local each=8 at_once status=0
+  at_once=$(nproc)
   case $1 in
-    initcheck) cases+=(--test-case-exclude="cuSPARSE's products*") ;; # Its scan reads unset memory.
+    initcheck) filter+=,cuSPARSE ;; # Its own scan reads unset memory.
     racecheck)
-      # Those two kernels use no shared memory, and the tool loses track of threads' launches.
-      options+=(--kernel-name-exclude kns=substitution_kernel --kernel-name-exclude kns=index_kernel)
-      options+=(--force-blocking-launches)
+      export CUSP_TESTS_BRIEF=1 CUSP_MATRICES=
+      each=24 at_once=1 # Its kernels hold the GPU while they wait for the host.
       ;;
   esac
-  local log start=$SECONDS
-  log=$(compute-sanitizer "${options[@]}" "$program" "${cases[@]}" 2>&1)
-  local status=$?
-  [ $status -eq 0 ] || echo "$log" >&2
-  echo "$1, cases $2 to $3: $([ $status -eq 0 ] && echo passed || echo FAILED) in $((SECONDS - start)) s"
-  [ $status -eq 0 ]
-}
-export -f run_cases
+  count=$("$folder/gpu-tests" "$filter" --count | grep -oE '[0-9]+$')
+  for ((first = 1; first <= count; first += each)); do echo "$1 $first $((first + each - 1))"; done |
+    xargs -L 1 -P "$at_once" bash -c 'run_under "$@"' _ || status=1
+  [ ! -x "$folder/gpu-ranks-tests" ] || run_under "$1" ranks || status=1
+  return $status
+)
 
-count=$("$program" --test-suite-exclude=unsanitized --count | grep -oE '[0-9]+$')
-each=8 failed=0
-for tool in "${tools[@]}"; do
-  # racecheck's kernels hold the GPU while they wait for the host, and so stall other processes.
-  if [ "$tool" = racecheck ]; then at_once=1; else at_once=$(nproc); fi
-  for ((first = 1; first <= count; first += each)); do echo "$tool $first $((first + each - 1))"; done |
-    xargs -L 1 -P "$at_once" bash -c 'run_cases "$@"' _ || failed=1
-done
+failed=0
+for tool in "${tools[@]}"; do check_with "$tool" || failed=1; done
 [ $failed -eq 0 ]

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "support/brief.h"
 #include "support/entries.h"
 #include "support/formats.h"
 
@@ -54,6 +55,7 @@ TEST_CASE_TEMPLATE("products handle aliasing, empty factors and overflow", M, BO
   CHECK((holds(C.row_offsets, {0, 0, 0, 0}) && C.num_cols == 3));
   CHECK_INVALID("cannot multiply", cusp::multiply(csr(2, 3, 0), csr(2, 3, 0), C));
   CHECK_INVALID("2 x 3 and 3 x 2", cusp::add(csr(2, 3, 0), csr(3, 2, 0), C));
+  if (is_brief()) return;
   const csr column = cusp::array1d<double, M>(46341, 1);
   csr row;
   cusp::transpose(column, row);

@@ -5,6 +5,7 @@
 #include <cusp/lapack/lapack.h>
 #include <cusp/precond/ic0.h>
 
+#include "support/brief.h"
 #include "support/real_matrices.h"
 #include "support/systems.h"
 
@@ -85,7 +86,7 @@ TEST_CASE("the estimates of the spectral radius bracket it") {
 
 TEST_CASE("Lanczos and LOBPCG find Poisson's eigenvalues as often as they occur") {
   namespace eigen = cusp::eigen;
-  for (const int side : {3, 17}) {
+  for (const int side : {3, is_brief() ? 5 : 17}) {
     const auto given = poisson_square(side);
     const cusp::csr_matrix<int, double, device> A = given;
     const auto expected = poisson_spectrum(side);
@@ -122,7 +123,7 @@ TEST_CASE("Lanczos and LOBPCG find Poisson's eigenvalues as often as they occur"
   CHECK_INVALID("5 eigenvalues are wanted", cusp::eigen::lanczos(A, device_array<double>(5)));
 }
 
-TEST_CASE("the eigenpairs of real matrices match LAPACK's" * doctest::test_suite("unsanitized") *
+TEST_CASE("the eigenpairs of real matrices match LAPACK's" *
           doctest::skip(real_matrix_folder().empty())) {
   check_against_lapack<double>("nos5");
   check_against_lapack<cusp::complex<double>>("mhd1280b");

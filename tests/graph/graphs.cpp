@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "support/brief.h"
 #include "support/formats.h"
 
 namespace {
@@ -24,12 +25,18 @@ adjacency random_graph(random_engine& random, int vertices, int edges) {
   return G;
 }
 
+int path_length() {
+  return is_brief() ? 200 : 3000;
+}
+
 // Empty, without edges, disconnected, with wide levels, complete, and long and thin.
 std::vector<adjacency> assorted_graphs() {
   random_engine random(13);
-  adjacency path(3000);
-  for (int k = 1; k < 3000; ++k)
-    path[k * 7 % 3000].insert((k - 1) * 7 % 3000), path[(k - 1) * 7 % 3000].insert(k * 7 % 3000);
+  adjacency path(path_length());
+  for (int k = 1; k < path_length(); ++k) {
+    const int from = (k - 1) * 7 % path_length(), to = k * 7 % path_length();
+    path[from].insert(to), path[to].insert(from);
+  }
   return {{},
           adjacency(4),
           random_graph(random, 300, 200),
@@ -121,7 +128,7 @@ TEST_CASE_TEMPLATE("searches, components, colours and orderings match serial one
     CHECK(holds(found, parents));
     const int far = cusp::graph::pseudo_peripheral_vertex(G, found);
     CHECK(holds(found, distances(graph, {far})));
-    if (order == 3000) CHECK(degree(graph, far) == 1);
+    if (order == path_length()) CHECK(degree(graph, far) == 1);
   }
 }
 

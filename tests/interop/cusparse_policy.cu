@@ -4,7 +4,8 @@
 #include "support/entries.h"
 #include "support/formats.h"
 
-TEST_CASE("cuSPARSE's products through its policy match the references") {
+TEST_CASE("cuSPARSE's products through its policy match the references" *
+          doctest::test_suite("cuSPARSE")) {
   using csr = cusp::csr_matrix<int, double, device>;
   random_engine random(47);
   for (const host_coo& given : assorted_matrices()) {

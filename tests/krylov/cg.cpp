@@ -1,6 +1,7 @@
 #include <cusp/krylov/cg.h>
 #include <cusp/precond/diagonal.h>
 
+#include "support/brief.h"
 #include "support/systems.h"
 
 namespace {
@@ -81,9 +82,10 @@ TEST_CASE_TEMPLATE("preconditioned CG solves random definite systems", V, float,
 }
 
 TEST_CASE_TEMPLATE("queued iterations stop exactly where waiting ones do", M, BOTH_SPACES) {
-  const auto given = poisson_square(150);
+  const auto given = poisson_square(is_brief() ? 50 : 150);
   for (const std::size_t limit : {0, 1, 7, 131, 1000}) {
-    cg_problem<double, M> queued(given, to_vector(cusp::random_array<double>(22500)), limit);
+    cg_problem<double, M> queued(given, to_vector(cusp::random_array<double>(given.num_rows)),
+                                 limit);
     std::size_t reports = 0;
     queued.monitor.on_progress(
         [&](std::size_t iteration, double) { CHECK(iteration == reports++); });
@@ -93,7 +95,7 @@ TEST_CASE_TEMPLATE("queued iterations stop exactly where waiting ones do", M, BO
     struct waiting_monitor : cusp::monitor<double> {
       using monitor::monitor;
     } waiting(queued.b, limit, 1e-8);
-    cusp::array1d<double, M> x(22500);
+    cusp::array1d<double, M> x(given.num_rows);
     cusp::krylov::cg(queued.A, x, queued.b, waiting);
     CHECK(waiting.iteration_count() == queued.monitor.iteration_count());
     CHECK(x == queued.x);

@@ -8,6 +8,7 @@
 #include <cusp/krylov/minres.h>
 #include <cusp/precond/diagonal.h>
 
+#include "support/brief.h"
 #include "support/systems.h"
 
 namespace {
@@ -103,7 +104,7 @@ TEST_CASE("the methods take CUSP's counts, on the fast and the general paths") {
 TEST_CASE_TEMPLATE("the methods solve random systems to their true residuals", V, double,
                    cusp::complex<float>) {
   random_engine random(51);
-  const double tolerance = std::is_arithmetic_v<V> ? 1e-10 : 1e-4;
+  const double tolerance = is_brief() ? 1e-2 : std::is_arithmetic_v<V> ? 1e-10 : 1e-4;
   for (const method m : every_method) {
     // The longest row of the last keeps it out of the resident kernel.
     for (const int order : {1, 2, 33, 900, 4000}) {

@@ -5,6 +5,7 @@
 #include <cusp/precond/ic0.h>
 #include <cusp/precond/ilu0.h>
 
+#include "support/brief.h"
 #include "support/systems.h"
 
 namespace {
@@ -80,7 +81,7 @@ TEST_CASE_TEMPLATE("triangular solves and block inverses leave no residual", V, 
 TEST_CASE_TEMPLATE("incomplete factors match the matrix on its pattern", V, double,
                    cusp::complex<double>) {
   random_engine random(54);
-  for (const int order : {1, 40, 3000}) {
+  for (const int order : {1, 40, is_brief() ? 300 : 3000}) {
     const auto A = random_general<V>(random, order);
     cusp::precond::ilu0<V, device> M(doubled(A));
     M.update_values(A);

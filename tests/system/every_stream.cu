@@ -13,12 +13,12 @@
 #include <cusp/multiply.h>
 #include <cusp/transpose.h>
 
+#include "support/brief.h"
 #include "support/formats.h"
 #include "support/stream.cuh"
 
-TEST_CASE("no algorithm under a stream's policy uses the default stream" *
-          doctest::test_suite("unsanitized")) {
-  constexpr int n = 5000;
+TEST_CASE("no algorithm under a stream's policy uses the default stream") {
+  const int n = is_brief() ? 200 : 5000;
   const cusp::csr_matrix<int, double, device> A = tridiagonal(n);
   cusp::coo_matrix<int, double, device> T = A;
   cusp::csr_matrix<int, double, device> C;

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "support/brief.h"
 #include "support/matrices.h"
 
 namespace user {
@@ -94,7 +95,8 @@ TEST_CASE("par(allocator) supplies the temporaries") {
 }
 
 TEST_CASE("four threads solve at once with one matrix") {
-  const auto T = tridiagonal(5000);
+  const int order = is_brief() ? 60 : 5000;
+  const auto T = tridiagonal(order);
   const cusp::csr_matrix<int, double, device> A = T;
   const cusp::precond::diagonal<double, device> M(A);
   std::vector<double> errors(4, 1);
@@ -102,11 +104,11 @@ TEST_CASE("four threads solve at once with one matrix") {
   threads.reserve(errors.size());
   for (int k = 1; k <= 4; ++k) {
     threads.emplace_back([&, k] {
-      const device_array<double> b = reference_product(T, std::vector<double>(5000, k));
-      device_array<double> x(5000);
+      const device_array<double> b = reference_product(T, std::vector<double>(order, k));
+      device_array<double> x(order);
       cusp::monitor<double> monitor(b, 5000, 1e-12);
       cusp::krylov::cg(A, x, b, monitor, M);
-      cusp::blas::axpy(cusp::constant_array<double>(5000, k), x, -1);
+      cusp::blas::axpy(cusp::constant_array<double>(order, k), x, -1);
       errors[k - 1] = cusp::blas::nrmmax(x);
     });
   }

@@ -16,11 +16,11 @@
 
 #include <thread>
 
+#include "support/brief.h"
 #include "support/stream.cuh"
 #include "support/systems.h"
 
-TEST_CASE("no solver or preconditioner under a stream's policy uses the default stream" *
-          doctest::test_suite("unsanitized")) {
+TEST_CASE("no solver or preconditioner under a stream's policy uses the default stream") {
   namespace krylov = cusp::krylov;
   namespace precond = cusp::precond;
   const cusp::csr_matrix<int, double, device> A = poisson_square(40);
@@ -32,7 +32,7 @@ TEST_CASE("no solver or preconditioner under a stream's policy uses the default 
   const auto exec = cusp::cuda::par.on(stream);
   const auto check_solve = [&](const std::string& name, auto solve) {
     CAPTURE(name);
-    cusp::monitor<double> monitor(exec, b, 3000, 1e-7);
+    cusp::monitor<double> monitor(exec, b, 3000, is_brief() ? 1e-1 : 1e-7);
     cusp::blas::fill(exec, x, 0);
     CHECK(avoids_default_stream([&] { solve(monitor); }));
     CHECK(monitor.status() == status::converged);

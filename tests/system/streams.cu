@@ -2,6 +2,7 @@
 #include <cusp/krylov/cg.h>
 #include <cusp/precond/diagonal.h>
 
+#include "support/brief.h"
 #include "support/matrices.h"
 #include "support/stream.cuh"
 
@@ -37,10 +38,11 @@ TEST_CASE_TEMPLATE("a product is ordered on the caller's stream", Matrix,
 }
 
 TEST_CASE("a solve on a stream never touches the default stream") {
-  const auto T = tridiagonal(3000);
+  const int order = is_brief() ? 60 : 3000;
+  const auto T = tridiagonal(order);
   const cusp::coo_matrix<int, double, device> entries = T;
-  const device_array<double> b = reference_product(T, std::vector<double>(3000, 1));
-  device_array<double> x(3000);
+  const device_array<double> b = reference_product(T, std::vector<double>(order, 1));
+  device_array<double> x(order);
   cusp::csr_matrix<int, double, device> A;
   const own_stream stream;
   const auto exec = cusp::cuda::par.on(stream);
@@ -105,8 +107,7 @@ TEST_CASE("the scratch pool keeps its memory until it is trimmed") {
   CHECK(cusp::scratch_pool_size() == 0);
 }
 
-TEST_CASE("running out of GPU memory throws and leaves the library usable" *
-          doctest::test_suite("unsanitized")) {
+TEST_CASE("running out of GPU memory throws and leaves the library usable") {
   device_array<double> x{1, 2};
   CHECK_FAILS(std::bad_alloc, "no room for",
               x = cusp::constant_array<double>(std::size_t{1} << 40, 1));
