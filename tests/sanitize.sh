@@ -40,7 +40,7 @@ check_with() (
     initcheck) filter+=,cuSPARSE ;; # Its own scan reads unset memory.
     racecheck)
       export CUSP_TESTS_BRIEF=1 CUSP_MATRICES=
-      each=24 at_once=1 # Its kernels hold the GPU while they wait for the host.
+      at_once=3 # Its kernels hold the GPU while they wait for the host.
       ;;
   esac
   count=$("$folder/gpu-tests" "$filter" --count | grep -oE '[0-9]+$')

@@ -82,8 +82,8 @@ TEST_CASE_TEMPLATE("preconditioned CG solves random definite systems", V, float,
 }
 
 TEST_CASE_TEMPLATE("queued iterations stop exactly where waiting ones do", M, BOTH_SPACES) {
-  const auto given = poisson_square(is_brief() ? 50 : 150);
-  for (const std::size_t limit : {0, 1, 7, 131, 1000}) {
+  const auto given = poisson_square(is_brief() ? 34 : 150);
+  for (const std::size_t limit : {0, 1, 7, is_brief() ? 20 : 131, 1000}) {
     cg_problem<double, M> queued(given, to_vector(cusp::random_array<double>(given.num_rows)),
                                  limit);
     std::size_t reports = 0;
@@ -160,14 +160,15 @@ TEST_CASE_TEMPLATE("NaN stops CG at once", M, BOTH_SPACES) {
 
 TEST_CASE_TEMPLATE("false convergence in single precision is called a precision limit", M,
                    BOTH_SPACES) {
-  std::vector<float> b(1000);
-  for (int i = 0; i < 1000; ++i) b[i] = 1 + static_cast<float>(i % 7) / 7;
-  cg_problem<float, M> problem(tridiagonal<float>(1000), b, 20000, 1e-6F);
+  const int order = is_brief() ? 100 : 1000;
+  std::vector<float> b(order);
+  for (int i = 0; i < order; ++i) b[i] = 1 + static_cast<float>(i % 7) / 7;
+  cg_problem<float, M> problem(tridiagonal<float>(order), b, 20000, 1e-6F);
   CHECK(problem.solve() == status::precision_limit);
   CHECK(problem.monitor.converged());
-  CHECK(problem.monitor.true_residual_norm() > 5e-3 * reference_norm(b));
+  CHECK(problem.monitor.true_residual_norm() > 5e-9 * order * order * reference_norm(b));
   CHECK(problem.monitor.true_residual_norm() ==
-        doctest::Approx(reference_residual(tridiagonal<float>(1000), problem.x, b)).epsilon(0.3));
+        doctest::Approx(reference_residual(tridiagonal<float>(order), problem.x, b)).epsilon(0.3));
 }
 
 TEST_CASE_TEMPLATE("the scale of b changes nothing but the scale of x", M, BOTH_SPACES) {

@@ -51,7 +51,7 @@ std::size_t cg_iterations(const Operator& M, int side) {
 TEST_CASE_TEMPLATE("triangular solves and block inverses leave no residual", V, float,
                    cusp::complex<double>) {
   random_engine random(53);
-  for (const int order : {1, 2, 70, 9000}) {
+  for (const int order : {1, 2, 70, is_brief() ? 1500 : 9000}) {
     CAPTURE(order);
     const auto A = random_general<V>(random, order);
     cusp::triangular_solver<V, device> lower(A, cusp::triangle::lower),

@@ -1,6 +1,7 @@
 #include <cusp/elementwise.h>
 #include <cusp/spgemm_plan.h>
 
+#include "support/brief.h"
 #include "support/entries.h"
 
 namespace {
@@ -11,6 +12,7 @@ void check_sparse_product(cusp::coo_matrix<I, V, host> a, cusp::coo_matrix<I, V,
   cusp::csr_matrix<I, V, device> A = a, B = b, C, planned;
   cusp::multiply(A, B, C);
   CHECK((entries_of<V>(C) == reference_sparse_product(a, b)));
+  if (is_brief()) return;
 
   const cusp::spgemm_plan<I, device> plan(A, B);
   CHECK(plan.num_entries() == C.num_entries);

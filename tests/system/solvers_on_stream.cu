@@ -32,10 +32,11 @@ TEST_CASE("no solver or preconditioner under a stream's policy uses the default 
   const auto exec = cusp::cuda::par.on(stream);
   const auto check_solve = [&](const std::string& name, auto solve) {
     CAPTURE(name);
-    cusp::monitor<double> monitor(exec, b, 3000, is_brief() ? 1e-1 : 1e-7);
+    cusp::monitor<double> monitor(exec, b, is_brief() ? 6 : 3000, 1e-7);
     cusp::blas::fill(exec, x, 0);
     CHECK(avoids_default_stream([&] { solve(monitor); }));
-    CHECK(monitor.status() == status::converged);
+    CHECK((monitor.status() == status::converged ||
+           (is_brief() && monitor.status() == status::iteration_limit)));
   };
   const auto check_preconditioner = [&](const std::string& name, auto make) {
     check_solve(name, [&](auto& monitor) {
@@ -65,6 +66,7 @@ TEST_CASE("no solver or preconditioner under a stream's policy uses the default 
   });
   cusp::eigen::lanczos_options<double> options;
   options.computeEigVecs = true;
+  if (is_brief()) options.maxIter = 10;
   CHECK(avoids_default_stream([&] { cusp::eigen::lanczos(exec, A, values, vectors, options); }));
   CHECK(avoids_default_stream(
       [&] { cusp::relaxation::sor<double, device>(exec, A, 1.2)(exec, A, b, x); }));
