@@ -16,7 +16,7 @@ enum class solver_status : std::uint8_t {
   breakdown,        ///< The method met a zero divisor, so the matrix does not suit it.
   not_finite,       ///< A NaN or an infinity appeared.
   precision_limit,  ///< The recurrence met the tolerance, but the true residual is far above it.
-  least_squares     ///< No x meets the tolerance, and this one has the least residual.
+  least_squares     ///< x has the least residual for a matrix within the tolerance of A.
 };
 
 /// The status in words, such as "iteration limit".

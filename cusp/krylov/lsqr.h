@@ -156,8 +156,9 @@ namespace krylov {
 /// shortest of the minimisers. At and Mt are the *conjugate* transposes of A and M, and M is
 /// applied on the right. The other parameters are those of cg.
 ///
-/// If r cannot meet the tolerance, the solve ends with solver_status::least_squares once the norm
-/// of Mt At r is within the monitor's relative tolerance of ||A M|| ||r||.
+/// Unless r meets the tolerance first, the solve ends with solver_status::least_squares once the
+/// norm of Mt At r is within the monitor's relative tolerance of ||A M|| ||r||. That can happen on
+/// a solvable system too, if the tolerance times the condition number of A M is about 1 or more.
 /// \snippet tour_of_solvers.cpp lsqr
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
           class Preconditioner, class PreconditionerAdjoint>
