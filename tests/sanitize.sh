@@ -25,7 +25,7 @@ run_under() {
     command+=("$folder/gpu-tests" "$filter" --first="$2" --last="$3")
   fi
   local log start=$SECONDS outcome=passed
-  log=$("${command[@]}" 2>&1) || { outcome=FAILED && echo "$log" >&2; }
+  log=$(timeout 400 "${command[@]}" 2>&1) || { outcome=FAILED && echo "$log" >&2; }
   echo "$*: $outcome in $((SECONDS - start)) s"
   [ $outcome = passed ]
 }
@@ -36,13 +36,11 @@ check_with() (
   export filter=--test-suite-exclude=unsanitized
   local each=8 at_once status=0
   at_once=$(nproc)
-  case $1 in
-    initcheck) filter+=,cuSPARSE ;; # Its own scan reads unset memory.
-    racecheck)
-      export CUSP_TESTS_BRIEF=1 CUSP_MATRICES=
-      at_once=3 # Its kernels hold the GPU while they wait for the host.
-      ;;
-  esac
+  [ "$1" = memcheck ] || filter+=,cuSPARSE # The other tools flag cuSPARSE's own kernels.
+  if [ "$1" = racecheck ]; then
+    export CUSP_TESTS_BRIEF=1 CUSP_MATRICES=
+    at_once=1 # With several processes, batches that hold threaded cases can hang.
+  fi
   count=$("$folder/gpu-tests" "$filter" --count | grep -oE '[0-9]+$')
   for ((first = 1; first <= count; first += each)); do echo "$1 $first $((first + each - 1))"; done |
     xargs -L 1 -P "$at_once" bash -c 'run_under "$@"' _ || status=1
