@@ -70,6 +70,16 @@ class array1d : public detail::vector_t<T, MemorySpace> {
   /// The listed elements.
   array1d(std::initializer_list<T> elements) : vector(elements.begin(), elements.end()) {}
 
+  /// A copy.
+  array1d(const array1d&) = default;
+  /// Takes the elements. Unlike Thrust's, it is `noexcept`, so a growing `std::vector` of arrays or
+  /// matrices moves them and does not copy.
+  array1d(array1d&& other) noexcept : vector(std::move(other)) {}
+  /// Copies the elements.
+  array1d& operator=(const array1d&) = default;
+  /// Takes the elements.
+  array1d& operator=(array1d&&) = default;
+
   /// A copy of [first, last).
   template <class Iterator, std::enable_if_t<!std::is_arithmetic_v<Iterator>, int> = 0>
   array1d(Iterator first, Iterator last) : vector(first, last) {}

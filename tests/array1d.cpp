@@ -42,6 +42,14 @@ TEST_CASE_TEMPLATE("assignment keeps the address when there is room", M, BOTH_SP
   CHECK(holds(x, {8, 9, 0, 4}));
 }
 
+TEST_CASE_TEMPLATE("a growing std::vector moves its arrays", M, BOTH_SPACES) {
+  std::vector<cusp::array1d<int, M>> arrays(1, {4, 5});
+  const auto address = arrays[0].data();
+  arrays.resize(arrays.capacity() + 1);
+  CHECK(arrays[0].data() == address);
+  CHECK(holds(arrays[0], {4, 5}));
+}
+
 TEST_CASE("a host array holds types that own memory") {
   host_array<std::string> words(
       std::vector<std::string>{"a word that is too long to be inline", "b"});

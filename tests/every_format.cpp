@@ -8,6 +8,7 @@ TEST_CASE_TEMPLATE("every format converts to every other in both spaces", M, BOT
   for (const host_coo& given : assorted_matrices()) {
     const auto expected = dense_of(given);
     for_each_format<M>([&](auto source) {
+      static_assert(std::is_nothrow_move_constructible_v<decltype(source)>);
       if (!suits(source, given)) return;
       source = given;
       const auto check = [&](auto target) {
