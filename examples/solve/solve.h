@@ -71,7 +71,12 @@ static outcome solve_and_measure(const Matrix& A, Vector& x, const Vector& b, Ve
   outcome result;
   result.how = wanted.how;
   const double b_norm = cusp::blas::nrm2(b), unit = b_norm == 0 ? 1 : b_norm;
-  cusp::monitor<typename Vector::value_type> monitor(b, wanted.iteration_limit, wanted.tolerance);
+  // The relative tolerance also says when LSQR takes a matrix for singular, and a loose one would
+  // call a solvable system's residual the least there is.
+  const bool tests_singularity = wanted.how.solver == "lsqr" && A.num_rows == A.num_cols;
+  const double relative = tests_singularity ? std::min(wanted.tolerance, 1e-8) : wanted.tolerance,
+               absolute = std::isfinite(b_norm) ? (wanted.tolerance - relative) * b_norm : 0;
+  cusp::monitor<typename Vector::value_type> monitor(b, wanted.iteration_limit, relative, absolute);
   monitor.on_progress([&](std::size_t iteration, double norm) {
     result.history.push_back({iteration, norm / unit});
     if (wanted.progress) wanted.progress(iteration, norm / unit);

@@ -34,6 +34,8 @@ check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx
 check "general" gives 0 'BiCGStab with ILU(0)' upper.mtx
 check "wide" gives 0 'LSQR' wide.mtx
 check "tall" json_satisfies 'r["solved"] and r["status"] == "least squares"' tall.mtx --rhs b.mtx
+check "LSQR meets a loose tolerance" json_satisfies '0.01 < r["true_residual"] <= 0.1' \
+  -g poisson5pt:40 --solver lsqr --tolerance 0.1
 check "singular" gives 1 'b is outside its range' singular.mtx --rhs b.mtx --plot residuals.svg
 check "the plot" python3 -c 'import xml.dom.minidom as x; assert x.parse("residuals.svg").getElementsByTagName("polyline")'
 for solver in cg cr minres bicg bicgstab gmres lsqr; do
