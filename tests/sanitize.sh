@@ -8,16 +8,23 @@ export here folder=$1 CUSP_TEST_DATA=$here/data
 tools=("${@:2}")
 [ $# -gt 1 ] || tools=(memcheck initcheck racecheck)
 
+# racecheck checks only shared memory, which these do not use. The last is a step with no sum.
+export unshared='index_kernel|substitution_kernel|find_tile_rows|DeviceScanInitKernel|no_totalEJ'
+
+# Prints those that declare some after all. From sm_80 on, 1024 bytes may be the system's own.
+wrongly_excluded() (
+  set -o pipefail
+  cuobjdump --dump-resource-usage "$folder/gpu-tests" |
+    awk -v names="$unshared" 'previous ~ names && !/SHARED:(0|1024) / { print previous } { previous = $0 }'
+)
+
 # run_under TOOL FIRST LAST runs those cases, and run_under TOOL ranks the distributed ones.
 run_under() {
   # Tests provoke failed CUDA calls on purpose, and the library checks each of its own.
   local command=(compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 3 --report-api-errors no)
   if [ "$1" = racecheck ]; then
     command+=(--force-blocking-launches) # Or it loses track of threads' launches.
-    # These use no shared memory, which is all that it checks. The last is a step with no sum.
-    for kernel in index_kernel substitution_kernel find_tile_rows DeviceScanInitKernel no_totalEJ; do
-      command+=(--kernel-name-exclude "kns=$kernel")
-    done
+    for kernel in ${unshared//|/ }; do command+=(--kernel-name-exclude "kns=$kernel"); done
   fi
   if [ "$2" = ranks ]; then
     command=(env CUSP_MATRICES= "$here/support/on_ranks.sh" 2 "${command[@]}" "$folder/gpu-ranks-tests")
@@ -38,6 +45,8 @@ check_with() (
   at_once=$(nproc)
   [ "$1" = memcheck ] || filter+=,cuSPARSE # The other tools flag cuSPARSE's own kernels.
   if [ "$1" = racecheck ]; then
+    wrong=$(wrongly_excluded) || return
+    [ -z "$wrong" ] || { echo "sanitize.sh: these use shared memory: $wrong" >&2 && return 1; }
     export CUSP_TESTS_BRIEF=1 CUSP_MATRICES=
     at_once=1 # With several processes, batches that hold threaded cases can hang.
   fi
