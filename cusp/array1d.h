@@ -17,8 +17,7 @@
 #include <initializer_list>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T, class Space, class Allocator = typename default_memory_allocator<T, Space>::type>
 using vector_t =
@@ -39,7 +38,9 @@ constexpr bool is_own_array = false;
 template <class T>
 inline constexpr bool is_own_array<T, std::void_t<typename T::format>> = is_array<T>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A vector that owns its elements, with the whole interface of Thrust's vectors. Construction and
 /// assignment copy across memory spaces and element types.

@@ -11,7 +11,9 @@ CUSP_NAMESPACE_BEGIN
 template <class T, class MemorySpace>
 class array1d;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline void require_subarray(std::size_t start, std::size_t count, std::size_t size) {
   if (start > size || count > size - start) {
@@ -34,7 +36,9 @@ struct swap_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A vector over elements that live elsewhere. It is cheap to copy, and a kernel may take it by
 /// value. A raw pointer means host memory, so wrap one to GPU memory in `thrust::device_ptr`.

@@ -13,7 +13,9 @@ class array2d;
 template <class ArrayView, class Orientation = row_major>
 class array2d_view;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// The members that array2d and array2d_view share.
 template <class Values, class Orientation>
@@ -117,7 +119,9 @@ template <class A, class B>
 using if_both_dense =
     std::enable_if_t<has_format<A, array2d_format> && has_format<B, array2d_format>, int>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A dense matrix over an array that lives elsewhere.
 template <class ArrayView, class Orientation>
@@ -220,3 +224,5 @@ bool operator!=(const A& a, const B& b) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

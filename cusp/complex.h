@@ -53,7 +53,9 @@ CUSP_HOST_DEVICE T norm(const T& x) {
   return cusp::abs(x);
 }
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 using real_t = typename norm_type<T>::type;
@@ -88,5 +90,4 @@ CUSP_HOST_DEVICE bool is_finite(const T& x) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,10 +7,9 @@
 #include <cusp/copy.h>
 #include <cusp/sort.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(convert)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A copy would turn their negative indices into large positive ones.
 template <class Source, class Target>
@@ -53,7 +52,9 @@ void store_result(const Context& context, const Source& source, Target& target) 
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Converts a matrix to any format, memory space, index type and value type. Constructors and
 /// assignment call this. Entries keep their order within a row; duplicates add up in DIA and dense

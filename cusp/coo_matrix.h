@@ -9,7 +9,9 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class ValueType, class MemorySpace>
 class coo_matrix;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct entries_descend {
   template <class Row, class Column>
@@ -69,7 +71,9 @@ class coo_base : public matrix_base<IndexType, ValueType, MemorySpace, coo_forma
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A COO matrix over arrays that live elsewhere.
 template <class Rows, class Columns, class Values, class IndexType = typename Rows::value_type,
@@ -98,12 +102,16 @@ class coo_matrix_view
                         A.values) {}
 };
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class IndexArray, class ValueArray>
 using coo_view_of = coo_matrix_view<IndexArray, IndexArray, ValueArray>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A sparse matrix in coordinate form. Entries may repeat, and then add up.
 ///
@@ -174,3 +182,5 @@ auto make_coo_matrix_view(Matrix&& A) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

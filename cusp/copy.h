@@ -5,10 +5,9 @@
 #include <cusp/detail/dense_access.h>
 #include <cusp/system/hooks.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(copy)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // COO's row indices or CSR's row offsets.
 template <class Matrix>
@@ -81,7 +80,9 @@ void copy_arrays(const Source& from, Target& to, Next next) {
   set_shape(to, from.num_rows, from.num_cols, from.num_entries);
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Copies an array or matrix to one of the same format, across memory spaces and element types.
 /// The target is resized, so a view must have the capacity. A copy between host and GPU waits.

@@ -9,7 +9,9 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class ValueType, class MemorySpace>
 class csr_matrix;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// The arrays and members that csr_matrix and csr_matrix_view share.
 template <class Offsets, class Columns, class Values, class IndexType, class ValueType,
@@ -33,7 +35,9 @@ class csr_base : public matrix_base<IndexType, ValueType, MemorySpace, csr_forma
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A CSR matrix over arrays that live elsewhere. A kernel may take it by value.
 template <class Offsets, class Columns, class Values,
@@ -128,3 +132,5 @@ detail::whole_view_t<Matrix> make_csr_matrix_view(Matrix&& A) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

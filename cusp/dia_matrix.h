@@ -10,7 +10,9 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class ValueType, class MemorySpace>
 class dia_matrix;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// The arrays and members that dia_matrix and dia_matrix_view share.
 template <class Offsets, class Values, class IndexType, class ValueType, class MemorySpace>
@@ -37,7 +39,9 @@ class dia_base : public matrix_base<IndexType, ValueType, MemorySpace, dia_forma
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A DIA matrix over arrays that live elsewhere.
 template <class Offsets, class Values, class IndexType = typename Offsets::value_type,
@@ -130,3 +134,5 @@ detail::whole_view_t<Matrix> make_dia_matrix_view(Matrix&& A) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

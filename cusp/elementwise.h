@@ -5,10 +5,9 @@
 #include <cusp/functional.h>
 #include <cusp/products/merge.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(elementwise)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr const char* elementwise_name = "cusp::elementwise";
 
@@ -25,7 +24,9 @@ struct combine_elements {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// C(i, j) = operation(A(i, j), B(i, j)). C is resized and may be an operand.
 ///

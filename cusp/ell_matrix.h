@@ -10,7 +10,9 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class ValueType, class MemorySpace>
 class ell_matrix;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// The arrays and members that ell_matrix and ell_matrix_view share.
 template <class Columns, class Values, class IndexType, class ValueType, class MemorySpace>
@@ -41,7 +43,9 @@ class ell_base : public matrix_base<IndexType, ValueType, MemorySpace, ell_forma
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// An ELL matrix over arrays that live elsewhere.
 template <class Columns, class Values, class IndexType = typename Columns::value_type,
@@ -133,3 +137,5 @@ detail::whole_view_t<Matrix> make_ell_matrix_view(Matrix&& A) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

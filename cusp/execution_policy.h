@@ -27,10 +27,11 @@ CUSP_NAMESPACE_BEGIN
 /// \snippet tour_of_data.cpp execution_policy
 using thrust::execution_policy;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T, class Plain = std::decay_t<T>>
 constexpr bool is_policy = std::is_base_of_v<any_policy<Plain>, Plain>;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,7 +5,6 @@
 #include <cusp/convert.h>
 #include <cusp/detail/optimized_access.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(offsets_to_indices)
 CUSP_DECLARE_HOOK(indices_to_offsets)
 CUSP_DECLARE_HOOK(extract_diagonal)
@@ -13,7 +12,7 @@ CUSP_DECLARE_HOOK(count_diagonals)
 CUSP_DECLARE_HOOK(compute_max_entries_per_row)
 CUSP_DECLARE_HOOK(compute_optimal_entries_per_row)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Entry k's value if it is on the diagonal, and zero if not. In CSR that needs no search: the entry
 // must lie in the row that has its column's number.
@@ -56,7 +55,9 @@ struct visit_with_row {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Expands row offsets to one row index for each entry. `indices` already has that size.
 /// \throws invalid_input_exception if the last offset differs from it.

@@ -9,8 +9,7 @@
 
 #include <cuda/std/functional>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// `Operation(x, value)` as a function of x.
 template <class T, class Operation>
@@ -32,7 +31,9 @@ struct on_pair {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// `x + value`, for the value that it is constructed from.
 template <class T>

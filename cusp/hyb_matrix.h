@@ -2,6 +2,7 @@
 /// The hybrid format: ELL for the start of each row, and COO for the rest of the long ones.
 #pragma once
 
+#include <cusp/conversion/coo_presentation.h>
 #include <cusp/ell_matrix.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -9,7 +10,13 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class ValueType, class MemorySpace>
 class hyb_matrix;
 
-namespace detail {
+// ell_matrix.h brings this file before it gets to its own classes.
+template <class IndexType, class ValueType, class MemorySpace>
+class ell_matrix;
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// The arrays and members that hyb_matrix and hyb_matrix_view share.
 template <class Ell, class Coo, class IndexType, class ValueType, class MemorySpace>
@@ -34,7 +41,9 @@ class hyb_base : public matrix_base<IndexType, ValueType, MemorySpace, hyb_forma
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A HYB matrix over arrays that live elsewhere.
 template <class Ell, class Coo, class IndexType = typename Ell::index_type,
@@ -110,3 +119,5 @@ class hyb_matrix : public detail::hyb_base<ell_matrix<IndexType, ValueType, Memo
 };
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

@@ -5,15 +5,16 @@
 #include <cusp/blas/blas.h>
 #include <cusp/detail/matrix_base.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // True of the library's preconditioners but the diagonal one. They take any contiguous vectors and
 // follow the policy's stream.
 template <class Operator>
 constexpr bool is_costly_preconditioner = false;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// The base of an operator. Add `operator()(x, y)`, which sets y = A x, and the operator works in
 /// multiply and in the solvers. Those hand it contiguous arrays.

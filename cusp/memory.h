@@ -14,6 +14,15 @@
 #  include <cusp/system/cuda/memory.h>
 #endif
 
+#if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CPP
+CUSP_NAMESPACE_BEGIN_IN(system::cpp)
+
+struct device_par_t : execution_policy<device_par_t>,
+                      allocator_aware<decltype(thrust::cpp::par)> {};
+
+CUSP_NAMESPACE_END
+#endif
+
 CUSP_NAMESPACE_BEGIN
 
 /// The CPU's memory. Like every memory space it is also an execution policy.
@@ -27,10 +36,6 @@ using device_memory = system::omp::par_t;
 #elif THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_TBB
 using device_memory = system::tbb::par_t;
 #else
-namespace system::cpp {
-struct device_par_t : execution_policy<device_par_t>,
-                      allocator_aware<decltype(thrust::cpp::par)> {};
-}  // namespace system::cpp
 using device_memory = system::cpp::device_par_t;
 #endif
 
@@ -50,7 +55,9 @@ struct default_memory_allocator {
 #endif
 };
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T, class... Others>
 constexpr bool is_one_of = std::disjunction_v<std::is_same<T, Others>...>;
@@ -60,7 +67,9 @@ using common_space_t = std::conditional_t<
     is_one_of<host_memory, Spaces...>, host_memory,
     std::conditional_t<is_one_of<device_memory, Spaces...>, device_memory, any_memory>>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// The space that operands from several spaces have in common.
 template <class M1, class M2 = any_memory, class M3 = any_memory, class M4 = any_memory>
@@ -100,7 +109,9 @@ inline std::size_t scratch_pool_size() {
 #endif
 }
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Reference>
 constexpr bool is_device_reference = false;
@@ -137,5 +148,4 @@ constexpr bool is_on_gpu = CUSP_DEVICE_IS_GPU && std::is_same_v<space_t<Operand>
 template <class Operand>
 constexpr bool is_on_host = std::is_same_v<space_t<Operand>, host_memory>;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -16,8 +16,7 @@
 #include <memory>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Choice, class Default>
 using unless_default =
@@ -40,7 +39,9 @@ struct as_smoother<relaxation::jacobi<V, M>> : exactly<precond::jacobi_smoother<
 template <class V, class M>
 struct as_smoother<relaxation::polynomial<V, M>> : exactly<precond::polynomial_smoother<V, M>> {};
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A multigrid hierarchy. A method such as precond::aggregation::smoothed_aggregation fills it.
 ///

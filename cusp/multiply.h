@@ -9,12 +9,11 @@
 #include <cusp/products/sparse.h>
 #include <cusp/system/hooks.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(multiply)
 CUSP_DECLARE_HOOK(generalized_spmv)
 CUSP_DECLARE_HOOK(generalized_spgemm)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Policy, class Operator, class X, class Y>
 void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& x, Y& y) {
@@ -76,7 +75,9 @@ void fold_vector(const char* function, const Context& context, const Matrix& A, 
   });
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// C = A B. Every product gives the same bits on every run, and C may be an operand.
 ///
@@ -200,3 +201,5 @@ void generalized_spgemm(const Left& A, const Right& B, Product&& C, Initialize i
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

@@ -9,8 +9,7 @@
 
 #include <ostream>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Finds the first number that narrowing would turn into infinity or strip of its digits.
 struct narrow_step {
@@ -66,7 +65,9 @@ class contiguous_rows {
   scratch<Value, Context> values_;
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// What optimize chose for a matrix. `operator<<` puts it in words.
 struct optimization_summary {
@@ -227,14 +228,18 @@ class optimized_matrix
   detail::kept<ValueType, context_type> diagonal_;
 };
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Storage, class Matrix, class Space>
 using optimized_t =
     optimized_matrix<typename Matrix::index_type, value_t<Matrix>, Space,
                      std::conditional_t<std::is_void_v<Storage>, value_t<Matrix>, Storage>>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Encodes a sparse matrix so that its products move fewer bytes, without changing a value. Each
 /// part of the matrix gets the form that suits it. Products differ from CSR's in rounding only, and

@@ -9,7 +9,9 @@ CUSP_NAMESPACE_BEGIN
 template <class IndexType, class MemorySpace>
 class permutation_matrix;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Rows and columns are moved if asked. The result is sorted, and may replace A.
 template <class Context, class Permutation, class Matrix, class Target>
@@ -62,7 +64,9 @@ class permutation_base : public matrix_base<IndexType, IndexType, MemorySpace, p
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A permutation over an array that lives elsewhere.
 template <class Array, class IndexType = typename Array::value_type,
@@ -146,3 +150,5 @@ detail::whole_view_t<Matrix> make_permutation_matrix_view(Matrix&& P) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

@@ -53,3 +53,5 @@ void print_matrix(const Matrix& A) {
 }
 
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

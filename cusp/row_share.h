@@ -25,7 +25,9 @@ struct row_share {
   std::size_t total_rows = 0;  ///< Receives the rows of the whole matrix.
 };
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct row_span {
   std::size_t first, count;
@@ -61,5 +63,4 @@ void with_wanted_rows(row_share<Matrix>& share, std::size_t rows, Fill fill) {
   share.first_row = start(share.part), share.total_rows = rows;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -11,13 +11,12 @@
 
 #include <cuda/std/functional>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(counting_sort)
 CUSP_DECLARE_HOOK(counting_sort_by_key)
 CUSP_DECLARE_HOOK(sort_by_row)
 CUSP_DECLARE_HOOK(sort_by_row_and_column)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 struct is_beyond {
@@ -35,7 +34,9 @@ void require_key_range(const char* function, const Context& context, const Keys&
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Sorts an array or view.
 template <class Policy, class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>>

@@ -4,10 +4,9 @@
 
 #include <cusp/convert.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(transpose)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr const char* transpose_name = "cusp::transpose";
 
@@ -106,7 +105,9 @@ void conjugate(const Context& context, Matrix& A) {
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// At = the transpose of A, without conjugation. At is resized, and may be A or have another
 /// format. Its rows are sorted if A is sorted by row.

@@ -83,9 +83,6 @@ class triangular_solver : public detail::stored_operator<triangular_solver<Value
   array1d<ValueType, MemorySpace> reciprocals_;
 };
 
-template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<triangular_solver<V, M>> = true;
-
 /// Solves T x = b once, for a triangle T of A; see triangular_solver. x may be b.
 template <class Policy, class Matrix, class X, class B>
 void triangular_solve(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
@@ -99,5 +96,12 @@ template <class Matrix, class X, class B>
 void triangular_solve(const Matrix& A, X&& x, const B& b, triangle part) {
   cusp::triangular_solve(detail::default_policy<X, B>{}, A, x, b, part);
 }
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class V, class M>
+inline constexpr bool is_costly_preconditioner<triangular_solver<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <ostream>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr const char* verify_name = "invalid matrix";
 
@@ -70,7 +69,9 @@ void verify(const Matrix& A) {
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// Checks array sizes, index ranges, the order of COO's rows and CSR's offsets, and the count of
 /// entries. Duplicates are valid; a padded array2d is not.

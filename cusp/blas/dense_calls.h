@@ -7,8 +7,7 @@
 /// The value of CUSP_HOST_BLAS_SYSTEM that sends gemm on the CPU to CBLAS.
 #define CUSP_HOST_BLAS_CBLAS 1
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Holds the output of one call, and makes its inputs.
 template <class Policy, class Output, class... Inputs>
@@ -158,5 +157,4 @@ constexpr bool host_gemm_uses_cblas = true;
 constexpr bool host_gemm_uses_cblas = false;
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 
 #include <tuple>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // `is_flipped` says that the storage holds the transpose, as that of a row-major matrix does.
 template <class T>
@@ -85,5 +84,4 @@ auto routine_for(Routines... routines) {
       std::tuple(routines...));
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -10,7 +10,6 @@
 #include <cusp/blas/dense_calls.h>
 #include <cusp/system/hooks.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(gemv)
 CUSP_DECLARE_HOOK(symv)
 CUSP_DECLARE_HOOK(ger)
@@ -18,7 +17,7 @@ CUSP_DECLARE_HOOK(syr)
 CUSP_DECLARE_HOOK(trmv)
 CUSP_DECLARE_HOOK(trsv)
 
-namespace blas {
+CUSP_NAMESPACE_BEGIN_IN(blas)
 
 /// y = alpha A x + beta y.
 template <class Policy, class MatrixA, class X, class Y>
@@ -110,5 +109,4 @@ void trsv(const MatrixA& A, X&& x) {
   blas::trsv(detail::default_policy<MatrixA, X>{}, A, x);
 }
 
-}  // namespace blas
 CUSP_NAMESPACE_END

@@ -10,7 +10,6 @@
 #include <cusp/blas/dense_calls.h>
 #include <cusp/system/hooks.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(gemm)
 CUSP_DECLARE_HOOK(symm)
 CUSP_DECLARE_HOOK(syrk)
@@ -18,7 +17,7 @@ CUSP_DECLARE_HOOK(syr2k)
 CUSP_DECLARE_HOOK(trmm)
 CUSP_DECLARE_HOOK(trsm)
 
-namespace blas {
+CUSP_NAMESPACE_BEGIN_IN(blas)
 
 /// C = alpha A B + beta C. On the CPU, as in CUSP, it links no library unless
 /// `CUSP_HOST_BLAS_SYSTEM` is defined as `CUSP_HOST_BLAS_CBLAS`, which is much faster for large
@@ -125,5 +124,4 @@ void trsm(const MatrixA& A, MatrixB&& B, const detail::value_t<MatrixB>& alpha =
   blas::trsm(detail::default_policy<MatrixA, MatrixB>{}, A, B, alpha);
 }
 
-}  // namespace blas
 CUSP_NAMESPACE_END

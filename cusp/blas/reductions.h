@@ -13,7 +13,6 @@
 
 #include <cuda/std/limits>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(dot)
 CUSP_DECLARE_HOOK(dotc)
 CUSP_DECLARE_HOOK(asum)
@@ -22,7 +21,7 @@ CUSP_DECLARE_HOOK(nrm2)
 CUSP_DECLARE_HOOK(nrmmax)
 CUSP_DECLARE_HOOK(amax)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Array>
 using norm_t = real_t<value_t<Array>>;
@@ -54,9 +53,9 @@ CUSP_HOST_DEVICE auto euclidean_norm(const any_policy<Policy>& exec, const X& x)
   return unit * ::cuda::std::sqrt(sum_level1(function, exec, square_step<Real, true>{unit}, x));
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace blas {
+CUSP_NAMESPACE_BEGIN_IN(blas)
 
 /// The sum of x[i] y[i], in x's value type.
 template <class Policy, class X, class Y>
@@ -169,5 +168,4 @@ int amax(const X& x) {
   return blas::amax(detail::default_policy<X>{}, x);
 }
 
-}  // namespace blas
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 
 #include <cstdio>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 CUSP_CALLS_ANYTHING
 template <class First, class Other>
@@ -101,5 +100,4 @@ void copy_distributed(const any_policy<Policy>& exec, const X& x, Y& y) {
       "cusp::blas::copy", [&](const auto& from, auto& to) { copy_anywhere(exec, from, to); }, x, y);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/complex.h>
 #include <cusp/system/range.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 struct axpy_step {
@@ -131,5 +130,4 @@ struct largest_step {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

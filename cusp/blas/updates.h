@@ -13,7 +13,6 @@
 #include <cusp/copy.h>
 #include <cusp/system/hooks.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(axpy)
 CUSP_DECLARE_HOOK(axpby)
 CUSP_DECLARE_HOOK(axpbypcz)
@@ -21,7 +20,7 @@ CUSP_DECLARE_HOOK(xmy)
 CUSP_DECLARE_HOOK(fill)
 CUSP_DECLARE_HOOK(scal)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class... Types>
 struct working {
@@ -43,10 +42,10 @@ using working_t =
                                             (std::is_integral_v<value_t<Arrays>> && ...),
                                         Scalar, bool>>::type;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
 /// Basic linear algebra on arrays and views.
-namespace blas {
+CUSP_NAMESPACE_BEGIN_IN(blas)
 
 /// y += alpha x.
 template <class Policy, class X, class Y, class Scalar>
@@ -175,5 +174,4 @@ void scal(X&& x, const Scalar& alpha) {
   blas::scal(detail::default_policy<X>{}, x, alpha);
 }
 
-}  // namespace blas
 CUSP_NAMESPACE_END

@@ -20,8 +20,7 @@ extern "C" {
 #  include <cublas_api.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct transposed_if {
   bool value;
@@ -153,5 +152,4 @@ struct blas_library<cuda_context, T> {
 };
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

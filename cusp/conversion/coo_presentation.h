@@ -1,7 +1,7 @@
 // The coo_view_type of the formats that are not COO.
 #pragma once
 
-#include <cusp/coo_matrix.h>
+#include <cusp/detail/row_arrays.h>
 #include <cusp/iterator/join_iterator.h>
 
 #include <thrust/iterator/permutation_iterator.h>
@@ -9,7 +9,13 @@
 #include <memory>
 
 CUSP_NAMESPACE_BEGIN
-namespace detail {
+
+template <class IndexType, class ValueType, class MemorySpace>
+class coo_matrix;
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Indices that the view owns, with the position of each entry's value.
 template <class I, class Space>
@@ -94,5 +100,7 @@ class coo_presentation
   std::shared_ptr<places_t<View>> places_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END
+
+// Last, because it brings the other formats, which need this file.
+#include <cusp/coo_matrix.h>

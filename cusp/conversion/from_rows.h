@@ -4,8 +4,7 @@
 #include <cusp/conversion/row_statistics.h>
 #include <cusp/conversion/to_rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Source>
 auto offsets_of(const Source& A) {
@@ -199,5 +198,4 @@ void to_vector(const Context& context, const Source& A, Target& target) {
   result.commit();
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/detail/row_offsets.h>
 #include <cusp/detail/sparse_access.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr const char* convert_name = "cusp::convert";
 
@@ -112,5 +111,4 @@ void check_indices(const char* function, const Context& context, const Matrix& A
                                           prefix(A.column_indices, A.num_entries), A.num_cols);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/detail/row_offsets.h>
 #include <cusp/system/select.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct longest {
   std::size_t length = 0;
@@ -77,5 +76,4 @@ auto occupied_diagonals(const Context& context, std::size_t rows, std::size_t co
   return select_positions(context, rows + columns, is_marked{is_used.data()});
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

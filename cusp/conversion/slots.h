@@ -5,8 +5,7 @@
 
 #include <cusp/detail/dense_access.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Where a slot's value lies in the matrix's array.
 enum slot_position : std::int64_t {};
@@ -80,5 +79,4 @@ inline std::size_t aligned_pitch(std::size_t rows, std::size_t alignment = defau
   return divide_up(rows, alignment) * alignment;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/convert.h>
 #include <cusp/detail/row_order.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The arrays of a CSR matrix without any room past its entries.
 template <class Matrix>
@@ -93,5 +92,4 @@ void store_rows(const Context& context, result_shape shape, Target& target,
   store_result(context, coo_over(shape.rows, shape.columns, rows, columns, values), target);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 #include <cusp/detail/optimized_access.h>
 #include <cusp/system/select.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // In one pass, since both are often gathered through the same indices.
 struct copy_two_step {
@@ -180,5 +179,4 @@ decltype(auto) as_coo(const char* function, const Context& context, const Matrix
   return in_format<plain_coo, typename Matrix::index_type>(function, context, A);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -44,12 +44,37 @@
 #  define CUSP_BACK_END on_cpp
 #endif
 
+// The back end's namespace is the innermost, so that programs can open cusp::krylov and the like.
+#define CUSP_NAMESPACE_BEGIN_IN(NAME) \
+  namespace cusp::NAME {              \
+  inline namespace CUSP_BACK_END {
 #define CUSP_NAMESPACE_BEGIN \
   namespace cusp {           \
   inline namespace CUSP_BACK_END {
 #define CUSP_NAMESPACE_END \
   }                        \
   }
+
+// A program may give any of our namespaces a `detail` of its own, which must not hide cusp::detail.
+#define CUSP_SHARE_DETAIL_WITH(NAME) \
+  namespace cusp::NAME::detail {     \
+  using namespace ::cusp::detail;    \
+  }
+namespace cusp::detail {}
+CUSP_SHARE_DETAIL_WITH(blas)
+CUSP_SHARE_DETAIL_WITH(cusparse)
+CUSP_SHARE_DETAIL_WITH(distributed)
+CUSP_SHARE_DETAIL_WITH(eigen)
+CUSP_SHARE_DETAIL_WITH(gallery)
+CUSP_SHARE_DETAIL_WITH(graph)
+CUSP_SHARE_DETAIL_WITH(interop)
+CUSP_SHARE_DETAIL_WITH(io)
+CUSP_SHARE_DETAIL_WITH(krylov)
+CUSP_SHARE_DETAIL_WITH(lapack)
+CUSP_SHARE_DETAIL_WITH(precond)
+CUSP_SHARE_DETAIL_WITH(precond::aggregation)
+CUSP_SHARE_DETAIL_WITH(relaxation)
+#undef CUSP_SHARE_DETAIL_WITH
 
 #ifdef __CUDACC__
 #  define CUSP_HOST_DEVICE __host__ __device__

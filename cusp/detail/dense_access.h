@@ -3,8 +3,7 @@
 
 #include <cusp/array1d.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Iterator>
 struct dense_elements {
@@ -186,5 +185,4 @@ void copy_dense(const any_policy<Policy>& exec, const Source& source, Target& ta
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/blas/run.h>
 #include <cusp/system/radix_sort.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class... Hints>
 void ignore(const Hints&...) {}
@@ -89,5 +88,4 @@ void sort_entries(const char* function, const Context& context, bool by_column_t
              });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

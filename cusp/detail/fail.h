@@ -9,8 +9,7 @@
 #include <sstream>
 #include <string>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // By value, so that literals of every length share an instantiation.
 template <class... Parts>
@@ -56,5 +55,4 @@ inline std::uint64_t checked_product(const char* function, std::uint64_t a, std:
   return a * b;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -26,7 +26,9 @@ struct distributed_array_format : distributed_format {};  ///< A vector that is 
 struct row_major {};     ///< The elements of a row are adjacent.
 struct column_major {};  ///< The elements of a column are adjacent.
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Standard and Thrust vectors have no tag and count as arrays.
 template <class T, class = void>
@@ -52,5 +54,4 @@ struct exactly {
 template <class...>
 constexpr bool never = false;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <numeric>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// Solves with a small matrix by LU factors with row exchanges, on the host.
 template <class ValueType, class MemorySpace>
@@ -65,5 +64,4 @@ class lu_solver : public linear_operator<ValueType, MemorySpace> {
   std::vector<std::size_t> order_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

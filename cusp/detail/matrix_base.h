@@ -6,8 +6,7 @@
 #include <cusp/detail/format.h>
 #include <cusp/memory.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// A shape and the types that describe a matrix. Programs may change the shape directly.
 template <class IndexType, class ValueType, class MemorySpace, class Format>
@@ -70,5 +69,4 @@ using whole_view_t = std::conditional_t<std::is_const_v<std::remove_reference_t<
                                         typename std::decay_t<Matrix>::const_view,
                                         typename std::decay_t<Matrix>::view>;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/detail/dense_access.h>
 #include <cusp/system/products.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct optimized_access {
   template <class Matrix>
@@ -56,5 +55,4 @@ struct optimized_access {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 
 #include <memory>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <auto Destroy>
 struct destroy_with {
@@ -19,5 +18,4 @@ struct destroy_with {
 template <class Handle, auto Destroy>
 using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroy_with<Destroy>>;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

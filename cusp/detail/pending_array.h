@@ -3,8 +3,7 @@
 
 #include <cusp/array1d_view.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Gives an array without storage `size` elements that hold anything.
 template <class Array>
@@ -114,5 +113,4 @@ class pending_copy {
   pending_array<To> to_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/convert.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Gives a freshly built matrix to the user's, without a copy if their types agree.
 template <class Built, class Target>
@@ -20,5 +19,4 @@ void deliver(Built& built, Target& target) {
 template <class Array>
 using view_t = array1d_view<decltype(std::declval<Array&>().begin())>;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

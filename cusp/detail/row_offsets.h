@@ -6,8 +6,7 @@
 
 #include <cuda/std/functional>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Offsets, class Visit>
 struct visit_entries {
@@ -121,5 +120,4 @@ std::size_t last_offset(const Context& context, const Offsets& offsets) {
   return static_cast<std::size_t>(fetch_element(context, offsets, offsets.size() - 1));
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

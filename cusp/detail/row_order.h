@@ -4,8 +4,7 @@
 #include <cusp/detail/row_offsets.h>
 #include <cusp/system/bits.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 enum class duplicates : std::uint8_t { allowed, refused };
 
@@ -68,5 +67,4 @@ struct known_pattern {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

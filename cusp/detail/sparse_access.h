@@ -4,8 +4,7 @@
 #include <cusp/copy.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix>
 void require_arrays(const char* function, const Matrix& A) {
@@ -88,5 +87,4 @@ void resize_sparse(Matrix& A, std::size_t rows, std::size_t columns, std::size_t
   set_shape(A, rows, columns, entries);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -9,8 +9,7 @@
 #include <cusp/products/vector.h>
 #include <cusp/system/trace.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A checked copy of a square matrix from any space, with sorted rows and no duplicates.
 template <class V, class Space, class I = int, class Policy, class Matrix>
@@ -108,5 +107,4 @@ class stored_operator : public linear_operator<ValueType, MemorySpace> {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,9 +5,7 @@
 #include <cusp/blas/blas.h>
 #include <cusp/distributed/layout.h>
 
-CUSP_NAMESPACE_BEGIN
-
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// A layout, and this rank's part of it in any kind of array.
 template <class Local>
@@ -36,9 +34,9 @@ class spread_array {
   distributed::layout layout_;
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace distributed {
+CUSP_NAMESPACE_BEGIN_IN(distributed)
 
 /// A vector of which each rank holds consecutive elements, in `local`.
 ///
@@ -73,5 +71,4 @@ class array1d : public detail::spread_array<cusp::array1d<ValueType, MemorySpace
   array1d(const array1d<OtherValue, OtherSpace>& other) : base(other.layout(), other.local) {}
 };
 
-}  // namespace distributed
 CUSP_NAMESPACE_END

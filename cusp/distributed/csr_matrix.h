@@ -5,8 +5,7 @@
 #include <cusp/distributed/array1d.h>
 #include <cusp/distributed/detail/matrix_parts.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace distributed {
+CUSP_NAMESPACE_BEGIN_IN(distributed)
 
 /// A square matrix of which each rank holds consecutive rows, for multiply and the Krylov solvers.
 /// Its vectors are shared as its rows are. `num_rows`, `num_cols` and `num_entries` are global.
@@ -89,5 +88,4 @@ class csr_matrix
   std::shared_ptr<const parts_type> parts_;
 };
 
-}  // namespace distributed
 CUSP_NAMESPACE_END

@@ -9,14 +9,12 @@
 #  include <mpi-ext.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-
 /// Vectors, matrices and preconditioners that are spread over MPI's ranks.
 ///
 /// Every constructor and algorithm is collective: all ranks call it, in the same order. An error on
 /// any rank is thrown on all of them. The communicator must outlive its last use, but objects may
 /// be destroyed after `MPI_Finalize`.
-namespace distributed {
+CUSP_NAMESPACE_BEGIN_IN(distributed)
 
 /// Consecutive shares, in the order of the ranks. Shares may be unequal or empty.
 class layout {
@@ -63,5 +61,4 @@ inline bool is_cuda_aware() {
 #endif
 }
 
-}  // namespace distributed
 CUSP_NAMESPACE_END

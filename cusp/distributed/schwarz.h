@@ -7,9 +7,7 @@
 
 #include <optional>
 
-CUSP_NAMESPACE_BEGIN
-
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct store_residual {
@@ -20,9 +18,9 @@ struct store_residual {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace distributed {
+CUSP_NAMESPACE_BEGIN_IN(distributed)
 
 /// The options of schwarz.
 struct schwarz_options {
@@ -136,5 +134,4 @@ class schwarz : public detail::matrix_base<IndexType, typename Local::value_type
   mutable cusp::array1d<V, Space> residual_, change_;
 };
 
-}  // namespace distributed
 CUSP_NAMESPACE_END

@@ -4,10 +4,8 @@
 
 #include <cusp/eigen/detail/subspace.h>
 
-CUSP_NAMESPACE_BEGIN
-
 /// Eigenvalues and eigenvectors of matrices and operators.
-namespace eigen {
+CUSP_NAMESPACE_BEGIN_IN(eigen)
 
 /// Makes H, an array2d in any space, the Hessenberg matrix of `k` steps from a fixed random vector.
 /// Its order is k, or less if the steps run out of new directions. Its outer eigenvalues
@@ -27,5 +25,4 @@ void arnoldi(const Matrix& A, Hessenberg&& H, std::size_t k = 10) {
   eigen::arnoldi(detail::default_policy<Matrix>{}, A, H, k);
 }
 
-}  // namespace eigen
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/eigen/detail/subspace.h>
 #include <cusp/eigen/lanczos_options.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // One start vector sees each eigenvalue once, however often it occurs. So searches are repeated,
 // each orthogonal to the eigenvectors so far, until one finds nothing that is wanted.
@@ -130,9 +129,9 @@ class lanczos_searches {
   double norm_ = 0;
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace eigen {
+CUSP_NAMESPACE_BEGIN_IN(eigen)
 
 /// Finds eigenvalues at the ends of the spectrum of a Hermitian matrix or operator, each as often
 /// as it occurs. It keeps a vector for each step, so lobpcg suits slow cases better.
@@ -197,5 +196,4 @@ solver_status lanczos(const Matrix& A, Values&& values) {
                         detail::small_matrix<detail::promoted_t<detail::value_t<Matrix>, float>>());
 }
 
-}  // namespace eigen
 CUSP_NAMESPACE_END

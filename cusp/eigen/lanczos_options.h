@@ -7,8 +7,7 @@
 #include <iostream>
 #include <limits>
 
-CUSP_NAMESPACE_BEGIN
-namespace eigen {
+CUSP_NAMESPACE_BEGIN_IN(eigen)
 
 /// Which eigenvalues are wanted.
 enum SpectrumPart : std::uint8_t {
@@ -59,5 +58,4 @@ struct lanczos_options {
   }
 };
 
-}  // namespace eigen
 CUSP_NAMESPACE_END

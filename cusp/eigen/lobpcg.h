@@ -4,8 +4,7 @@
 
 #include <cusp/eigen/detail/subspace.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The search space holds the pairs' vectors X, the last changes P to them, and their preconditioned
 // residuals W. It is kept orthonormal, as Hetmaniuk and Lehoucq propose, which keeps it stable.
@@ -131,9 +130,9 @@ auto column_of(Vectors& X, [[maybe_unused]] std::size_t j) {
 template <class T>
 using unless_flag = std::enable_if_t<!std::is_arithmetic_v<std::decay_t<T>>, int>;
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace eigen {
+CUSP_NAMESPACE_BEGIN_IN(eigen)
 
 /// Finds the largest or smallest eigenpairs of a Hermitian matrix or operator.
 ///
@@ -217,5 +216,4 @@ solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, bool largest
   return eigen::lobpcg(A, values, X, monitor, largest);
 }
 
-}  // namespace eigen
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/eigen/arnoldi.h>
 #include <cusp/precond/diagonal.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct modulus_term {
   using sum_type = double;
@@ -27,9 +26,9 @@ double scaled_ritz_radius(const any_policy<Policy>& exec, const Matrix& A, const
                                              }));
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace eigen {
+CUSP_NAMESPACE_BEGIN_IN(eigen)
 
 /// Gershgorin's upper bound: the largest sum of the moduli in a row.
 template <class Policy, class Matrix>
@@ -103,5 +102,4 @@ double estimate_rho_Dinv_A(const Matrix& A) {
   return eigen::estimate_rho_Dinv_A(detail::default_policy<Matrix>{}, A);
 }
 
-}  // namespace eigen
 CUSP_NAMESPACE_END

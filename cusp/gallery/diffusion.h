@@ -6,8 +6,7 @@
 
 #include <cmath>
 
-CUSP_NAMESPACE_BEGIN
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 struct disc_type {};       ///< The base of the discretisations.
 struct FE : disc_type {};  ///< Bilinear finite elements.
@@ -43,5 +42,4 @@ void diffusion(Matrix& A, std::size_t m, std::size_t n, double eps = 1e-5,
   detail::build_stencil_matrix(function, A, std::move(points), std::array{m, n});
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/array2d.h>
 #include <cusp/gallery/stencil.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The nodes of an m x n x k block of unit cubes' corners, whose neighbours at x = 0 are held still.
 struct elastic_block {
@@ -88,9 +87,9 @@ struct write_elastic_row {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// The stiffness of a beam of unit cubes with trilinear elements and Young's modulus 1, clamped at
 /// x = 0. It has m x n x k free nodes, with 3 adjacent unknowns each. `coordinates`, an array2d in
@@ -132,5 +131,4 @@ void elasticity(Matrix& A, Coordinates& coordinates, std::size_t m, std::size_t 
                block, false);
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END

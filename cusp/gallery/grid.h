@@ -4,8 +4,7 @@
 
 #include <cusp/gallery/stencil.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// On an m x n grid: 1 for each of the 4 nearest neighbours, and no diagonal.
 template <class Matrix>
@@ -19,5 +18,4 @@ void grid3d(Matrix& A, std::size_t m, std::size_t n, std::size_t k) {
   detail::build_box_stencil("cusp::gallery::grid3d", A, 0, 1, 3, std::array{m, n, k});
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 
 #include <cusp/gallery/stencil.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// On an m x n grid: 4 at the centre and -1 at the 4 nearest neighbours.
 template <class Matrix>
@@ -32,5 +31,4 @@ void poisson27pt(Matrix& A, std::size_t m, std::size_t n, std::size_t k) {
   detail::build_box_stencil("cusp::gallery::poisson27pt", A, 26, -1, 3, std::array{m, n, k});
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <cstdlib>
 
-CUSP_NAMESPACE_BEGIN
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// A matrix with a 1 at each of `samples` random places, sorted, with repeats merged. As in CUSP,
 /// it seeds the C library's `rand()` from its arguments and draws from that.
@@ -28,7 +27,8 @@ void random(Matrix& A, std::size_t rows, std::size_t columns, std::size_t sample
   });
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END
 
 #include <cusp/legacy/random.h>
+
+#include <cusp/legacy/includes.h>

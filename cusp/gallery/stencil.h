@@ -12,8 +12,7 @@
 #include <array>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, std::size_t Dimensions>
 struct stencil_point {
@@ -164,13 +163,13 @@ void build_from_tuples(Matrix& A, const Stencil& stencil, const Grid& grid,
                        {static_cast<std::size_t>(thrust::get<Axes>(grid))...});
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
 /// Model problems. Point (x, y, z) of an m x n x k grid is row x + m y + m n z. Neighbours outside
 /// the grid are dropped, columns ascend, and zeros are not stored. A matrix is built in its own
 /// memory space; one that its index type cannot hold throws invalid_input_exception at once. The
 /// Poisson matrices and generate_matrix_from_stencil also fill a row_share.
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// The matrix of a stencil on a grid of any dimension.
 /// \param A The result.
@@ -182,5 +181,6 @@ void generate_matrix_from_stencil(Matrix& A, const Stencil& stencil, const Grid&
                             std::make_index_sequence<thrust::tuple_size<Grid>::value>{});
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

@@ -4,10 +4,9 @@
 
 #include <cusp/graph/detail/search.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(breadth_first_search)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct choose_parent {
   const int *neighbours, *levels;
@@ -26,9 +25,9 @@ struct parent_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Follows the edges from rows to columns, starting at `source`. `labels` has an element for each
 /// vertex, and gets its distance, or -1 if it is not reached. Without `mark_levels` it gets the
@@ -64,7 +63,6 @@ void breadth_first_search(const Matrix& G, std::size_t source, Labels&& labels,
                                      mark_levels);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END
 
 #include <cusp/legacy/breadth_first_search.h>

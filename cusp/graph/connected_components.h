@@ -4,11 +4,10 @@
 
 #include <cusp/graph/detail/search.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(connected_components)
 
 /// Algorithms on the pattern of a square sparse matrix. They wait for their stream.
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Returns the number of components, whatever the edges' directions. `labels` has an element for
 /// each vertex, and gets its component. They are numbered from 0 in the order of their lowest
@@ -32,5 +31,4 @@ std::size_t connected_components(const Matrix& G, Labels&& labels) {
   return graph::connected_components(detail::default_policy<Matrix, Labels>{}, G, labels);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

@@ -6,10 +6,9 @@
 #include <cusp/system/hooks.h>
 #include <cusp/system/radix_sort.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(hilbert_curve)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Skilling's transform from coordinates to the distance along the curve.
 template <class Points>
@@ -60,9 +59,9 @@ struct assign_part_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Cuts the Hilbert curve through the points into `num_parts` runs of equal count, and gives each
 /// point its run in `parts`. `coordinates` is an array2d with a row of 2 or 3 for each point.
@@ -107,5 +106,4 @@ void hilbert_curve(const Points& coordinates, std::size_t num_parts, Parts&& par
                               parts);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

@@ -6,10 +6,9 @@
 
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(maximal_independent_set)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A vertex's key is 0 once it is excluded, the largest once it is chosen, and else its priority.
 constexpr std::uint64_t excluded_key = 0, chosen_key = UINT64_MAX;
@@ -98,9 +97,9 @@ struct membership_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Chooses vertices that are more than `k` edges apart, until no other can be added, and returns
 /// their number. `stencil` is resized, and gets 1 for those and 0 for the others. An entry joins
@@ -134,5 +133,4 @@ std::size_t maximal_independent_set(const Matrix& G, Stencil&& stencil, std::siz
   return graph::maximal_independent_set(detail::default_policy<Matrix, Stencil>{}, G, stencil, k);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

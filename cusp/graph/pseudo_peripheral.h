@@ -5,10 +5,9 @@
 #include <cusp/blas/steps.h>
 #include <cusp/graph/detail/periphery.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(pseudo_peripheral_vertex)
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Returns a vertex that is about as far from some other as any is, in the component where that
 /// distance is greatest; -1 if there is no vertex. `levels` has an element for each vertex, and
@@ -53,5 +52,4 @@ typename Matrix::index_type pseudo_peripheral_vertex(const Matrix& G) {
   return graph::pseudo_peripheral_vertex(detail::default_policy<Matrix>{}, G);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

@@ -7,10 +7,9 @@
 
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(symmetric_rcm)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct level_and_degree {
   graph_view G;
@@ -121,9 +120,9 @@ scratch<int, Context> reverse_cuthill_mckee(const Context& context,
   return places;
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Finds an ordering of small bandwidth: `P.permutation[old]` is a vertex's new number. P is
 /// resized. An entry joins its row and column in both directions. The result is the same in both
@@ -150,7 +149,6 @@ void symmetric_rcm(const Matrix& G, Permutation&& P) {
   return graph::symmetric_rcm(detail::default_policy<Matrix, Permutation>{}, G, P);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END
 
 #include <cusp/legacy/symmetric_rcm.h>

@@ -7,10 +7,9 @@
 
 #include <cuda/std/bit>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(vertex_coloring)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A vertex is coloured once all its lower neighbours are, which gives the serial result.
 struct colour_visit {
@@ -54,9 +53,9 @@ struct colour_count_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Gives each vertex, in index order, the lowest colour from 0 that no neighbour has, and returns
 /// the number of colours. `colors` has an element for each vertex. An entry joins its row and
@@ -88,5 +87,4 @@ std::size_t vertex_coloring(const Matrix& G, Colors&& colors) {
   return graph::vertex_coloring(detail::default_policy<Matrix, Colors>{}, G, colors);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

@@ -8,9 +8,7 @@
 #include <cusp/interop/detail/cusparse_calls.h>
 #include <cusp/interop/detail/pointers.h>
 
-CUSP_NAMESPACE_BEGIN
-
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline void destroy_descriptor(cusparseConstSpMatDescr_t A) {
   cusparseDestroySpMat(A);
@@ -63,9 +61,9 @@ auto described_matrix(Descriptor* A) {
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace interop {
+CUSP_NAMESPACE_BEGIN_IN(interop)
 
 /// Owns a cuSPARSE descriptor, though not its elements, and converts to it. It can be moved.
 /// \tparam Handle Such as `cusparseSpMatDescr_t` or `cusparseConstDnVecDescr_t`.
@@ -153,5 +151,4 @@ auto array2d_view_of(Descriptor* B) {
                                                        by_rows ? pitch : 1, by_rows ? 1 : pitch);
 }
 
-}  // namespace interop
 CUSP_NAMESPACE_END

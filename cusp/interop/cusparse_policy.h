@@ -5,8 +5,7 @@
 #include <cusp/interop/detail/cusparse_calls.h>
 #include <cusp/multiply.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail::through_cusparse {
+CUSP_NAMESPACE_BEGIN_IN(detail::through_cusparse)
 
 constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
@@ -114,10 +113,10 @@ void times_sparse(const cuda_context& context, const Left& A, const Right& B, Ta
   });
 }
 
-}  // namespace detail::through_cusparse
+CUSP_NAMESPACE_END
 
 /// cuSPARSE as a back end.
-namespace cusparse {
+CUSP_NAMESPACE_BEGIN_IN(cusparse)
 
 /// The type of `par`.
 struct par_t : thrust::cuda::execution_policy<par_t> {
@@ -168,5 +167,4 @@ void multiply(par_t& exec, const Left& A, const Right& B, Product& C) {
   }
 }
 
-}  // namespace cusparse
 CUSP_NAMESPACE_END

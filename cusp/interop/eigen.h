@@ -8,9 +8,7 @@
 
 #include <Eigen/SparseCore>
 
-CUSP_NAMESPACE_BEGIN
-
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T, class Plain = std::decay_t<T>>
 constexpr bool is_eigen_sparse = std::is_base_of_v<Eigen::SparseCompressedBase<Plain>, Plain>;
@@ -43,9 +41,9 @@ auto* eigen_pointer(Array& array) {
       contiguous_begin(array));
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace interop {
+CUSP_NAMESPACE_BEGIN_IN(interop)
 
 /// A csr_matrix_view of a row-major `Eigen::SparseMatrix`, or of a map or reference to one.
 /// \throws invalid_input_exception if it is not compressed.
@@ -114,5 +112,4 @@ auto as_eigen(Matrix&& A) {
   }
 }
 
-}  // namespace interop
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <cuda/std/mdspan>
 #include <cuda/std/span>
 
-CUSP_NAMESPACE_BEGIN
-namespace interop {
+CUSP_NAMESPACE_BEGIN_IN(interop)
 
 /// A span over a contiguous array or view, which a kernel may take. That of a `const` array is
 /// read-only.
@@ -53,5 +52,4 @@ auto view_of(::cuda::std::mdspan<T, Extents, Layout> span) {
       span.stride(1));
 }
 
-}  // namespace interop
 CUSP_NAMESPACE_END

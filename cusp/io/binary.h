@@ -8,8 +8,7 @@
 #include <cusp/io/detail/files.h>
 #include <cusp/io/detail/sorted_coo.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix>
 void read_binary(Matrix& A, std::istream& in, const std::string& name) {
@@ -66,9 +65,9 @@ void write_binary(const Matrix& A, std::ostream& out) {
   write(entries.values.data(), entries.num_entries);
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace io {
+CUSP_NAMESPACE_BEGIN_IN(io)
 
 /// Reads a binary file into any format and space, sorted by row and column.
 /// \throws io_exception if its length or an index does not fit its header. A is then as it was.
@@ -98,5 +97,6 @@ void write_binary_stream(const Matrix& A, std::ostream& out) {
   detail::require_written("cusp::io::write_binary_stream", out);
 }
 
-}  // namespace io
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

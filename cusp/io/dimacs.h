@@ -10,8 +10,7 @@
 
 #include <thrust/tuple.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix>
 class dimacs_reader {
@@ -110,9 +109,9 @@ void write_dimacs(const Matrix& A, const Terminals& terminals, std::ostream& out
   sink.flush();
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace io {
+CUSP_NAMESPACE_BEGIN_IN(io)
 
 /// Reads the arcs into any format and space, sorted by row and column, and returns the source and
 /// the sink as a `thrust::tuple`: from 0, or -1 if the file names none.
@@ -144,5 +143,6 @@ void write_dimacs_stream(const Matrix& A, const Terminals& terminals, std::ostre
   detail::require_written("cusp::io::write_dimacs_stream", out);
 }
 
-}  // namespace io
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

@@ -8,8 +8,7 @@
 #include <cusp/io/detail/matrix_market_entries.h>
 #include <cusp/io/detail/text_sink.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I>
 void require_mm_fits(const text_source& source, const mm_header& header, const char* what,
@@ -108,10 +107,10 @@ void write_matrix_market(const Matrix& A, std::ostream& out) {
   sink.flush();
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
 /// Files.
-namespace io {
+CUSP_NAMESPACE_BEGIN_IN(io)
 
 /// Reads a Matrix Market file into a matrix or array of any format and memory space.
 ///
@@ -149,5 +148,6 @@ void write_matrix_market_stream(const Matrix& A, std::ostream& out) {
   detail::require_written("cusp::io::write_matrix_market_stream", out);
 }
 
-}  // namespace io
 CUSP_NAMESPACE_END
+
+#include <cusp/legacy/includes.h>

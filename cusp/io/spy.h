@@ -11,8 +11,7 @@
 #include <cmath>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Entries counted in square bins of `side` rows and columns.
 struct spy_bins {
@@ -85,9 +84,9 @@ inline void draw_bins(const spy_bins& bins, text_sink& svg) {
   }
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace io {
+CUSP_NAMESPACE_BEGIN_IN(io)
 
 /// Draws a matrix's pattern as SVG. Entries are counted in at most 256 x 256 bins, where the matrix
 /// is, and fuller bins are darker. The picture is under 1 MB for any matrix.
@@ -122,5 +121,4 @@ void write_spy(const Matrix& A, const std::string& file_name) {
   detail::replace_file(file_name, [&](std::ostream& out) { io::write_spy(A, out); });
 }
 
-}  // namespace io
 CUSP_NAMESPACE_END

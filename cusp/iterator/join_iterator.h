@@ -12,8 +12,7 @@
 
 #include <tuple>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Iterator>
 using reference_t = typename ::cuda::std::iterator_traits<Iterator>::reference;
@@ -80,7 +79,9 @@ auto join(const Arguments& given, std::index_sequence<Part...>) {
                 std::get<parts + Part>(given)...);
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// `make_join_iterator(n1, ..., nk, first1, ..., firstk, index)` is an iterator whose element i is
 /// element `index[i]` of the k ranges laid end to end.

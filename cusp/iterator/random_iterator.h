@@ -8,8 +8,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 CUSP_HOST_DEVICE T from_random_bits(std::uint64_t bits) {
@@ -32,7 +31,9 @@ struct random_at {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A range whose element i is a hash of i and a seed, the same in every memory space. Floating
 /// values, and both parts of complex ones, lie in [0, 1]; integers take their whole range.

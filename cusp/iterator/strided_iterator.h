@@ -9,15 +9,16 @@
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct times_stride {
   std::ptrdiff_t stride;
   CUSP_HOST_DEVICE std::ptrdiff_t operator()(std::ptrdiff_t i) const { return i * stride; }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
 
 /// A writable range of every `stride`-th element of another.
 template <class Iterator>

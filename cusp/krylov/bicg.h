@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(bicg)
 
-namespace detail::bicg_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::bicg_steps)
 
 template <class V>
 struct scalars : checked<checks::before_counting> {
@@ -65,9 +64,9 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
   run.conclude(b, r, p);
 }
 
-}  // namespace detail::bicg_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by BiCG, for any square A. At and Mt are the *conjugate* transposes of A and M;
 /// see cusp::adjoint. The iteration that ends the solve is not counted. The other parameters are
@@ -112,5 +111,4 @@ void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b) {
   krylov::bicg(A, At, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

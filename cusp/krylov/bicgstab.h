@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(bicgstab)
 
-namespace detail::bicgstab_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::bicgstab_steps)
 
 template <class V>
 struct scalars : checked<checks::halfway_too> {
@@ -115,9 +114,9 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   run.conclude(b, r, p);
 }
 
-}  // namespace detail::bicgstab_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by BiCGStab, for any square A. M is applied on the right, so the monitor sees
 /// b - A x. It does so twice in an iteration, and an iteration that ends halfway is not counted.
@@ -158,5 +157,4 @@ void bicgstab(const Matrix& A, X&& x, const B& b) {
   krylov::bicgstab(A, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

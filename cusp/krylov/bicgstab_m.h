@@ -5,10 +5,9 @@
 #include <cusp/krylov/bicgstab.h>
 #include <cusp/krylov/detail/shifted_systems.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(bicgstab_m)
 
-namespace detail::bicgstab_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::bicgstab_steps)
 
 // The halfway residual is r + omega t, and the one before it is that plus alpha v.
 template <class V>
@@ -60,9 +59,9 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
   systems.conclude(b, r, p);
 }
 
-}  // namespace detail::bicgstab_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// As cg_m, for any square A, with two products an iteration for all the shifts.
 /// \snippet tour_of_solvers.cpp bicgstab_m
@@ -95,5 +94,4 @@ void bicgstab_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma) {
   krylov::bicgstab_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

@@ -5,11 +5,10 @@
 #include <cusp/block_monitor.h>
 #include <cusp/krylov/detail/block_cg.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(cg)
 
 /// Iterative solvers for linear systems.
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by conjugate gradients, for a Hermitian positive definite A and M.
 ///
@@ -70,5 +69,4 @@ void cg(const Matrix& A, X&& x, const B& b) {
   krylov::cg(A, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

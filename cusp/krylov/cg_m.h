@@ -5,10 +5,9 @@
 #include <cusp/krylov/cg.h>
 #include <cusp/krylov/detail/shifted_systems.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(cg_m)
 
-namespace detail::cg_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
 template <class V>
 struct follow_step {
@@ -46,9 +45,9 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
   systems.conclude(b, r, p);
 }
 
-}  // namespace detail::cg_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves (A + sigma[s] I) x_s = b for every shift, with one product an iteration for them all. A
 /// is Hermitian positive definite.
@@ -85,5 +84,4 @@ void cg_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma) {
   krylov::cg_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(cr)
 
-namespace detail::cr_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::cr_steps)
 
 template <class V>
 struct scalars : checked<> {
@@ -74,9 +73,9 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   run.conclude(b, r, az);
 }
 
-}  // namespace detail::cr_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by conjugate residuals, for a Hermitian A and a Hermitian positive definite M. It
 /// may break down if A is indefinite; minres does not. The parameters are those of cg.
@@ -115,5 +114,4 @@ void cr(const Matrix& A, X&& x, const B& b) {
   krylov::cr(A, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

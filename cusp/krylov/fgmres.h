@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/gmres_cycles.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(fgmres)
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// As gmres, for a preconditioner that may differ from call to call, such as an inner solve. It
 /// keeps twice as many vectors.
@@ -50,5 +49,4 @@ void fgmres(const Matrix& A, X&& x, const B& b, std::size_t restart) {
   krylov::fgmres(A, x, b, restart, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

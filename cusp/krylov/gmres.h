@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/gmres_cycles.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(gmres)
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by GMRES, for any square A. It keeps `restart` vectors, and then starts again.
 ///
@@ -54,5 +53,4 @@ void gmres(const Matrix& A, X&& x, const B& b, std::size_t restart) {
   krylov::gmres(A, x, b, restart, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

@@ -6,10 +6,9 @@
 #include <cusp/krylov/detail/solver_run.h>
 #include <cusp/transpose.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(lsqr)
 
-namespace detail::lsqr_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::lsqr_steps)
 
 // In the names of Paige and Saunders. `largest` is a lower bound on the norm of A M.
 template <class V, class Real = real_t<V>>
@@ -148,9 +147,9 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
   run.conclude(norm, is_least ? solver_status::least_squares : solver_status::precision_limit);
 }
 
-}  // namespace detail::lsqr_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Minimises the norm of r = b - A x by LSQR. From x = 0 and with no preconditioner, it finds the
 /// shortest of the minimisers. At and Mt are the *conjugate* transposes of A and M, and M is
@@ -208,5 +207,4 @@ void lsqr(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
   krylov::lsqr(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

@@ -4,10 +4,9 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(minres)
 
-namespace detail::minres_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::minres_steps)
 
 // In the names of Paige and Saunders. Lanczos gives alpha and beta, and the rotation (c, s) turns
 // them into a column (epsilon, delta, gamma) of a triangular matrix.
@@ -141,9 +140,9 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   run.conclude(b, r, q);
 }
 
-}  // namespace detail::minres_steps
+CUSP_NAMESPACE_END
 
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by MINRES, for a Hermitian A that may be indefinite. M must be Hermitian positive
 /// definite; if it is not, the status is a breakdown. The parameters are those of cg.
@@ -182,5 +181,4 @@ void minres(const Matrix& A, X&& x, const B& b) {
   krylov::minres(A, x, b, monitor);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

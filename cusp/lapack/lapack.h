@@ -9,7 +9,6 @@
 #include <cusp/copy.h>
 #include <cusp/lapack/operands.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(getrf)
 CUSP_DECLARE_HOOK(potrf)
 CUSP_DECLARE_HOOK(sytrf)
@@ -24,7 +23,7 @@ CUSP_DECLARE_HOOK(stev)
 CUSP_DECLARE_HOOK(sygv)
 
 /// Dense linear algebra on the host.
-namespace lapack {
+CUSP_NAMESPACE_BEGIN_IN(lapack)
 
 /// Replaces A by its LU factors, with row exchanges in `pivots`.
 template <class Policy, class Matrix, class Pivots>
@@ -295,5 +294,4 @@ void sygv(const Matrix& A, const Right& B, Values&& values, Vectors&& vectors) {
   lapack::sygv(host_memory{}, A, B, values, vectors);
 }
 
-}  // namespace lapack
 CUSP_NAMESPACE_END

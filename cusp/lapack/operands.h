@@ -17,8 +17,7 @@
 #define CUSP_LAPACK(REAL, COMPLEX) \
   detail::routine_for<T>(LAPACKE_s##REAL, LAPACKE_d##REAL, LAPACKE_c##COMPLEX, LAPACKE_z##COMPLEX)
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A column-major copy, so that a failure leaves the caller's matrix alone.
 template <class T>
@@ -91,5 +90,4 @@ pivot_array checked_pivots(const char* function, const Pivots& given, std::size_
   return pivots;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail::old_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::old_steps)
 
 // Sends the set-up's steps to the members of the options.
 template <class Options>
@@ -47,9 +46,9 @@ void galerkin_product(policy<Options>& exec, const Matrix& R, const Matrix& A, c
   exec.options->galerkin_product(R, A, P, RAP);
 }
 
-}  // namespace detail::old_steps
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The last argument of smoothed_aggregation's constructor in CUSP 0.4 and 0.5.
 template <class IndexType, class ValueType, class MemorySpace>
@@ -100,5 +99,4 @@ class smoothed_aggregation_options {
   auto policy() const { return detail::old_steps::policy<smoothed_aggregation_options>{{}, this}; }
 };
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

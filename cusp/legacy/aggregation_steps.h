@@ -4,8 +4,7 @@
 
 #include <cusp/precond/aggregation/smooth_prolongator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// As the function of smooth_prolongator.h, with omega before rho. Once this header is included,
 /// this is the one that a call without a policy finds.
@@ -16,5 +15,4 @@ void smooth_prolongator(const Matrix& S, const Tentative& T, Prolongator& P, dou
   aggregation::smooth_prolongator(detail::default_policy<Matrix>{}, S, T, P, rho_Dinv_S, omega);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

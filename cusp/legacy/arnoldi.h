@@ -4,8 +4,7 @@
 
 #include <cusp/eigen/arnoldi.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace krylov {
+CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 using eigen::arnoldi;
 
@@ -20,5 +19,4 @@ void lanczos(const Matrix& A, Tridiagonal& H, std::size_t k = 10) {
   cusp::convert(T, H);
 }
 
-}  // namespace krylov
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 #include <cusp/blas/reductions.h>
 #include <cusp/blas/updates.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 using if_iterator = std::enable_if_t<!is_policy<T> && !is_array<T>, int>;
@@ -18,9 +17,9 @@ auto as_long_as(First first, First last, Start start) {
   return make_array1d_view(start, start + (last - first));
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace blas {
+CUSP_NAMESPACE_BEGIN_IN(blas)
 
 /// \name Iterator forms
 /// Each does what the routine of its name does to arrays.
@@ -80,5 +79,4 @@ auto nrmmax(X first, X last) {
 }
 /// \}
 
-}  // namespace blas
 CUSP_NAMESPACE_END

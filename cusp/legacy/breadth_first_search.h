@@ -4,8 +4,7 @@
 
 #include <cusp/graph/breadth_first_search.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Marks parents if `MarkParents`, and else levels.
 template <bool MarkParents, class Matrix, class Labels>
@@ -13,5 +12,4 @@ void breadth_first_search(const Matrix& G, std::size_t source, Labels&& labels) 
   graph::breadth_first_search(G, source, labels, !MarkParents);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

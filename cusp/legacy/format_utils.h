@@ -5,8 +5,7 @@
 #include <cusp/format_utils.h>
 #include <cusp/sort.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 using cusp::extract_diagonal;
 using cusp::indices_to_offsets;
@@ -14,5 +13,4 @@ using cusp::offsets_to_indices;
 using cusp::sort_by_row;
 using cusp::sort_by_row_and_column;
 
-}  // namespace detail
 CUSP_NAMESPACE_END

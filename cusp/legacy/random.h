@@ -4,8 +4,7 @@
 
 #include <cusp/gallery/random.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace gallery {
+CUSP_NAMESPACE_BEGIN_IN(gallery)
 
 /// As random(A, rows, columns, samples).
 template <class Matrix, detail::if_matrix<Matrix> = 0>
@@ -13,5 +12,4 @@ void random(std::size_t rows, std::size_t columns, std::size_t samples, Matrix& 
   gallery::random(A, rows, columns, samples);
 }
 
-}  // namespace gallery
 CUSP_NAMESPACE_END

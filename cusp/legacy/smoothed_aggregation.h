@@ -4,8 +4,7 @@
 
 #include <cusp/legacy/aggregation_options.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The old name of aggregation::smoothed_aggregation.
 template <class IndexType, class ValueType, class MemorySpace>
@@ -20,5 +19,4 @@ class smoothed_aggregation
             aggregation::smoothed_aggregation_options<IndexType, ValueType, MemorySpace>(theta)) {}
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/graph/symmetric_rcm.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace graph {
+CUSP_NAMESPACE_BEGIN_IN(graph)
 
 /// Reorders G itself.
 template <class Matrix>
@@ -15,5 +14,4 @@ void symmetric_rcm(Matrix& G) {
   P.symmetric_permute(G);
 }
 
-}  // namespace graph
 CUSP_NAMESPACE_END

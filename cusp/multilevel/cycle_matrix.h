@@ -5,8 +5,7 @@
 #include <cusp/optimize.h>
 #include <cusp/precond/detail/chebyshev_steps.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 enum class cycle_job : std::uint8_t { assign, add, residual, scale, smooth };
 
@@ -122,5 +121,4 @@ class cycle_matrix {
   encoded_rows<I, V, Context, encoding_for::keeps> wide_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/system/kept.h>
 #include <cusp/system/lanes.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // One step of Gauss-Jordan elimination, for a run of a row. A pivot that is only rounding error
 // comes from a null space; its unknown is pinned instead, which keeps the inverse definite.
@@ -84,5 +83,4 @@ class dense_inverse {
   kept<V, Context> elements_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

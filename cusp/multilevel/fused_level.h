@@ -3,8 +3,7 @@
 
 #include <cusp/multilevel/cycle_matrix.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I, class V, class Space>
 struct fused_level {
@@ -43,5 +42,4 @@ double estimate_scaled_radius(const Context& context, const V* reciprocals, std:
   return 1.06 * norm(y) / norm(x);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -10,8 +10,7 @@
 #include <cusp/products/block.h>
 #include <cusp/system/prepared_rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Index>
 struct is_left_out {
@@ -261,5 +260,4 @@ class encoded_rows {
   prepared_rows<source, Context> tiles_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 #include <cusp/system/row_lanes.h>
 #include <cusp/system/scan.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Runs, class I>
 struct store_run {
@@ -93,5 +92,4 @@ class gathered_rows {
   kept<Value, Context> values_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <cusp/detail/row_order.h>
 #include <cusp/optimized/gathered_rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr std::size_t panel_width = 4096;
 
@@ -88,5 +87,4 @@ void join_panels(const Context& context, Sum* parts, std::size_t rows, std::size
   for_each_element(context, finish_parts<Index, Sum, Step>{step, add}, reads(positions(rows)));
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 
 #include <climits>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Below this mean, pieces cost about as much as 16-bit columns and leave most lanes idle.
 constexpr int fewest_entries_per_piece = 20;
@@ -218,5 +217,4 @@ class sliced_rows {
   Index num_rows_ = 0;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/hyb_matrix.h>
 #include <cusp/precond/detail/biconjugation.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The operator w_t w, which approximates the inverse of a Hermitian positive definite matrix.
 /// \snippet tour_of_solvers.cpp ainv
@@ -159,13 +158,15 @@ class nonsym_bridson_ainv
   detail::dropping dropping_;
 };
 
-}  // namespace precond
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::scaled_bridson_ainv<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::scaled_bridson_ainv<V, M>> = true;
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::bridson_ainv<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::bridson_ainv<V, M>> = true;
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::nonsym_bridson_ainv<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::nonsym_bridson_ainv<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/detail/stored_operator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Element (i, j) of the block that holds row i is at inverse[j * rows + i], so that neighbouring
 // threads read neighbouring elements.
@@ -76,9 +75,9 @@ struct multiply_block_row {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The inverse of A's diagonal blocks. It suits several unknowns to a node, numbered together.
 /// \snippet tour_of_solvers.cpp block_jacobi
@@ -143,9 +142,11 @@ class block_jacobi
   array1d<ValueType, MemorySpace> inverses_;
 };
 
-}  // namespace precond
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::block_jacobi<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::block_jacobi<V, M>> = true;
 
 CUSP_NAMESPACE_END

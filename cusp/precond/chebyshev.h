@@ -7,8 +7,7 @@
 #include <cusp/optimize.h>
 #include <cusp/precond/detail/chebyshev_steps.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// A polynomial in D^-1 A, times D^-1, that approximates the inverse of a Hermitian positive
 /// definite A. It trades a solver's inner products for products with an optimized copy of A.
@@ -87,9 +86,11 @@ class chebyshev
   diagonal<ValueType, MemorySpace> jacobi_;
 };
 
-}  // namespace precond
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::chebyshev<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::chebyshev<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/format_utils.h>
 #include <cusp/linear_operator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct check_diagonal_step {
   bool inverts;
@@ -43,10 +42,10 @@ array1d<V, Space> nonzero_diagonal(const char* function, const any_policy<Policy
   return result;
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
 /// Preconditioners: operators that apply an approximate inverse.
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The operator y = x / diag(A). Solvers fuse it into their other steps, so it costs little.
 /// \snippet tour_of_solvers.cpp diagonal
@@ -107,5 +106,4 @@ class diagonal : public linear_operator<ValueType, MemorySpace> {
   array1d<ValueType, MemorySpace> reciprocals_;
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

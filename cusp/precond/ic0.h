@@ -4,8 +4,7 @@
 
 #include <cusp/precond/detail/incomplete_factors.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The operator (L D L^H)^-1 for a Hermitian positive definite A, which stores both its triangles.
 /// L has the pattern of the lower one. It is computed and applied as ilu0 is, with U = D L^H.
@@ -36,9 +35,11 @@ class ic0
   static constexpr const char* name = "cusp::precond::ic0";
 };
 
-}  // namespace precond
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::ic0<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::ic0<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/precond/detail/incomplete_factors.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// The operator (L U)^-1, where L and U have A's pattern and L U equals A on it. It is computed and
 /// applied in its memory space, with the speed of a triangular_solver.
@@ -34,9 +33,11 @@ class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, Val
   static constexpr const char* name = "cusp::precond::ilu0";
 };
 
-}  // namespace precond
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V, class M>
-inline constexpr bool detail::is_costly_preconditioner<precond::ilu0<V, M>> = true;
+inline constexpr bool is_costly_preconditioner<precond::ilu0<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #  include <cusp/system/cuda/block_product.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Calls product(x, term, row_step) with vectors whose elements are bundles of `Bytes`.
 template <class Sum, int Bytes, class X, class Y, class Product>
@@ -155,5 +154,4 @@ void multiply_block(const Context& context, const Matrix& A, const B& b, C& c) {
                     y);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

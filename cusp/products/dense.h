@@ -4,8 +4,7 @@
 #include <cusp/array2d.h>
 #include <cusp/products/vector.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class A, class B>
 void require_inner_dimension(const char* function, const A& a, const B& b) {
@@ -61,5 +60,4 @@ void for_each_column(const Context& context, const A& a, const B& b, C& c, Produ
                lay_out<column_major>(to.data(), c.num_rows, c.num_cols, c.num_rows));
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/products/vector.h>
 #include <cusp/system/ranks.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Checks that a vector is shared among the ranks as an operator's rows are.
 template <class Ranks, class Operator, class Vector>
@@ -33,5 +32,4 @@ void multiply_distributed(const Context& context, const Operator& A, const X& x,
   ranks.together([&] { context.wait(); });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -10,8 +10,7 @@
 #include <cusp/products/groups.h>
 #include <cusp/products/semiring.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Left, class Right>
 struct terms_of_entry {
@@ -203,5 +202,4 @@ void multiply_masked(const char* function, const Context& context, const Left& a
                      found.data(), store{raw_begin(C.values), raw_begin(C.values), initialize}});
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/convert.h>
 #include <cusp/system/products.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Group g is place (rows[g], columns[g]), and has entries order[starts[g]] to order[starts[g + 1] -
 // 1].
@@ -73,5 +72,4 @@ auto concatenated(const Context& context, const A& a, const B& b) {
   return both;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <cusp/conversion/sorted_rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Left, class Right, class V, class Operation>
 struct merged_rows {
@@ -152,5 +151,4 @@ void merge_entries(const char* function, const Context& context, const Left& A, 
   });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

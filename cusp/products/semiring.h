@@ -4,8 +4,7 @@
 #include <cusp/system/sparse_arrays.h>
 #include <cusp/uninitialized.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A user's reduction names no neutral element, so the empty fold is one.
 template <class T, class Reduce>
@@ -67,5 +66,4 @@ struct store_fold {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <optional>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The GPU's kernels give a row of A to one warp or block, count its terms in 32 bits, and sweep the
 // columns with a bitmap. What is too large for that is expanded and sorted, which is always even.
@@ -176,5 +175,4 @@ void multiply_sparse(const Context& context, const Left& a, const Right& b, Targ
   });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

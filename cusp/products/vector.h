@@ -6,8 +6,7 @@
 #include <cusp/iterator/strided_iterator.h>
 #include <cusp/system/slot_product.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr const char* multiply_name = "cusp::multiply";
 
@@ -147,5 +146,4 @@ void scatter_vector(const Context& context, const X& given, const Permutation& P
   });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 #include <cusp/graph/vertex_coloring.h>
 #include <cusp/relaxation/sweep.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix, class V, class B, class X>
 struct relax_row {
@@ -30,9 +29,9 @@ struct relax_row {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace relaxation {
+CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// Solves each row in turn for its own unknown. The rows go by the colours of
 /// graph::vertex_coloring, in every memory space, and those of one colour at once. It is fastest
@@ -134,5 +133,4 @@ class gauss_seidel
   std::uint64_t pattern_ = 0;
 };
 
-}  // namespace relaxation
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/relaxation/sweep.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct jacobi_step {
@@ -16,9 +15,9 @@ struct jacobi_step {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace relaxation {
+CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// x += omega D^-1 (b - A x).
 /// \snippet tour_of_solvers.cpp jacobi
@@ -86,5 +85,4 @@ class jacobi
   static constexpr const char* name = "cusp::relaxation::jacobi";
 };
 
-}  // namespace relaxation
 CUSP_NAMESPACE_END

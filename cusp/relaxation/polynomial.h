@@ -5,8 +5,7 @@
 #include <cusp/eigen/spectral_radius.h>
 #include <cusp/relaxation/sweep.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The cubic whose roots are Chebyshev's in [lowest, highest], from its highest coefficient to a 1.
 inline std::vector<double> chebyshev_cubic(double lowest, double highest) {
@@ -20,9 +19,9 @@ inline std::vector<double> chebyshev_cubic(double lowest, double highest) {
   return coefficients;
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace relaxation {
+CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// x += p(A) (b - A x). The constructors take the polynomial 1 - t p(t) that multiplies the error,
 /// and a sweep takes p itself. Both go from the highest coefficient to the lowest.
@@ -125,5 +124,4 @@ class polynomial
   bool is_chebyshev_ = true;
 };
 
-}  // namespace relaxation
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <optional>
 
-CUSP_NAMESPACE_BEGIN
-namespace relaxation {
+CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// Gauss-Seidel in which each row's change is multiplied by omega as it is made.
 template <class ValueType, class MemorySpace>
@@ -70,5 +69,4 @@ class sor : public detail::relaxation_base<sor<ValueType, MemorySpace>, ValueTyp
   static constexpr const char* name = "cusp::relaxation::sor";
 };
 
-}  // namespace relaxation
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/multiply.h>
 #include <cusp/precond/diagonal.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Method, class Matrix, class B, class X>
 void require_sweep_shape(const char* function, const Method& method, const Matrix& A, const B& b,
@@ -39,11 +38,11 @@ class relaxation_base : public linear_operator<ValueType, MemorySpace> {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
 /// Stationary methods. `method(A, b, x)` improves x by one sweep. They keep work vectors, so each
 /// thread needs its own.
-namespace relaxation {
+CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// The order in which a sweep takes the colours.
 enum sweep : std::uint8_t {
@@ -52,5 +51,4 @@ enum sweep : std::uint8_t {
   SYMMETRIC  ///< Rising, and then falling.
 };
 
-}  // namespace relaxation
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/system/bundle.h>
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // `count` vectors, `pitch` apart, and then one more if `last` is not null.
 template <class V>
@@ -155,5 +154,4 @@ void inner_products(const cuda_context& context, vector_list<V> vectors, const V
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

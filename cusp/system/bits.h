@@ -5,8 +5,7 @@
 
 #include <cstring>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 CUSP_HOST_DEVICE constexpr int bit_width(std::uint64_t value) {
   int bits = 0;
@@ -73,5 +72,4 @@ struct bits_of {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

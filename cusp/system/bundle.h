@@ -4,8 +4,7 @@
 
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T, int Width>
 struct alignas(sizeof(T) * Width % 16 == 0 ? 16 : alignof(T)) bundle {
@@ -61,5 +60,4 @@ struct bundled_columns {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

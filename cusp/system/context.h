@@ -11,8 +11,7 @@
 #  include <cusp/system/cuda/context.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 #if CUSP_DEVICE_IS_GPU
 template <class Policy>
@@ -104,5 +103,4 @@ auto context_for([[maybe_unused]] const char* function, const any_policy<Policy>
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

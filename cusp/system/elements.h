@@ -14,8 +14,7 @@
 #  include <cusp/system/cuda/elements.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The first operand sets the length.
 template <class Context, class Step, class First, class... Others>
@@ -141,5 +140,4 @@ value_t<Array> fetch_element(const Context& context, const Array& array, std::si
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

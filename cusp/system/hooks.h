@@ -7,7 +7,7 @@
 // also finds the library's own NAME. The probe's overload matches the policy more closely than that
 // one does, and less closely than a user's, so it is chosen exactly when the user has none.
 #define CUSP_DECLARE_HOOK(NAME)                                                     \
-  namespace detail::hooks {                                                         \
+  CUSP_NAMESPACE_BEGIN_IN(detail::hooks)                                            \
   namespace probe {                                                                 \
   template <class Policy, class... Arguments>                                       \
   not_replaced NAME(thrust::execution_policy<Policy>&, Arguments&...);              \
@@ -24,7 +24,7 @@
       return NAME(arguments...);                                                    \
     }                                                                               \
   };                                                                                \
-  }
+  CUSP_NAMESPACE_END
 
 // Returns the result of the policy's NAME if it has one; otherwise runs the block that follows.
 #define CUSP_UNLESS_REPLACED(NAME, EXEC, ...)                                                  \
@@ -33,8 +33,7 @@
     return ::cusp::detail::hooks::NAME##_hook{}(::cusp::detail::derived(EXEC), __VA_ARGS__);   \
   } else
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct not_replaced {};
 
@@ -46,5 +45,4 @@ template <class Hook, class Policy, class... Arguments>
 CUSP_HOST_DEVICE std::bool_constant<is_replaced<Hook, Policy, Arguments...>> is_replaced_for(
     Hook, const any_policy<Policy>&, Arguments&...);
 
-}  // namespace detail
 CUSP_NAMESPACE_END

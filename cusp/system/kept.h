@@ -3,8 +3,7 @@
 
 #include <cusp/system/scratch.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A context whose memory may outlive the policy and the stream of the call that allocates it.
 inline cpu_context lasting(const cpu_context&) {
@@ -41,5 +40,4 @@ class kept : public scratch<T, Context> {
   ~kept() = default;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

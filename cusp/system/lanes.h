@@ -7,8 +7,7 @@
 #include <cusp/system/bits.h>
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int team_lanes = 32;
 
@@ -112,5 +111,4 @@ void for_each_team(const cuda_context& context, std::size_t count, Work work) {
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

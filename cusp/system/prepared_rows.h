@@ -9,8 +9,7 @@
 #  include <cusp/system/cuda/coded_tiles.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The longest row that a GPU kernel may give to one warp without keeping the others waiting.
 constexpr std::size_t longest_short_row = 2048;
@@ -122,5 +121,4 @@ class prepared_rows<Matrix, cuda_context> {
 };
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -16,8 +16,7 @@
 #  include <cusp/system/cuda/slice_product.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix, class X, class Y>
 using sum_t = promoted_t<promoted_t<value_t<Matrix>, iterator_value_t<X>>, value_t<Y>>;
@@ -61,5 +60,4 @@ void sum_rows(const Context& context, const Matrix& A, X x, Y& y) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

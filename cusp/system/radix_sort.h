@@ -12,8 +12,7 @@
 #  include <cub/device/device_radix_sort.cuh>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Bits from `high` up are zero in every key; bits below `low` are carried along and not compared.
 struct bit_range {
@@ -60,5 +59,4 @@ void radix_sort(const cuda_context& context, Key* keys, Value* values, std::size
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 #include <thrust/type_traits/is_contiguous_iterator.h>
 #include <thrust/type_traits/unwrap_contiguous_iterator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Iterator>
 using iterator_value_t =
@@ -109,5 +108,4 @@ CUSP_HOST_DEVICE constexpr std::size_t divide_up(std::size_t count, std::size_t 
   return count / group + (count % group != 0 ? 1 : 0);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,14 +5,14 @@
 #include <cusp/detail/format.h>
 #include <cusp/system/step.h>
 
-CUSP_NAMESPACE_BEGIN
+CUSP_NAMESPACE_BEGIN_IN(distributed)
 
-namespace distributed {
 template <class ValueType, class MemorySpace>
 class array1d;
-}
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 class mpi_ranks;
 
@@ -87,5 +87,4 @@ struct distributed_access {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

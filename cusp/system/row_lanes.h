@@ -8,8 +8,7 @@
 #include <cusp/system/bits.h>
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct one_lane {
   static constexpr int member = 0, size = 1;
@@ -75,5 +74,4 @@ void for_each_row(const cuda_context& context, const Matrix& A, Work work) {
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -11,8 +11,7 @@
 #  include <cub/device/device_scan.cuh>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Replaces each count by the sum of those before it.
 template <class Index>
@@ -40,5 +39,4 @@ void exclusive_sum(const cuda_context& context, Index* counts, std::size_t size)
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

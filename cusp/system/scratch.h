@@ -4,8 +4,7 @@
 #include <cusp/system/context.h>
 #include <cusp/system/range.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // On the GPU it is freed in stream order, so it may go out of scope while kernels still use it.
 template <class T, class Context>
@@ -54,5 +53,4 @@ T fetch(const Context& context, const T* pointer) {
   return value;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/system/scan.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Index, class Count>
 struct store_count {
@@ -56,5 +55,4 @@ auto select_positions(const Context& context, std::size_t size, Predicate is_wan
   return selected;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

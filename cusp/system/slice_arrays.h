@@ -8,8 +8,7 @@
 #include <cusp/system/bits.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int slice_rows = 32;
 
@@ -40,5 +39,4 @@ struct slice_arrays {
   CUSP_HOST_DEVICE std::size_t count() const { return divide_up(num_rows, slice_rows); }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

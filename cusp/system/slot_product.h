@@ -5,8 +5,7 @@
 
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Whether a slot that holds zero is an entry. It matters to NaN in x and to users' functions.
 enum class zeros : std::uint8_t { count, are_padding };
@@ -64,5 +63,4 @@ void slot_product(const Context& context, const Slots& slots, X x, Term term, St
                  multiply_row<Zeros, Slots, X, Term, Step>{slots, x, term, step});
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

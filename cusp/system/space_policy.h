@@ -4,8 +4,7 @@
 
 #include <cusp/detail/config.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace system {
+CUSP_NAMESPACE_BEGIN_IN(system)
 
 /// Gives a policy the call `par(allocator)`.
 template <class ThrustPolicy>
@@ -18,5 +17,4 @@ struct allocator_aware {
   }
 };
 
-}  // namespace system
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 #include <cusp/complex.h>
 #include <cusp/system/step.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Kernels count in a signed type, and in 32 bits where that holds every index.
 template <class... Iterators>
@@ -91,5 +90,4 @@ CUSP_HOST_DEVICE I diagonal_place(const raw_rows<I, V>& A, std::size_t row) {
                 [&](I k) { return static_cast<std::size_t>(A.columns[k]) < row; });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

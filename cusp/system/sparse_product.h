@@ -12,8 +12,7 @@
 
 #include <cusp/detail/config.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct product_extent {
   std::size_t entries = 0, longest_row = 0;
@@ -31,7 +30,6 @@ class product_pattern;
 template <class Context, class Left, class Right, class I, class Term, class Step>
 class product_values;
 
-}  // namespace detail
 CUSP_NAMESPACE_END
 
 #include <cusp/system/cpu/sparse_product.h>

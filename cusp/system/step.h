@@ -10,8 +10,7 @@
 
 #include <cusp/system/range.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 enum class access : std::uint8_t { read, write, update };
 
@@ -159,5 +158,4 @@ CUSP_HOST_DEVICE inline auto run_strided(const Step& step, std::size_t first, st
   return total;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

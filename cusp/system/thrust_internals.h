@@ -12,7 +12,9 @@ CUSP_NAMESPACE_BEGIN
 template <class Derived>
 using any_policy = thrust::detail::execution_policy_base<Derived>;
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Derived>
 CUSP_HOST_DEVICE Derived& derived(const any_policy<Derived>& exec) {
@@ -49,5 +51,4 @@ struct vector_storage : thrust::detail::vector_base<T, Allocator> {
   static void set_size(vector& v, std::size_t size) { v.*& vector_storage::m_size = size; }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Calls algorithm(policy), for work on `count` elements.
 template <class Algorithm>
@@ -33,5 +32,4 @@ void with_thrust_policy(const cuda_context& context, std::size_t, Algorithm algo
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

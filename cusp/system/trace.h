@@ -7,8 +7,7 @@
 #  include <nvtx3/nvToolsExt.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 class traced_range {
  public:
@@ -23,5 +22,4 @@ class traced_range {
   traced_range& operator=(const traced_range&) = delete;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

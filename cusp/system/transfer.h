@@ -3,8 +3,7 @@
 
 #include <cusp/system/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Gathers and converts on the side of `from`, moves the bytes, and scatters on the side of `to`.
 template <class Mover, class Near, class Far, class From, class To>
@@ -52,5 +51,4 @@ void copy_anywhere(const any_policy<Policy>& exec, const From& from, To&& to) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

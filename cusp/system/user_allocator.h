@@ -7,8 +7,7 @@
 
 #include <new>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct user_allocator {
   void* policy = nullptr;
@@ -46,5 +45,4 @@ user_allocator allocator_of([[maybe_unused]] Policy& exec) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <cuda/atomic>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // For integers whose final value does not depend on the order of the updates.
 template <class T>
@@ -146,5 +145,4 @@ void run_rounds(const cuda_context& context, const int* starts, int first, int l
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

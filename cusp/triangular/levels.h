@@ -11,8 +11,7 @@
 
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The entries on one side of the diagonal, in sorted rows that have no duplicates.
 template <class V>
@@ -144,5 +143,4 @@ void for_each_row_by_levels(const cuda_context& context, const row_levels& level
 }
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -9,8 +9,7 @@
 #  include <cusp/system/cuda/substitution.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct invert_diagonal_step {
@@ -143,5 +142,4 @@ class substitution<V, cuda_context> {
 };
 #endif
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -30,16 +30,14 @@ title != "" && !/^ *\/\// {
 }
 /^ *\/\/\// { is_between = /\\{$/ }
 
-/^namespace detail/ { in_detail = 1; print close_topic $0; next }
-/^}  \/\/ namespace detail/ { in_detail = 0; print "}" open_topic; next }
+/^CUSP_NAMESPACE_BEGIN_IN\(detail/ { in_detail = 1; print; next }
+in_detail && /^CUSP_NAMESPACE_END/ { in_detail = 0; print; next }
 in_detail {
   if ($0 ~ /^\/\/\/ /) is_documented = 1
   print is_documented ? $0 : ""
   if ($0 ~ /^};?$/) is_documented = 0
   next
 }
-/^template </ { head = $0; getline; in_trait = $0 ~ /^inline constexpr bool( detail::|$)/; print in_trait ? "" : head }
-in_trait { in_trait = $0 !~ /;$/; print ""; next }
 /^(CUSP_NAMESPACE_BEGIN|namespace .* {$)/ { print $0 open_topic; next }
 /^(CUSP_NAMESPACE_END|}  \/\/ namespace)/ { print close_topic $0; next }
 { print }

@@ -5,8 +5,7 @@
 #include <cusp/distributed/detail/matrix_parts.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct reciprocal_or_one_step {
   template <class V>
@@ -193,5 +192,4 @@ class coarse_space {
   kept<V, Context> staged_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

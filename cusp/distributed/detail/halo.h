@@ -3,8 +3,7 @@
 
 #include <cusp/distributed/layout.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A communicator of the same ranks, so that our messages never meet the program's.
 class private_communicator {
@@ -124,5 +123,4 @@ class halo {
   queue_mark<Context> packed_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 #include <cusp/distributed/detail/split_rows.h>
 #include <cusp/optimize.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Step, class Total, class V>
 struct step_of_block : store_total<Step, Total> {
@@ -89,5 +88,4 @@ struct matrix_parts {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -14,8 +14,7 @@
 #include <numeric>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Totals whose + is that of the floats or doubles in them.
 template <class Total>
@@ -262,5 +261,4 @@ class mpi_ranks {
   std::exception_ptr failure_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

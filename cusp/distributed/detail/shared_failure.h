@@ -8,8 +8,7 @@
 #include <climits>
 #include <exception>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // MPI aborts by default; this is for programs that have told it to return.
 inline void check_mpi(int status) {
@@ -69,5 +68,4 @@ using shared_exceptions =
   throw runtime_exception(report.text);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

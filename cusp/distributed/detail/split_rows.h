@@ -8,8 +8,7 @@
 #include <algorithm>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Columns>
 struct is_own_column {
@@ -116,5 +115,4 @@ struct split_rows {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

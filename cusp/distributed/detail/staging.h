@@ -5,8 +5,7 @@
 #include <cusp/system/elements.h>
 #include <cusp/system/kept.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A context whose memory is the host's, and which kernels can use too.
 inline cpu_context pinned(const cpu_context&) {
@@ -86,5 +85,4 @@ Total* total_slots(const Context& context) {
   return slots.data();
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -11,8 +11,7 @@
 #include <numeric>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 using small_matrix = array2d<V, host_memory, column_major>;
@@ -167,5 +166,4 @@ struct tridiagonal_matrix {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/krylov/detail/solver_traits.h>
 #include <cusp/system/basis.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // An operator may take nothing but an array1d, so vectors pass through those.
 template <class Policy, class Matrix>
@@ -134,5 +133,4 @@ auto hessenberg_of(const char* function, Policy& exec, const Matrix& A, std::siz
   return H;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

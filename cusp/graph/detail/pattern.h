@@ -5,8 +5,7 @@
 #include <cusp/system/hooks.h>
 #include <cusp/system/worklist.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix>
 void require_graph(const char* function, const Matrix& G) {
@@ -84,5 +83,4 @@ auto filled(const Context& context, std::size_t size, const T& value) {
   return array;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

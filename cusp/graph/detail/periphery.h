@@ -3,8 +3,7 @@
 
 #include <cusp/graph/detail/search.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct deepest_step {
   int* negated_depths;
@@ -58,5 +57,4 @@ periphery<Context> find_periphery(const Context& context, const graph_arrays<Con
   return found;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

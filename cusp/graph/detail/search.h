@@ -3,8 +3,7 @@
 
 #include <cusp/graph/detail/pattern.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct reach_visit {
   int* levels;
@@ -89,5 +88,4 @@ components<Context> find_components(const Context& context, const graph_arrays<C
   return {std::move(labels), roots.total};
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

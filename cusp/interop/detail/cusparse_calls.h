@@ -9,8 +9,7 @@
 
 static_assert(CUSP_HAS_KERNELS, "cuSPARSE needs nvcc");
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline void check_cusparse(cusparseStatus_t status) {
   if (status == CUSPARSE_STATUS_ALLOC_FAILED) throw std::bad_alloc();
@@ -79,5 +78,4 @@ auto describe_dense(const char* function, const Matrix& B) {
       is_row_major<Matrix> ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,13 +6,11 @@
 
 #include <complex>
 
-CUSP_NAMESPACE_BEGIN
-
 /// Views of other libraries' data, and their views of ours. Nothing is copied, so the data must
 /// outlive the view.
-namespace interop {}
+namespace cusp::interop {}
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // T with another element type, and const if T is.
 template <class T, class Other>
@@ -73,5 +71,4 @@ auto& values_of(Matrix& A) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -9,8 +9,7 @@
 #include <mutex>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 class arena {
  public:
@@ -41,5 +40,4 @@ class arena {
   std::size_t size_ = 0, used_ = 0;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

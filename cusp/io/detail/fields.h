@@ -8,8 +8,7 @@
 #include <cmath>
 #include <optional>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // What is wrong with a line. The caller knows which line it is.
 struct bad_line {
@@ -143,5 +142,4 @@ class field_reader {
   const char* end_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

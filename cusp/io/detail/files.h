@@ -9,8 +9,7 @@
 #include <fstream>
 #include <system_error>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 [[noreturn]] inline void fail_on_file(const char* action, const std::string& name, int error) {
   throw io_exception(concatenate("cannot ", action, " ", name, ": ",
@@ -60,5 +59,4 @@ inline void require_written(const char* function, std::ostream& out) {
   if (!out.flush()) fail<io_exception>(function, "the stream refused the data");
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

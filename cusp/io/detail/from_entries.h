@@ -11,8 +11,7 @@
 #include <functional>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A counting sort by row. Each thread owns some rows and looks at every entry.
 template <class I, class V, class Entries>
@@ -149,5 +148,4 @@ void matrix_from_entries(Matrix& A, std::size_t rows, std::size_t columns, std::
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 #include <cusp/io/detail/matrix_market_header.h>
 #include <cusp/system/scratch.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I, class V>
 struct mm_block {
@@ -133,5 +132,4 @@ template <class I, class V>
   return block;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

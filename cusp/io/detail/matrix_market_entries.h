@@ -7,8 +7,7 @@
 #include <exception>
 #include <tuple>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Memory grows with what has been read, never with what the header claims.
 template <class I, class V, class Span>
@@ -162,5 +161,4 @@ class mm_entries {
   std::size_t listed_ = 0, kept_ = 0, below_ = 0, above_ = 0;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

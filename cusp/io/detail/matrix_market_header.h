@@ -5,8 +5,7 @@
 
 #include <initializer_list>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 enum class mm_field : std::uint8_t { real, complex, pattern };
 enum class mm_symmetry : std::uint8_t { general, symmetric, skew, hermitian };
@@ -103,5 +102,4 @@ inline void read_sizes(field_reader fields, mm_header& header) {
   return header;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

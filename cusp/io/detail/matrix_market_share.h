@@ -4,8 +4,7 @@
 #include <cusp/io/detail/matrix_market_block.h>
 #include <cusp/row_share.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // An array file lists each column in turn, from the diagonal down if it is mirrored.
 class mm_array_position {
@@ -55,5 +54,4 @@ template <class I, class V>
   return kept;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

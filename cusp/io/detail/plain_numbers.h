@@ -13,8 +13,7 @@
 #include <cstring>
 #include <limits>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline constexpr std::uint32_t powers_of_ten[] = {1,      10,      100,      1000,     10000,
                                                   100000, 1000000, 10000000, 100000000};
@@ -137,5 +136,4 @@ inline const char* read_plain_number(const char* at, Real& value) {
   return at;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/coo_matrix.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix>
 using host_coo = coo_matrix<typename Matrix::index_type, value_t<Matrix>, host_memory>;
@@ -15,5 +14,4 @@ void deliver_sorted(host_coo<Matrix>& entries, Matrix& A) {
   deliver(entries, A);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

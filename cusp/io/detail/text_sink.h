@@ -7,8 +7,7 @@
 #include <ostream>
 #include <string>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 class text_sink {
  public:
@@ -44,5 +43,4 @@ class text_sink {
   std::string text_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

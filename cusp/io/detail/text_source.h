@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr bool is_line_end(char c) {
   return c == '\n' || c == '\r';
@@ -92,5 +91,4 @@ class text_source {
   bool ended_ = false;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -11,8 +11,7 @@
 
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The small matrices, by columns of `pitch`, at step j.
 template <class V>
@@ -146,5 +145,4 @@ class arnoldi_basis {
   scratch<V, Context> U_, partial_, small_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

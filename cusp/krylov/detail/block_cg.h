@@ -7,8 +7,7 @@
 #include <memory>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail::cg_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
 template <class Run>
 struct column_run {
@@ -127,5 +126,4 @@ void solve_block(Policy& exec, const Matrix& A, X& x, const B& b, Monitors& moni
   }
 }
 
-}  // namespace detail::cg_steps
 CUSP_NAMESPACE_END

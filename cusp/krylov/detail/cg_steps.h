@@ -3,8 +3,7 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail::cg_steps {
+CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
 template <class V>
 struct scalars : checked<> {
@@ -134,5 +133,4 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   run.conclude(b, r, p);
 }
 
-}  // namespace detail::cg_steps
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/krylov/detail/arnoldi_basis.h>
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Minimises ||norm e_1 - H y|| by Givens rotations, a column of H at a time.
 template <class V>
@@ -165,5 +164,4 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

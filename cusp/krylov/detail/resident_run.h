@@ -9,8 +9,7 @@
 #include <cusp/system/cuda/grid_sums.h>
 #include <cusp/system/prepared_rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int resident_threads = 1024;
 constexpr std::size_t work_per_resident_block = 4096;
@@ -141,5 +140,4 @@ void run_resident(const cuda_context& context, const Matrix& A, Weights weights,
          state, mailboxes.data(), first, last, ranges...);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

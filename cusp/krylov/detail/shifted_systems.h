@@ -6,8 +6,7 @@
 
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Its residual is zeta times damping times the unshifted one.
 template <class V>
@@ -111,5 +110,4 @@ class shifted_systems {
   V beta_per_alpha_{};
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/krylov/detail/solver_traits.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Operator>
 void require_shape(const char* function, const char* name, const Operator& M, std::size_t rows,
@@ -59,5 +58,4 @@ void require_spread_system(const char* function, Ranks& ranks, const Matrix& A, 
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

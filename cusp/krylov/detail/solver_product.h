@@ -5,8 +5,7 @@
 #include <cusp/optimized/encoding.h>
 #include <cusp/system/trace.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Encoding costs about 7 products and saves about a third of each.
 constexpr std::size_t iterations_before_encoding = 10;
@@ -81,5 +80,4 @@ class solver_product<Context, Matrix, true> {
   const Matrix& P_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

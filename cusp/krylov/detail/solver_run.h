@@ -11,8 +11,7 @@
 #  include <cusp/krylov/detail/resident_run.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct run_options {
   bool is_square = true;
@@ -373,7 +372,6 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   std::size_t iteration_ = 0, queued_ = 0, counted_ = 0, look_at_ = 0;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END
 
 /// CUSP's solver headers declare this name, and programs rely on it.

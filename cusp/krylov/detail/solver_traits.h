@@ -8,14 +8,14 @@
 #include <cusp/monitor.h>
 #include <cusp/multiply.h>
 
-CUSP_NAMESPACE_BEGIN
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
-namespace precond {
 template <class ValueType, class MemorySpace>
 class diagonal;
-}
 
-namespace detail {
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Operator>
 constexpr bool is_identity = false;
@@ -150,5 +150,4 @@ struct solver_traits {
                                     std::conditional_t<is_spread, spread_array<part>, part>>;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

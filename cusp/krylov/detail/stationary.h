@@ -3,8 +3,7 @@
 
 #include <cusp/krylov/detail/solver_run.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct report_norm : reports_norm {
   CUSP_CALLS_ANYTHING
@@ -29,5 +28,4 @@ void iterate_stationary(const char* function, Policy& exec, const Matrix& A, X& 
   run.conclude(b, r, change);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

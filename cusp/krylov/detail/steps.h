@@ -9,8 +9,7 @@
 #include <cusp/blas/blas.h>
 #include <cusp/solver_status.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // When a method shows the monitor a residual, besides the first. These are CUSP's conventions.
 enum class checks : std::uint8_t { after_counting, before_counting, halfway_too };
@@ -249,5 +248,4 @@ struct hosted_step : Fused {
   CUSP_HOST_DEVICE bool begin() { return true; }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,10 +5,9 @@
 #include <cusp/precond/aggregation/detail/roots.h>
 #include <cusp/precond/aggregation/detail/rows.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(aggregate)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Vanek's three passes: whole neighbourhoods, then joining one, then what is left.
 template <class I, class V>
@@ -108,9 +107,9 @@ std::size_t aggregate_in_order(const Matrix& strong, Indices& aggregates, Indice
   return found.size();
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// Gives each node of the graph S its aggregate, from 0, or -1 if it has no neighbour. `roots`
 /// begins with each aggregate's first node. The choice is greedy, and is made on the host.
@@ -220,5 +219,4 @@ void standard_aggregation(Arguments&&... arguments) {
   aggregation::standard_aggregate(arguments...);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

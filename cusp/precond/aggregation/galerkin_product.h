@@ -5,10 +5,9 @@
 #include <cusp/csr_matrix.h>
 #include <cusp/multiply.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(galerkin_product)
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The last step of the set-up: RAP = R A P.
 template <class Policy, class Restriction, class Matrix, class Prolongator, class Coarse>
@@ -30,5 +29,4 @@ void galerkin_product(const Restriction& R, const Matrix& A, const Prolongator& 
   aggregation::galerkin_product(detail::default_policy<Restriction>{}, R, A, P, RAP);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

@@ -7,10 +7,8 @@
 
 #include <optional>
 
-CUSP_NAMESPACE_BEGIN
-
 /// Algebraic multigrid by smoothed aggregation, and the steps of its set-up.
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The options of smoothed_aggregation. The defaults suit most problems.
 struct options : cycle_options {
@@ -52,5 +50,4 @@ struct sa_level {
         rho_DinvA(other.rho_DinvA) {}
 };
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

@@ -4,10 +4,9 @@
 
 #include <cusp/transpose.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(form_restriction)
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The fifth step of the set-up: R is the conjugate transpose of P.
 template <class Policy, class Prolongator, class Restriction>
@@ -24,5 +23,4 @@ void form_restriction(const Prolongator& P, Restriction&& R) {
   aggregation::form_restriction(detail::default_policy<Prolongator>{}, P, R);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 
 #include <cusp/array2d.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The rotations are about the first node, so that far-off coordinates lose no digits.
 template <class Coordinates>
@@ -22,9 +21,9 @@ struct rigid_motion {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// Makes B, an array2d, the translations and rotations of the nodes whose coordinates are the rows
 /// of an array2d: 3 columns in two dimensions, and 6 in three. A node's unknowns are adjacent.
@@ -47,5 +46,4 @@ void rigid_body_modes(const Coordinates& coordinates, Modes&& B) {
   aggregation::rigid_body_modes(detail::default_policy<Coordinates, Modes>{}, coordinates, B);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

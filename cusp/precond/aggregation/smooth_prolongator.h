@@ -5,10 +5,9 @@
 #include <cusp/eigen/spectral_radius.h>
 #include <cusp/precond/aggregation/detail/rows.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(smooth_prolongator)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct entry_filter {
@@ -56,9 +55,9 @@ raw_rows<I, V> write_jacobi_matrix(const Context& context, raw_rows<I, V> A, ent
   return A;
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The fourth step of the set-up: P = T - (omega / rho) D^-1 A T. A `rho_Dinv_S` of 0 is estimated.
 template <class Policy, class Matrix, class Tentative, class Prolongator>
@@ -89,5 +88,4 @@ void smooth_prolongator(const Matrix& A, const Tentative& T, Prolongator&& P, do
   aggregation::smooth_prolongator(detail::default_policy<Matrix>{}, A, T, P, rho_Dinv_S, omega);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

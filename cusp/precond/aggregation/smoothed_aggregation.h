@@ -6,8 +6,7 @@
 #include <cusp/precond/aggregation/detail/coarsening.h>
 #include <cusp/precond/aggregation/options.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// A preconditioner for large elliptic problems, whose iteration counts hardly grow with their
 /// size. The set-up runs in its memory space, and gives the same bits on every run. multilevel
@@ -318,11 +317,13 @@ class smoothed_aggregation
   std::vector<coarsening> steps_;
 };
 
-}  // namespace precond::aggregation
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I, class V, class M>
 inline constexpr bool
-    detail::is_costly_preconditioner<precond::aggregation::smoothed_aggregation<I, V, M>> = true;
+    is_costly_preconditioner<precond::aggregation::smoothed_aggregation<I, V, M>> = true;
 
 CUSP_NAMESPACE_END
 

@@ -9,10 +9,9 @@
 #include <cusp/precond/aggregation/smooth_prolongator.h>
 #include <cusp/transpose.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(strength_of_connection)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I, class V>
 struct mark_large {
@@ -62,9 +61,9 @@ struct first_nonzero {
   }
 };
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// S gets the diagonal, and the entries of A with |a_ij| >= theta sqrt(|a_ii a_jj|).
 template <class Policy, class Matrix, class Strong>
@@ -167,5 +166,4 @@ void strength_of_connection(const Matrix& A, Strong&& S) {
   aggregation::strength_of_connection(detail::default_policy<Matrix>{}, A, S);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

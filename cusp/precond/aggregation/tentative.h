@@ -5,10 +5,9 @@
 #include <cusp/precond/aggregation/detail/rows.h>
 #include <cusp/system/radix_sort.h>
 
-CUSP_NAMESPACE_BEGIN
 CUSP_DECLARE_HOOK(fit_candidates)
 
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I>
 struct entries_of_unknown {
@@ -116,9 +115,9 @@ void fit_to_aggregates(const char* function, const Context& context, const Indic
              });
 }
 
-}  // namespace detail
+CUSP_NAMESPACE_END
 
-namespace precond::aggregation {
+CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
 /// The third step of the set-up. Column a of T is B on aggregate a, normalised, and `B_coarse[a]`
 /// is that norm.
@@ -150,5 +149,4 @@ void fit_candidates(const Aggregates& aggregates, const Candidate& B, Tentative&
   aggregation::fit_candidates(detail::default_policy<Aggregates>{}, aggregates, B, T, B_coarse);
 }
 
-}  // namespace precond::aggregation
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <algorithm>
 #include <vector>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct dropping {
   double tolerance = 0;
@@ -165,5 +164,4 @@ void apply_factors(const Context& context, const Factor& left, const V* weights,
   multiply_vector(context, right, between, result);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

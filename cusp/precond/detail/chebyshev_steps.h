@@ -3,8 +3,7 @@
 
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The next x is x + momentum (x - the x before) + weight D^-1 (b - A x).
 struct chebyshev_weights {
@@ -56,5 +55,4 @@ struct first_chebyshev_step {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

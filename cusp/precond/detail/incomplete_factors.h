@@ -6,8 +6,7 @@
 
 #include <climits>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct find_diagonal_step {
@@ -154,5 +153,4 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
   substitution<V, context_type> lower_, upper_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/precond/smoother/relaxation_smoother.h>
 #include <cusp/relaxation/gauss_seidel.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// Symmetric Gauss-Seidel sweeps.
 template <class ValueType, class MemorySpace>
@@ -29,5 +28,4 @@ struct gauss_seidel_smoother
   }
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/precond/smoother/relaxation_smoother.h>
 #include <cusp/relaxation/jacobi.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// Jacobi sweeps with `weight` over the spectral radius of D^-1 A.
 template <class ValueType, class MemorySpace>
@@ -29,5 +28,4 @@ struct jacobi_smoother : detail::relaxation_smoother<relaxation::jacobi<ValueTyp
   }
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/precond/smoother/relaxation_smoother.h>
 #include <cusp/relaxation/polynomial.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// Sweeps of Chebyshev's cubic.
 template <class ValueType, class MemorySpace>
@@ -29,5 +28,4 @@ struct polynomial_smoother
   }
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

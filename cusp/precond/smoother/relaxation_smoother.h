@@ -4,8 +4,7 @@
 
 #include <cusp/eigen/spectral_radius.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Matrix, class Level>
 double smoothing_weight(const Matrix& A, const Level& level, double weight = 4.0 / 3) {
@@ -31,5 +30,4 @@ struct relaxation_smoother {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/precond/smoother/relaxation_smoother.h>
 #include <cusp/relaxation/sor.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace precond {
+CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// Symmetric SOR sweeps with the weight of jacobi_smoother.
 template <class ValueType, class MemorySpace>
@@ -29,5 +28,4 @@ struct sor_smoother : detail::relaxation_smoother<relaxation::sor<ValueType, Mem
   }
 };
 
-}  // namespace precond
 CUSP_NAMESPACE_END

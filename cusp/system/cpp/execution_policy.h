@@ -6,8 +6,7 @@
 
 #include <thrust/system/cpp/execution_policy.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace system::cpp {
+CUSP_NAMESPACE_BEGIN_IN(system::cpp)
 
 /// The base of a policy of your own for this system.
 using thrust::cpp::execution_policy;
@@ -18,7 +17,8 @@ struct par_t : execution_policy<par_t>, allocator_aware<decltype(thrust::cpp::pa
 /// Runs on the CPU, with threads where OpenMP is enabled.
 inline constexpr par_t par{};
 
-}  // namespace system::cpp
-
-namespace cpp = system::cpp;  ///< The short name.
 CUSP_NAMESPACE_END
+
+namespace cusp {
+namespace cpp = system::cpp;  ///< The short name.
+}  // namespace cusp

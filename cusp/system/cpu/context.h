@@ -11,8 +11,7 @@
 #  include <omp.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct cpu_context {
   bool threaded = true;
@@ -68,5 +67,4 @@ struct cpu_context {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <cuda/std/functional>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A has at least one entry. Equal chunks of entries are summed at once if the rows are in order;
 // a chunk's last row, which the next may share, is added afterwards.
@@ -47,5 +46,4 @@ void coo_product(const cpu_context& context, const Matrix& A, X x, Y y) {
   for (std::size_t c = 0; c < chunks; ++c) add(row_of(last_of(c)), carries.data()[c]);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 #include <cusp/system/cpu/elements.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Two sums, because one would make each addition wait for the one before.
 template <class Matrix, class X, class Term, class Index>
@@ -111,5 +110,4 @@ void csr_product(const cpu_context& context, const Matrix& A, X x, Term term, St
   if constexpr (is_summed<Total>) step.finish(total);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/system/scratch.h>
 #include <cusp/system/step.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr std::size_t elements_per_chunk = 8192;
 
@@ -46,5 +45,4 @@ void run_step(const cpu_context& context, std::size_t count, Step step, Cursors.
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

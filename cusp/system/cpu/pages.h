@@ -7,8 +7,7 @@
 #  include <sys/mman.h>
 #endif
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Touching fresh memory 4 KiB at a time can cost more than the work that fills it. This is only a
 // hint, so whether it is taken does not matter.
@@ -24,5 +23,4 @@ inline void* prefer_huge_pages(void* memory, [[maybe_unused]] std::size_t bytes)
   return memory;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

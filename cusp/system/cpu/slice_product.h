@@ -4,8 +4,7 @@
 #include <cusp/system/cpu/elements.h>
 #include <cusp/system/slice_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Full pieces have loops of their own, which the compiler turns into vector instructions.
 template <class Sum, class Value, class X, class Term>
@@ -64,5 +63,4 @@ void slice_product(const cpu_context& context, const slice_arrays<Index, Value>&
   if constexpr (is_summed<Total>) step.finish(sum_in_place(totals.data(), totals.size()));
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

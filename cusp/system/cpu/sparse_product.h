@@ -7,8 +7,7 @@
 
 #include <atomic>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Calls visit(A's entry, B's entry) for each term of a row of A B.
 template <class Left, class Right, class Visit>
@@ -190,5 +189,4 @@ class product_values<cpu_context, Left, Right, I, Term, Step> {
   thread_rooms<Sum> sums_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

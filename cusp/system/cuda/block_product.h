@@ -9,8 +9,7 @@
 #include <cusp/system/bundle.h>
 #include <cusp/system/cuda/csr_product.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class T>
 constexpr int bundle_width = sizeof(T) < 16 && 16 % sizeof(T) == 0 ? 16 / sizeof(T) : 1;
@@ -149,5 +148,4 @@ void block_product(const cuda_context& context, const Matrix& A, const bundle<T,
          multiply_block_rows<Work, Store>, work, shift, store);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 
 #include <cusp/system/cuda/csr_product.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int page_bits = 11;
 constexpr int pages_per_tile = warp_size;
@@ -181,5 +180,4 @@ __global__ __launch_bounds__(Tuning::threads) void encode_tiles(coded_arrays<Mat
   A.codes.value_codes[tile * threads + thread] = codes;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

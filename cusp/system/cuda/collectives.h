@@ -7,8 +7,7 @@
 
 #include <cstring>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = ~0U;
@@ -130,5 +129,4 @@ __device__ iterator_value_t<Iterator> load_once(Iterator position) {
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -4,8 +4,7 @@
 #include <cusp/system/cuda/memory.h>
 #include <cusp/system/user_allocator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline cudaStream_t default_stream() {
   auto policy = thrust::cuda::par;
@@ -54,5 +53,4 @@ struct cuda_context {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -12,8 +12,7 @@
 #include <cusp/system/cuda/tuning.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Index, class Sum>
 struct coo_tiles {
@@ -237,5 +236,4 @@ void coo_product(const cuda_context& context, const Matrix& A, X x, Y y) {
          add_carries<Matrix, X, Y, Index, Sum>, A, x, y, tiles);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -13,8 +13,7 @@
 #include <cusp/system/cuda/tuning.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Index, class Sum>
 struct csr_tiles {
@@ -230,5 +229,4 @@ void csr_product(const cuda_context& context, const Matrix& A, X x, Term term, S
   multiply_searched<tuning>(context, A, first_row.data(), x, term, step, start::early);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/system/scratch.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Algorithm>
 void call_cub(const cuda_context& context, const char* action, Algorithm algorithm) {
@@ -14,5 +13,4 @@ void call_cub(const cuda_context& context, const char* action, Algorithm algorit
   check_cuda(algorithm(storage.data(), bytes), action);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

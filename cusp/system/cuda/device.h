@@ -6,8 +6,7 @@
 #include <map>
 #include <mutex>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline int current_device() {
   int device = 0;
@@ -42,5 +41,4 @@ inline std::size_t multiprocessors() {
   return once_per_device<read_attribute<cudaDevAttrMultiProcessorCount>>();
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/system/cuda/launch.h>
 #include <cusp/system/scratch.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int element_threads = 256;
 constexpr int elements_per_batch = 4;
@@ -98,5 +97,4 @@ void run_step(const cuda_context& context, std::size_t count, Step step, Cursors
   }
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

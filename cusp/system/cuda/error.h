@@ -8,8 +8,7 @@
 
 #include <cuda_runtime_api.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_in_cuda(cudaError_t status,
                                                                 const char* action) {
@@ -23,5 +22,4 @@ inline void check_cuda(cudaError_t status, const char* action) {
   if (status != cudaSuccess) fail_in_cuda(status, action);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 
 #include <thrust/system/cuda/execution_policy.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace system::cuda {
+CUSP_NAMESPACE_BEGIN_IN(system::cuda)
 
 /// The base of a policy of your own for the GPU. It uses the default stream unless a function
 /// `cudaStream_t get_stream(YourPolicy&)` stands beside it.
@@ -45,7 +44,13 @@ struct par_t : execution_policy<par_t>, allocator_aware<decltype(thrust::cuda::p
 /// Runs on the GPU's default stream.
 inline constexpr par_t par{};
 
-}  // namespace system::cuda
-
-namespace cuda = system::cuda;  ///< The short name.
 CUSP_NAMESPACE_END
+
+#ifndef CUSP_NO_CUDA_ALIAS
+namespace cusp {
+/// The short name. The code that nvcc appends to a file names `::cuda` without its colons, so a
+/// file with `using namespace cusp;` at its top level must define `CUSP_NO_CUDA_ALIAS`, which
+/// leaves this out.
+namespace cuda = system::cuda;
+}  // namespace cusp
+#endif

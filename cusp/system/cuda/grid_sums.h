@@ -7,8 +7,7 @@
 
 #include <cusp/system/cuda/elements.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int words_per_mailbox = 8;
 
@@ -75,5 +74,4 @@ struct grid_sums {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

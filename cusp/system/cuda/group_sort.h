@@ -3,8 +3,7 @@
 
 #include <cusp/system/cuda/collectives.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // In registers, for up to Lanes * Each unsigned keys. A lane ends with consecutive ones.
 template <int Lanes, int Each, class Key>
@@ -72,5 +71,4 @@ __device__ void group_sort(Key* keys, int count) {
   __syncwarp();
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

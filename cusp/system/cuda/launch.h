@@ -4,8 +4,7 @@
 #include <cusp/detail/format.h>
 #include <cusp/system/cuda/context.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // From compute capability 9.0 a kernel may start early. It must call this before it touches memory
 // that the kernel before it uses. The call also lets the next kernel start early in its turn.
@@ -81,5 +80,4 @@ __device__ inline std::size_t thread_index() {
   return static_cast<std::size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 
 #include <thrust/device_malloc_allocator.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Our own pool, so that raising its threshold does not change the program's default pool.
 inline cudaMemPool_t create_pool(int device) {
@@ -86,5 +85,4 @@ struct gpu_allocator : thrust::device_malloc_allocator<T> {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -8,8 +8,7 @@
 #include <cusp/system/cuda/group_sort.h>
 #include <cusp/system/cuda/row_terms.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 enum row_bin : std::uint8_t { small_table_bin, large_table_bin, bitmap_bin, listed_bins };
 
@@ -262,5 +261,4 @@ class product_pattern<cuda_context, Left, Right, I> {
   bin_sizes seen_{};
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 
 #include <cusp/system/cuda/row_terms.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int stretch_threads = 128, stretch_bytes = 4608;
 
@@ -159,5 +158,4 @@ class product_values<cuda_context, Left, Right, I, Term, Step> {
   scratch<unsigned long long, cuda_context> count_;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

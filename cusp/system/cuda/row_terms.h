@@ -5,8 +5,7 @@
 #include <cusp/system/cuda/elements.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A row with at most so many entries of A, and so many terms or results, goes to 8 lanes.
 constexpr int tiny_row = 64;
@@ -104,5 +103,4 @@ __device__ void for_each_term_column(const Left& A, const Right& B, typename Lef
       [&](bool is_term, no_total, auto column) { return visit(is_term, column); });
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

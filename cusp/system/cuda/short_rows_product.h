@@ -4,8 +4,7 @@
 #include <cusp/system/cuda/elements.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Sum, class Matrix, class X>
 struct terms_of_product {
@@ -52,5 +51,4 @@ void short_rows_product(const cuda_context& context, const Matrix& A, X x, Step 
   if constexpr (is_summed<Total>) finish_step(context, step, totals.data(), blocks);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

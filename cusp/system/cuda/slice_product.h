@@ -8,8 +8,7 @@
 #include <cusp/system/cuda/tuning.h>
 #include <cusp/system/slice_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Hides how a pointer was made, or the compiler works it out again for every load.
 template <class Iterator>
@@ -141,5 +140,4 @@ void slice_product(const cuda_context& context, const slice_arrays<Index, Value>
   if constexpr (is_summed<Total>) finish_step(context, step, totals.data(), blocks);
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

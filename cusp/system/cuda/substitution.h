@@ -8,8 +8,7 @@
 #include <cusp/system/cuda/elements.h>
 #include <cusp/system/sparse_arrays.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A value as words that are each written whole. All ones is the mark.
 template <class V>
@@ -124,5 +123,4 @@ void substitute(const cuda_context& context, const ordered_triangle<V>& T, std::
          x, unknowns.data());
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/system/cuda/collectives.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Neighbouring threads hold neighbouring entries, so their loads and gathers share cache lines.
 template <class Matrix, int Threads, int Batch>
@@ -59,5 +58,4 @@ struct tile_entries {
   }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -3,8 +3,7 @@
 
 #include <cusp/system/range.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // `batch` is the entries a thread holds, and `resident` the threads a multiprocessor should run.
 // Together they keep enough loads in flight without spilling registers.
@@ -48,5 +47,4 @@ struct coo_tuning {
   static constexpr int resident = 1024;
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -6,8 +6,7 @@
 
 #include <thrust/system/omp/execution_policy.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace system::omp {
+CUSP_NAMESPACE_BEGIN_IN(system::omp)
 
 /// The base of a policy of your own for this system.
 using thrust::omp::execution_policy;
@@ -18,7 +17,8 @@ struct par_t : execution_policy<par_t>, allocator_aware<decltype(thrust::omp::pa
 /// Runs on the CPU with OpenMP's threads.
 inline constexpr par_t par{};
 
-}  // namespace system::omp
-
-namespace omp = system::omp;  ///< The short name.
 CUSP_NAMESPACE_END
+
+namespace cusp {
+namespace omp = system::omp;  ///< The short name.
+}  // namespace cusp

@@ -6,8 +6,7 @@
 
 #include <thrust/system/tbb/execution_policy.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace system::tbb {
+CUSP_NAMESPACE_BEGIN_IN(system::tbb)
 
 /// The base of a policy of your own for this system.
 using thrust::tbb::execution_policy;
@@ -18,7 +17,8 @@ struct par_t : execution_policy<par_t>, allocator_aware<decltype(thrust::tbb::pa
 /// Runs on the CPU, for programs that use Thrust's TBB system.
 inline constexpr par_t par{};
 
-}  // namespace system::tbb
-
-namespace tbb = system::tbb;  ///< The short name.
 CUSP_NAMESPACE_END
+
+namespace cusp {
+namespace tbb = system::tbb;  ///< The short name.
+}  // namespace cusp

@@ -8,8 +8,7 @@
 #include <cusp/precond/aggregation/strength.h>
 #include <cusp/precond/aggregation/tentative.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A coarse unknown may have no energy: a whole singular component, or a near-nullspace vector that
 // was dependent on an aggregate. Its diagonal is then rounding error, and gets a sound value.
@@ -167,5 +166,4 @@ class coarsening {
   indices between_offsets_, between_columns_;  // Those of A P.
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -7,8 +7,7 @@
 
 #include <cusp/precond/aggregation/detail/rows.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct scaling_of_row {
@@ -162,5 +161,4 @@ Matrix matrix_of_nodes(const Context& context, const Matrix& A, std::size_t bloc
   return by_nodes;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END

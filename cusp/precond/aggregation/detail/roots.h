@@ -6,8 +6,7 @@
 
 #include <climits>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Luby's method for nodes more than two edges apart. A round has two passes, each over only those
 // nodes that can still matter. A node's key is its priority until it is decided.
@@ -105,5 +104,4 @@ struct is_chosen {
   CUSP_HOST_DEVICE bool operator()(std::size_t v) const { return keys[v] == root_search::chosen; }
 };
 
-}  // namespace detail
 CUSP_NAMESPACE_END

@@ -5,8 +5,7 @@
 #include <cusp/multiply.h>
 #include <cusp/system/row_lanes.h>
 
-CUSP_NAMESPACE_BEGIN
-namespace detail {
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Policy, class Matrix, class Use>
 void with_own_canonical(const char* function, const any_policy<Policy>& exec, const Matrix& A,
@@ -103,5 +102,4 @@ Matrix keep_marked(const Context& context, const raw_rows<I, V>& A, const char* 
   return S;
 }
 
-}  // namespace detail
 CUSP_NAMESPACE_END
