@@ -2,6 +2,7 @@
 /// The vector type, in host or device memory.
 #pragma once
 
+#include <cusp/detail/narrowing.h>
 #include <cusp/detail/pending_array.h>
 
 #include <thrust/copy.h>
@@ -79,7 +80,11 @@ class array1d : public detail::vector_t<T, MemorySpace> {
   /// Copies the elements.
   array1d& operator=(const array1d&) = default;
   /// Takes the elements.
-  array1d& operator=(array1d&&) = default;
+  array1d& operator=(array1d&& other) noexcept {
+    array1d taken(std::move(other));
+    this->swap(taken);
+    return *this;
+  }
 
   /// A copy of [first, last).
   template <class Iterator, std::enable_if_t<!std::is_arithmetic_v<Iterator>, int> = 0>
@@ -92,9 +97,12 @@ class array1d : public detail::vector_t<T, MemorySpace> {
   }
 
   /// Copies any array, view, `std::vector` or Thrust vector.
+  /// \throws format_conversion_exception if a floating-point element is too large for `T`.
   template <class Array, std::enable_if_t<detail::is_array<Array>, int> = 0>
   array1d& operator=(const Array& other) {
-    detail::pending_copy(other, *this).commit(detail::default_policy<array1d>{});
+    const detail::default_policy<array1d> exec;
+    detail::require_elements_fit<array1d>("cusp::array1d", exec, other);
+    detail::pending_copy(other, *this).commit(exec);
     return *this;
   }
 

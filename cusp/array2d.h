@@ -145,7 +145,8 @@ class array2d_view : public detail::array2d_base<ArrayView, Orientation> {
 /// A dense matrix that owns its elements.
 /// \snippet tour_of_data.cpp array2d
 template <class ValueType, class MemorySpace, class Orientation>
-class array2d : public detail::array2d_base<array1d<ValueType, MemorySpace>, Orientation> {
+class array2d : public detail::emptied_by_move<
+                    detail::array2d_base<array1d<ValueType, MemorySpace>, Orientation>> {
  public:
   /// The same matrix in another memory space.
   template <class OtherSpace>
@@ -164,6 +165,26 @@ class array2d : public detail::array2d_base<array1d<ValueType, MemorySpace>, Ori
   array2d(std::size_t rows, std::size_t columns, const ValueType& value, std::size_t pitch) {
     this->resize(rows, columns, pitch);
     this->values.assign(this->values.size(), value);
+  }
+
+  /// A copy, with the same pitch.
+  array2d(const array2d&) = default;
+
+  /// Takes the elements and the pitch, and leaves a 0 x 0 matrix.
+  array2d(array2d&&) noexcept = default;
+
+  /// Takes the elements and the pitch, and leaves a 0 x 0 matrix.
+  array2d& operator=(array2d&&) noexcept = default;
+
+  /// Copies the elements. The pitch stays if the shape does, and is otherwise the source's.
+  array2d& operator=(const array2d& other) {
+    if (this->num_rows == other.num_rows && this->num_cols == other.num_cols &&
+        this->num_entries != 0 && this->pitch != other.pitch) {
+      detail::copy_dense(MemorySpace{}, other, *this);
+    } else {
+      array2d::emptied_by_move::operator=(other);
+    }
+    return *this;
   }
 
   /// A copy of any matrix, or of a vector as one column.

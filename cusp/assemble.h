@@ -22,7 +22,7 @@ class assembly_plan {
   template <class Policy, class Rows, class Columns>
   assembly_plan(const any_policy<Policy>& exec, std::size_t num_rows, std::size_t num_cols,
                 const Rows& rows, const Columns& columns)
-      : num_rows_(num_rows), num_cols_(num_cols) {
+      : shape_(num_rows, num_cols) {
     using namespace detail;
     const auto context = context_for<assembly_plan, Rows, Columns>(name, exec);
     require_same_size(name, rows, columns);
@@ -54,7 +54,8 @@ class assembly_plan {
     const auto context = detail::context_for<assembly_plan, Values, Matrix>(name, exec);
     const auto sums = detail::make_scratch<detail::value_t<Matrix>>(context, num_entries());
     sum_into(context, values, sums);
-    detail::store_result(context, detail::coo_over(num_rows_, num_cols_, rows_, columns_, sums), A);
+    detail::store_result(
+        context, detail::coo_over(shape_.num_rows, shape_.num_cols, rows_, columns_, sums), A);
   }
 
   /// Replaces the values of a matrix that assemble() made. For COO and CSR that is one pass, which
@@ -64,10 +65,11 @@ class assembly_plan {
   void refill(const any_policy<Policy>& exec, const Values& values, Matrix&& A) const {
     if constexpr (detail::has_format<Matrix, coo_format> ||
                   detail::has_format<Matrix, csr_format>) {
-      if (A.num_rows != num_rows_ || A.num_cols != num_cols_ || A.num_entries != num_entries()) {
-        detail::fail(name, "the plan makes a ", num_rows_, " x ", num_cols_, " matrix with ",
-                     num_entries(), " entries, but this one is ", A.num_rows, " x ", A.num_cols,
-                     " with ", A.num_entries, "; call assemble first");
+      if (A.num_rows != shape_.num_rows || A.num_cols != shape_.num_cols ||
+          A.num_entries != num_entries()) {
+        detail::fail(name, "the plan makes a ", shape_.num_rows, " x ", shape_.num_cols,
+                     " matrix with ", num_entries(), " entries, but this one is ", A.num_rows,
+                     " x ", A.num_cols, " with ", A.num_entries, "; call assemble first");
       }
       detail::require_arrays(name, A);
       if (detail::overlap(values, A.values))
@@ -97,12 +99,13 @@ class assembly_plan {
   void sum_into(const Context& context, const Values& values, Sums& sums) const {
     if (values.size() != order_.size())
       detail::fail(name, "there are ", order_.size(), " pairs but ", values.size(), " values");
+    detail::require_values_fit<detail::value_t<Sums>>(name, context, values);
     if (!order_.empty())
       detail::sum_groups(context, starts_, order_, values,
                          detail::store_row{detail::raw_begin(sums)});
   }
 
-  std::size_t num_rows_ = 0, num_cols_ = 0;
+  detail::emptied_by_move<detail::matrix_base<IndexType, int, MemorySpace, known_format>> shape_;
   array1d<IndexType, MemorySpace> rows_, columns_;
   array1d<detail::work_index_t<IndexType*>, MemorySpace> starts_, order_;
 };

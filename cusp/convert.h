@@ -14,8 +14,9 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 // A copy would turn their negative indices into large positive ones.
 template <class Source, class Target>
 constexpr bool widens_unsigned_slots() {
-  if constexpr (has_format<Source, dia_format> || has_format<Source, ell_format> ||
-                has_format<Source, hyb_format>) {
+  if constexpr (has_format<Target, sparse_format> &&
+                (has_format<Source, dia_format> || has_format<Source, ell_format> ||
+                 has_format<Source, hyb_format>)) {
     using Old = typename Source::index_type;
     return std::is_unsigned_v<Old> &&
            sizeof(Old) < sizeof(typename std::decay_t<Target>::index_type);
@@ -26,6 +27,7 @@ constexpr bool widens_unsigned_slots() {
 
 template <class Context, class Source, class Target>
 void convert_in(const Context& context, const Source& source, Target& target) {
+  require_entries_fit<value_t<Target>>(convert_name, context, source);
   if constexpr (has_format<Target, coo_format> || has_format<Target, csr_format>) {
     to_rows(context, source, target);
   } else if constexpr (has_format<Target, array1d_format>) {
@@ -34,8 +36,11 @@ void convert_in(const Context& context, const Source& source, Target& target) {
     static_assert(!has_format<Target, permutation_format>, "nothing converts to a permutation");
     using I = std::conditional_t<has_format<Target, dense_format>, std::int64_t,
                                  typename Target::index_type>;
-    from_rows(context, in_format<plain_csr, I>(convert_name, context, source), target,
-              format_t<Target>{});
+    const auto& rows = in_format<plain_csr, I>(convert_name, context, source);
+    if constexpr (has_format<Source, optimized_format>) {
+      require_entries_fit<value_t<Target>>(convert_name, context, rows);
+    }
+    from_rows(context, rows, target, format_t<Target>{});
   }
 }
 
@@ -43,6 +48,7 @@ void convert_in(const Context& context, const Source& source, Target& target) {
 // target.
 template <class Context, class Source, class Target>
 void store_result(const Context& context, const Source& source, Target& target) {
+  require_entries_fit<value_t<Target>>(convert_name, context, source);
   if constexpr (has_format<Target, coo_format> || has_format<Target, csr_format>) {
     store_sorted(context, source, target);
   } else {
@@ -63,8 +69,9 @@ CUSP_NAMESPACE_BEGIN
 ///
 /// The work is done in the source's memory space, and waits for its stream to check the source.
 /// \throws format_exception if the source's arrays do not describe a matrix.
-/// \throws format_conversion_exception if the target's index type is too narrow, or if DIA or ELL
-///         would need over a million slots and over 3 for each entry.
+/// \throws format_conversion_exception if the target's index type is too narrow, if a finite value
+///         is too large for its value type, or if DIA or ELL would need over a million slots and
+///         over 3 for each entry. A value that is too small rounds to zero.
 /// \snippet tour_of_data.cpp convert
 template <class Policy, class Source, class Target>
 void convert(const any_policy<Policy>& exec, const Source& source, Target&& target) {

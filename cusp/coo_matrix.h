@@ -120,8 +120,9 @@ CUSP_NAMESPACE_BEGIN
 /// \snippet tour_of_data.cpp coo_matrix
 template <class IndexType, class ValueType, class MemorySpace>
 class coo_matrix
-    : public detail::coo_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,
-                              array1d<ValueType, MemorySpace>, IndexType, ValueType, MemorySpace> {
+    : public detail::emptied_by_move<
+          detail::coo_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,
+                           array1d<ValueType, MemorySpace>, IndexType, ValueType, MemorySpace>> {
   using indices = array1d<IndexType, MemorySpace>;
   using numbers = array1d<ValueType, MemorySpace>;
 

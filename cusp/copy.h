@@ -88,7 +88,8 @@ CUSP_NAMESPACE_BEGIN
 /// The target is resized, so a view must have the capacity. A copy between host and GPU waits.
 /// Dense matrices may differ in orientation, and the target keeps its pitch if its shape stays.
 /// \throws not_implemented_exception if a view is too small.
-/// \throws format_conversion_exception if the target's index type is too narrow.
+/// \throws format_conversion_exception if the target's index type is too narrow, or a value is too
+///         large for its value type. That check waits for the stream.
 /// \snippet tour_of_data.cpp copy
 template <class Policy, class Source, class Target>
 void copy(const any_policy<Policy>& exec, const Source& source, Target&& target) {
@@ -96,10 +97,12 @@ void copy(const any_policy<Policy>& exec, const Source& source, Target&& target)
     static_assert(std::is_same_v<detail::format_t<Source>, detail::format_t<Target>>,
                   "cusp::copy needs one format on both sides; cusp::convert takes any two");
     if constexpr (detail::has_format<Source, array1d_format>) {
+      detail::require_elements_fit<Target>("cusp::copy", exec, source);
       detail::pending_copy(source, target).commit(exec);
     } else if constexpr (detail::has_format<Source, array2d_format>) {
       detail::copy_dense(exec, source, target);
     } else {
+      detail::require_copy_fits<Target>("cusp::copy", exec, source);
       detail::copy_arrays(source, target, [&](auto&&... copies) { (copies.commit(exec), ...); });
     }
   }

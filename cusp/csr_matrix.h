@@ -71,8 +71,9 @@ class csr_matrix_view
 /// \snippet tour_of_data.cpp csr_matrix
 template <class IndexType, class ValueType, class MemorySpace>
 class csr_matrix
-    : public detail::csr_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,
-                              array1d<ValueType, MemorySpace>, IndexType, ValueType, MemorySpace> {
+    : public detail::emptied_by_move<
+          detail::csr_base<array1d<IndexType, MemorySpace>, array1d<IndexType, MemorySpace>,
+                           array1d<ValueType, MemorySpace>, IndexType, ValueType, MemorySpace>> {
   using indices = array1d<IndexType, MemorySpace>;
   using numbers = array1d<ValueType, MemorySpace>;
 

@@ -73,9 +73,10 @@ class dia_matrix_view
 /// are ignored, and those that hold zero are no entries.
 /// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
-class dia_matrix : public detail::dia_base<array1d<IndexType, MemorySpace>,
-                                           array2d<ValueType, MemorySpace, column_major>, IndexType,
-                                           ValueType, MemorySpace> {
+class dia_matrix
+    : public detail::emptied_by_move<detail::dia_base<array1d<IndexType, MemorySpace>,
+                                                      array2d<ValueType, MemorySpace, column_major>,
+                                                      IndexType, ValueType, MemorySpace>> {
   using indices = array1d<IndexType, MemorySpace>;
   using numbers = array2d<ValueType, MemorySpace, column_major>;
 

@@ -24,6 +24,12 @@ struct combine_elements {
   }
 };
 
+template <class Result, class Policy, class... Operands>
+void require_operands_fit(const char* function, const any_policy<Policy>& exec,
+                          const Operands&... operands) {
+  (require_copy_fits<Result>(function, exec, operands), ...);
+}
+
 CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN
@@ -65,14 +71,17 @@ void elementwise(const Left& A, const Right& B, Result&& C, Operation operation)
 }
 
 /// C = A + B; see elementwise.
+/// \throws format_conversion_exception if an entry of A or B is too large for C's value type.
 template <class Policy, class Left, class Right, class Result>
 void add(const any_policy<Policy>& exec, const Left& A, const Right& B, Result&& C) {
+  detail::require_operands_fit<Result>("cusp::add", exec, A, B);
   cusp::elementwise(exec, A, B, C, ::cuda::std::plus<>{});
 }
 
-/// C = A - B; see elementwise.
+/// C = A - B; see add.
 template <class Policy, class Left, class Right, class Result>
 void subtract(const any_policy<Policy>& exec, const Left& A, const Right& B, Result&& C) {
+  detail::require_operands_fit<Result>("cusp::subtract", exec, A, B);
   cusp::elementwise(exec, A, B, C, ::cuda::std::minus<>{});
 }
 

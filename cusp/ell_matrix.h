@@ -76,9 +76,10 @@ class ell_matrix_view
 /// A sparse matrix with the same number of slots in each row. Unused slots may be anywhere.
 /// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
-class ell_matrix : public detail::ell_base<array2d<IndexType, MemorySpace, column_major>,
-                                           array2d<ValueType, MemorySpace, column_major>, IndexType,
-                                           ValueType, MemorySpace> {
+class ell_matrix
+    : public detail::emptied_by_move<detail::ell_base<array2d<IndexType, MemorySpace, column_major>,
+                                                      array2d<ValueType, MemorySpace, column_major>,
+                                                      IndexType, ValueType, MemorySpace>> {
   using indices = array2d<IndexType, MemorySpace, column_major>;
   using numbers = array2d<ValueType, MemorySpace, column_major>;
 

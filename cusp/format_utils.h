@@ -4,6 +4,7 @@
 
 #include <cusp/convert.h>
 #include <cusp/detail/optimized_access.h>
+#include <cusp/detail/safe_indices.h>
 
 CUSP_DECLARE_HOOK(offsets_to_indices)
 CUSP_DECLARE_HOOK(indices_to_offsets)
@@ -43,6 +44,7 @@ void sum_diagonal(const Context& context, const Matrix& A, Diagonal diagonal) {
   const auto sums = make_scratch<V>(context, A.num_rows);
   if (diagonal.size() == 0) return;
   sum_rows<is_csr>(context, masked, repeating_iterator<V>(V(1)), sums);
+  require_values_fit<value_t<Diagonal>>(function, context, sums);
   copy_elements(context, prefix(sums, diagonal.size()), diagonal);
 }
 
@@ -95,23 +97,27 @@ void indices_to_offsets(const any_policy<Policy>& exec, const Indices& indices, 
 }
 
 /// Copies the diagonal of a sparse matrix to `diagonal`, which is resized to the smaller dimension.
-/// Duplicates add up, and a missing entry gives 0.
+/// Duplicates add up, and a missing entry gives 0. It waits for the stream.
+/// \throws format_exception if an index is out of range.
 template <class Policy, class Matrix, class Diagonal>
 void extract_diagonal(const any_policy<Policy>& exec, const Matrix& A, Diagonal&& diagonal) {
   CUSP_UNLESS_REPLACED(extract_diagonal, exec, A, diagonal) {
     static_assert(
         detail::has_format<Matrix, sparse_format> || detail::has_format<Matrix, optimized_format>,
         "cusp::extract_diagonal needs a sparse matrix");
-    const auto context = detail::context_for<Matrix, Diagonal>("cusp::extract_diagonal", exec);
+    const char* const function = "cusp::extract_diagonal";
+    const auto context = detail::context_for<Matrix, Diagonal>(function, exec);
     detail::pending_array result(diagonal, detail::smaller(A.num_rows, A.num_cols));
     if constexpr (detail::has_format<Matrix, coo_format> ||
                   detail::has_format<Matrix, csr_format>) {
+      detail::require_safe_indices(function, context, A);
       detail::sum_diagonal(context, A, result.elements());
     } else if constexpr (detail::has_format<Matrix, optimized_format>) {
-      detail::copy_elements(context, detail::optimized_access::diagonal(A), result.elements());
+      const auto& kept = detail::optimized_access::diagonal(A);
+      detail::require_values_fit<detail::value_t<Diagonal>>(function, context, kept);
+      detail::copy_elements(context, kept, result.elements());
     } else {
-      detail::sum_diagonal(context, detail::as_csr("cusp::extract_diagonal", context, A),
-                           result.elements());
+      detail::sum_diagonal(context, detail::as_csr(function, context, A), result.elements());
     }
     result.commit();
   }

@@ -71,9 +71,10 @@ class hyb_matrix_view : public detail::hyb_base<Ell, Coo, IndexType, ValueType, 
 /// A sparse matrix that is the sum of an ELL and a COO part. Any matrix converts to it.
 /// \snippet formats.cpp formats
 template <class IndexType, class ValueType, class MemorySpace>
-class hyb_matrix : public detail::hyb_base<ell_matrix<IndexType, ValueType, MemorySpace>,
-                                           coo_matrix<IndexType, ValueType, MemorySpace>, IndexType,
-                                           ValueType, MemorySpace> {
+class hyb_matrix
+    : public detail::emptied_by_move<detail::hyb_base<ell_matrix<IndexType, ValueType, MemorySpace>,
+                                                      coo_matrix<IndexType, ValueType, MemorySpace>,
+                                                      IndexType, ValueType, MemorySpace>> {
   using regular = ell_matrix<IndexType, ValueType, MemorySpace>;
   using irregular = coo_matrix<IndexType, ValueType, MemorySpace>;
 

@@ -2,6 +2,7 @@
 /// Memory spaces, their allocators, and the pool that temporaries come from.
 #pragma once
 
+#include <cusp/detail/format.h>
 #include <cusp/execution_policy.h>
 
 #include <thrust/device_malloc_allocator.h>
@@ -124,10 +125,18 @@ using iterator_space_t = std::conditional_t<
     is_device_reference<typename ::cuda::std::iterator_traits<Iterator>::reference>, device_memory,
     typename iterator_system<typename thrust::iterator_system<Iterator>::type>::type>;
 
-template <class T, class = void>
-struct space_of {
+// An operator that names no space works wherever its vectors are.
+template <class T, bool = is_iterable<T>>
+struct space_of_elements {
+  using type = any_memory;
+};
+template <class T>
+struct space_of_elements<T, true> {
   using type = iterator_space_t<decltype(std::declval<T&>().begin())>;
 };
+
+template <class T, class = void>
+struct space_of : space_of_elements<T> {};
 template <class T>
 struct space_of<T, std::void_t<typename T::memory_space>> {
   using type = typename T::memory_space;

@@ -53,7 +53,7 @@ CUSP_NAMESPACE_BEGIN
 /// \tparam Solver It is made from the last level's matrix, and called as `(b, x)` on host arrays.
 template <class IndexType, class ValueType, class MemorySpace, class Format = thrust::use_default,
           class Smoother = thrust::use_default, class Solver = thrust::use_default>
-class multilevel : public linear_operator<ValueType, MemorySpace> {
+class multilevel : public detail::emptied_by_move<linear_operator<ValueType, MemorySpace>> {
  protected:
   /// Whether the built-in cycle runs.
   static constexpr bool is_fused =

@@ -17,7 +17,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Policy, class Operator, class X, class Y>
 void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& x, Y& y) {
-  if constexpr (is_array<X> && is_array<Y>) {
+  if constexpr (has_shape<Operator> && is_array<X> && is_array<Y>) {
     if (A.num_rows != 0 || A.num_cols != 0) require_product_shape(multiply_name, A, x, y);
   }
   // CUSP lets the call operator be non-const.
@@ -123,7 +123,9 @@ void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Pro
       fold(B, C);
     } else if constexpr (has_format<Right, array2d_format>) {
       if constexpr (has_format<Left, array2d_format>) {
-        if (C.num_entries == 0) C.resize(A.num_rows, B.num_cols);
+        require_inner_dimension(multiply_name, A, B);
+        if (!overlap(C.values, A.values) && !overlap(C.values, B.values))
+          C.resize(A.num_rows, B.num_cols);
       }
       for_each_column(context, A, B, C, fold);
     } else {

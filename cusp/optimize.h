@@ -107,7 +107,8 @@ inline std::ostream& operator<<(std::ostream& out, const optimization_summary& s
 /// \tparam StorageType What the values are rounded to. The arithmetic is still ValueType's.
 template <class IndexType, class ValueType, class MemorySpace, class StorageType = ValueType>
 class optimized_matrix
-    : public detail::matrix_base<IndexType, ValueType, MemorySpace, optimized_format> {
+    : public detail::emptied_by_move<
+          detail::matrix_base<IndexType, ValueType, MemorySpace, optimized_format>> {
   using context_type = detail::context_in<MemorySpace>;
   using rows_type = detail::contiguous_rows<IndexType, StorageType, context_type>;
 
@@ -221,8 +222,10 @@ class optimized_matrix
     context.wait();
   }
 
-  detail::known_pattern pattern_;
-  detail::encoded_rows<IndexType, StorageType, context_type, detail::encoding_for::keeps> encoded_;
+  detail::emptied_by_move<detail::known_pattern> pattern_;
+  detail::emptied_by_move<
+      detail::encoded_rows<IndexType, StorageType, context_type, detail::encoding_for::keeps>>
+      encoded_;
   detail::kept<IndexType, context_type> offsets_, columns_;
   detail::kept<StorageType, context_type> values_;
   detail::kept<ValueType, context_type> diagonal_;

@@ -97,7 +97,8 @@ class permutation_matrix_view : public detail::permutation_base<Array, IndexType
 /// | `multiply(A, P, B)` | Column j moves to column `p[j]`. |
 template <class IndexType, class MemorySpace>
 class permutation_matrix
-    : public detail::permutation_base<array1d<IndexType, MemorySpace>, IndexType, MemorySpace> {
+    : public detail::emptied_by_move<
+          detail::permutation_base<array1d<IndexType, MemorySpace>, IndexType, MemorySpace>> {
   using indices = array1d<IndexType, MemorySpace>;
 
  public:

@@ -83,9 +83,9 @@ class spgemm_plan {
  private:
   static constexpr const char* name = "cusp::spgemm_plan";
 
-  detail::known_pattern left_, right_;
+  detail::emptied_by_move<detail::known_pattern> left_, right_;
   bool is_sorted_ = true;
-  detail::product_facts facts_;
+  detail::emptied_by_move<detail::product_facts> facts_;
   array1d<IndexType, MemorySpace> offsets_, columns_;
 };
 

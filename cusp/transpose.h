@@ -118,6 +118,7 @@ void transpose(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
     using namespace detail;
     const auto context = context_for<Matrix, Result>(transpose_name, exec);
     if constexpr (has_format<Matrix, array2d_format> && has_format<Result, array2d_format>) {
+      require_entries_fit<value_t<Result>>(transpose_name, context, A);
       assign_dense(context, At, A.num_cols, A.num_rows, elements_of(transpose_name, A).transposed(),
                    overlap(A.values, At.values));
     } else if constexpr (has_format<Matrix, coo_format> || has_format<Matrix, csr_format>) {

@@ -32,6 +32,36 @@ struct as_offset {
   CUSP_HOST_DEVICE std::ptrdiff_t operator()(slot_position position) const { return position; }
 };
 
+// From the position of an ELL slot's value to that of its column index, whose array may have
+// another pitch. Positions past the slots are in HYB's COO part.
+class column_offset {
+ public:
+  column_offset() = default;
+
+  template <class Ell, std::enable_if_t<has_format<Ell, ell_format>, int> = 0>
+  explicit column_offset(const Ell& A)
+      : values_(extent_of(A.values)), columns_(extent_of(A.column_indices)) {}
+
+  CUSP_HOST_DEVICE std::ptrdiff_t operator()(slot_position position) const {
+    if (position >= values_.size) return position - values_.size + columns_.size;
+    return position / values_.pitch * columns_.pitch + position % values_.pitch;
+  }
+
+ private:
+  struct extent {
+    std::ptrdiff_t size = 0;
+    std::ptrdiff_t pitch = 1;
+  };
+
+  template <class Slots>
+  static extent extent_of(const Slots& slots) {
+    return {static_cast<std::ptrdiff_t>(slots.values.size()),
+            static_cast<std::ptrdiff_t>(slots.pitch)};
+  }
+
+  extent values_, columns_;
+};
+
 template <class I, class Space, class Matrix>
 auto places_of(const Matrix& A) {
   const auto context = context_beside<Matrix>(default_policy<Matrix>{});
@@ -65,11 +95,23 @@ auto present(Matrix& A, Places& places) {
     return view(A.column_indices.subarray(0, A.num_entries), A.values.begin());
   } else {
     const auto where = thrust::make_transform_iterator(places.values.begin(), as_offset{});
+    const auto column_where = [&](const auto& ell) {
+      return thrust::make_transform_iterator(places.values.begin(), column_offset(ell));
+    };
+    const auto entries = [&](auto first) {
+      return make_array1d_view(first, first + places.num_entries);
+    };
     if constexpr (has_format<Matrix, hyb_format>) {
-      auto& slots = A.ell.values.values;
-      return view(places.column_indices,
-                  make_join_iterator(slots.size(), A.coo.values.size(), slots.begin(),
-                                     A.coo.values.begin(), where));
+      const auto joined = [](auto& ell, auto& coo, auto offsets) {
+        return make_join_iterator(ell.size(), coo.size(), ell.begin(), coo.begin(), offsets);
+      };
+      return view(
+          entries(joined(A.ell.column_indices.values, A.coo.column_indices, column_where(A.ell))),
+          joined(A.ell.values.values, A.coo.values, where));
+    } else if constexpr (has_format<Matrix, ell_format>) {
+      return view(entries(thrust::make_permutation_iterator(A.column_indices.values.begin(),
+                                                            column_where(A))),
+                  thrust::make_permutation_iterator(A.values.values.begin(), where));
     } else {
       return view(places.column_indices,
                   thrust::make_permutation_iterator(A.values.values.begin(), where));
@@ -80,7 +122,8 @@ auto present(Matrix& A, Places& places) {
 template <class Matrix>
 using places_t = entry_places<typename Matrix::index_type, default_policy<Matrix>>;
 
-// A row-sorted COO view without padding. Its values are those of the matrix, seen through `View`.
+// A row-sorted COO view without padding. Its values, and its column indices unless the matrix is
+// DIA, are those of the matrix, seen through `View`.
 template <class View>
 class coo_presentation
     : public decltype(present(std::declval<View&>(), std::declval<places_t<View>&>())) {

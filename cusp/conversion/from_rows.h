@@ -23,6 +23,13 @@ void require_fit(const Source& A, const char* format = "", std::size_t width = 0
   }
 }
 
+// The pitch of DIA and ELL. A few long rows are not aligned, which would multiply their size.
+inline std::size_t slot_pitch(std::size_t rows, std::size_t width) {
+  constexpr std::size_t harmless_slots = 65536;
+  const std::size_t padding = aligned_pitch(rows) - rows;
+  return padding > rows / 8 && padding * width > harmless_slots ? rows : rows + padding;
+}
+
 // One thread has a whole row, so its duplicates add up in order.
 template <class Arrays, class Target>
 struct add_row {
@@ -84,7 +91,7 @@ void from_rows(const Context& context, const Source& A, Target& target, dia_form
   const std::size_t width = diagonals.size() - 1;
   require_fit<Target>(A, "DIA", width);
   pending_array offsets(target.diagonal_offsets, width);
-  pending_dense values(target.values, A.num_rows, width, aligned_pitch(A.num_rows));
+  pending_dense values(target.values, A.num_rows, width, slot_pitch(A.num_rows, width));
   for_each_element(context, diagonal_offset_step{static_cast<std::int64_t>(A.num_rows)},
                    reads(prefix(diagonals, width)), writes(offsets.elements()));
   fill_elements(context, values.storage(), {});
@@ -115,7 +122,7 @@ template <class Context, class Source, class Target>
 void store_ell(const Context& context, const Source& A, Target& target, std::size_t width,
                std::size_t entries) {
   const auto arrays = kernel_arrays(convert_name, A);
-  const std::size_t pitch = aligned_pitch(A.num_rows);
+  const std::size_t pitch = slot_pitch(A.num_rows, width);
   pending_dense columns(target.column_indices, A.num_rows, width, pitch);
   pending_dense values(target.values, A.num_rows, width, pitch);
   const auto pack = [&](auto& slots, auto array, auto padding) {

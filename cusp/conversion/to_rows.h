@@ -52,6 +52,9 @@ void from_coo(const Context& context, const Source& source, Target& target) {
 template <class Context, class Source, class Target>
 void csr_to_coo(const Context& context, const Source& source, Target& target) {
   const auto offsets = checked_offsets(convert_name, context, source);
+  require_indices_below<format_exception>(convert_name, context, "column_indices",
+                                          prefix(source.column_indices, source.num_entries),
+                                          source.num_cols);
   pending_sparse result(target, source.num_rows, source.num_cols, source.num_entries);
   expand_offsets(context, offsets, result.rows.elements());
   copy_elements(context, prefix(source.column_indices, source.num_entries),
@@ -136,7 +139,9 @@ void to_rows(const Context& context, const Source& source, Target& target) {
     csr_to_coo(context, source, target);
   } else if constexpr (has_format<Source, optimized_format>) {
     optimized_access::with_entries(context, source, [&](const auto&... arrays) {
-      from_coo(context, coo_over(source.num_rows, source.num_cols, arrays...), target);
+      const auto entries = coo_over(source.num_rows, source.num_cols, arrays...);
+      require_entries_fit<value_t<Target>>(convert_name, context, entries);
+      from_coo(context, entries, target);
     });
   } else if constexpr (has_format<Source, hyb_format>) {
     from_slots<value_t<Source>>(context, source.ell, source.coo, target);
@@ -164,7 +169,6 @@ decltype(auto) in_format(const char* function, const Context& context, const Mat
   } else {
     plain converted;
     to_rows(context, A, converted);
-    if constexpr (has_format<Matrix, csr_format>) check_indices(function, context, converted);
     return converted;
   }
 }

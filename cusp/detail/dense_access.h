@@ -168,10 +168,53 @@ void assign_dense(const Context& context, Matrix& target, std::size_t rows, std:
   result.commit();
 }
 
+template <class Dense>
+struct element_by_rows {
+  Dense A;
+
+  CUSP_HOST_DEVICE auto operator()(std::ptrdiff_t k) const {
+    return A(k / A.columns, k % A.columns);
+  }
+};
+
+// Throws if a value of a matrix in any format is too large for To. Padding may hold anything.
+template <class To, class Context, class Matrix>
+void require_entries_fit([[maybe_unused]] const char* function,
+                         [[maybe_unused]] const Context& context,
+                         [[maybe_unused]] const Matrix& A) {
+  if constexpr (!narrows<value_t<Matrix>, To>() || has_format<Matrix, permutation_format> ||
+                has_format<Matrix, optimized_format>) {
+    return;
+  } else if constexpr (has_format<Matrix, dense_format>) {
+    auto all = elements_of(function, A);
+    require_values_fit<To>(function, context,
+                           tabulated(all.rows * all.columns, element_by_rows<decltype(all)>{all}));
+  } else if constexpr (has_format<Matrix, hyb_format>) {
+    require_entries_fit<To>(function, context, A.ell);
+    require_entries_fit<To>(function, context, A.coo);
+  } else if constexpr (has_format<Matrix, dia_format> || has_format<Matrix, ell_format>) {
+    require_entries_fit<To>(function, context, A.values);
+  } else {
+    require_values_fit<To>(function, context,
+                           prefix(A.values, smaller(A.num_entries, A.values.size())));
+  }
+}
+
+// The same before a copy or conversion between any spaces.
+template <class Target, class Policy, class Source>
+void require_copy_fits([[maybe_unused]] const char* function,
+                       [[maybe_unused]] const any_policy<Policy>& exec,
+                       [[maybe_unused]] const Source& source) {
+  if constexpr (narrows<value_t<Source>, value_t<Target>>()) {
+    require_entries_fit<value_t<Target>>(function, context_to_read<Source, Target>(exec), source);
+  }
+}
+
 // The source is an array2d or a vector, in any space.
 template <class Policy, class Source, class Target>
 void copy_dense(const any_policy<Policy>& exec, const Source& source, Target& target) {
   const auto from = elements_of("cusp::copy", source);
+  require_copy_fits<Target>("cusp::copy", exec, source);
   const auto context = context_beside<Target>(exec);
   if constexpr (crosses_spaces<Source, Target>) {
     array1d<value_t<Target>, space_t<Target>> arrived;

@@ -30,10 +30,15 @@ CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Standard and Thrust vectors have no tag and count as arrays.
+template <class T, class = void>
+constexpr bool is_iterable = false;
+template <class T>
+inline constexpr bool is_iterable<T, std::void_t<decltype(std::declval<T&>().begin())>> = true;
+
+// Standard and Thrust vectors have no tag, and nor need a program's own operator.
 template <class T, class = void>
 struct format_of {
-  using type = array1d_format;
+  using type = std::conditional_t<is_iterable<T>, array1d_format, unknown_format>;
 };
 template <class T>
 struct format_of<T, std::void_t<typename T::format>> {

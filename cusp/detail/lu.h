@@ -12,7 +12,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// Solves with a small matrix by LU factors with row exchanges, on the host.
 template <class ValueType, class MemorySpace>
-class lu_solver : public linear_operator<ValueType, MemorySpace> {
+class lu_solver : public emptied_by_move<linear_operator<ValueType, MemorySpace>> {
  public:
   /// A solver of order 0, to be assigned to.
   lu_solver() = default;
@@ -21,7 +21,7 @@ class lu_solver : public linear_operator<ValueType, MemorySpace> {
   /// \throws runtime_exception if it is singular.
   template <class Matrix, if_matrix<Matrix> = 0>
   lu_solver(const Matrix& A)
-      : lu_solver::linear_operator(A.num_rows, A.num_cols, A.num_entries),
+      : lu_solver::emptied_by_move(A.num_rows, A.num_cols, A.num_entries),
         lu_(A),
         order_(A.num_rows) {
     require_square("cusp::detail::lu_solver", A);

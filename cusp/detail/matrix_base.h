@@ -2,6 +2,7 @@
 /// The base of every matrix, matrix view and operator.
 #pragma once
 
+#include <cusp/detail/emptied_by_move.h>
 #include <cusp/detail/fail.h>
 #include <cusp/detail/format.h>
 #include <cusp/memory.h>
@@ -41,6 +42,14 @@ class matrix_base {
   /// Exchanges shapes.
   void swap(matrix_base& other) { std::swap(*this, other); }
 };
+
+// A program's own operator may be nothing but a call operator.
+template <class Operator, class = void>
+constexpr bool has_shape = false;
+template <class Operator>
+inline constexpr bool
+    has_shape<Operator, std::void_t<decltype(std::declval<Operator>().num_rows),
+                                    decltype(std::declval<Operator>().num_cols)>> = true;
 
 template <class Matrix>
 void require_square(const char* function, const Matrix& A) {

@@ -104,13 +104,18 @@ struct is_outside {
   }
 };
 
+template <class Exception, class Context, class Indices>
+[[noreturn]] void fail_outside(const char* function, const Context& context, const char* name,
+                               const Indices& indices, std::size_t position, std::size_t limit) {
+  fail<Exception>(function, name, "[", position, "] is ",
+                  +fetch_element(context, indices, position), ", outside [0, ", limit, ")");
+}
+
 template <class Exception = invalid_input_exception, class Context, class Indices>
 void require_indices_below(const char* function, const Context& context, const char* name,
                            const Indices& indices, std::size_t limit) {
   if (const auto outside = find_first(context, is_outside{limit}, indices)) {
-    fail<Exception>(function, name, "[", outside.position, "] is ",
-                    +fetch_element(context, indices, outside.position), ", outside [0, ", limit,
-                    ")");
+    fail_outside<Exception>(function, context, name, indices, outside.position, limit);
   }
 }
 

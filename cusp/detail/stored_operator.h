@@ -58,7 +58,7 @@ void on_distinct_pointers(const Context& context, const X& x, Y& y, Apply apply)
 /// Gives an operator its call and update_values. `Derived` has `apply(context, x, y)` on raw
 /// pointers to different arrays, and `rebuild(exec, A)`.
 template <class Derived, class ValueType, class MemorySpace>
-class stored_operator : public linear_operator<ValueType, MemorySpace> {
+class stored_operator : public emptied_by_move<linear_operator<ValueType, MemorySpace>> {
  public:
   /// Applies the operator to x, under a policy. y may be x. Threads may share the operator.
   template <class Policy, class X, class Y>

@@ -31,7 +31,7 @@ class spread_array {
   void swap(spread_array& other) { std::swap(*this, other); }
 
  private:
-  distributed::layout layout_;
+  emptied_by_move<distributed::layout> layout_;
 };
 
 CUSP_NAMESPACE_END

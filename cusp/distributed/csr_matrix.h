@@ -16,8 +16,8 @@ CUSP_NAMESPACE_BEGIN_IN(distributed)
 /// \tparam IndexType It needs to hold only one rank's counts of rows and entries.
 /// \snippet distributed_poisson.cpp matrix
 template <class IndexType, class ValueType, class MemorySpace>
-class csr_matrix
-    : public detail::matrix_base<IndexType, ValueType, MemorySpace, distributed_format> {
+class csr_matrix : public detail::emptied_by_move<
+                       detail::matrix_base<IndexType, ValueType, MemorySpace, distributed_format>> {
   using parts_type = detail::matrix_parts<IndexType, ValueType, MemorySpace>;
 
  public:
@@ -84,7 +84,7 @@ class csr_matrix
     parts_->multiply(context, ranks, x, y, detail::store_row{y});
   }
 
-  distributed::layout layout_;
+  detail::emptied_by_move<distributed::layout> layout_;
   std::shared_ptr<const parts_type> parts_;
 };
 

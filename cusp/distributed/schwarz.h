@@ -40,8 +40,9 @@ struct schwarz_options {
 /// \tparam IndexType The matrix's.
 /// \snippet distributed_poisson.cpp solve
 template <class Local, class IndexType = int>
-class schwarz : public detail::matrix_base<IndexType, typename Local::value_type,
-                                           typename Local::memory_space, distributed_format> {
+class schwarz : public detail::emptied_by_move<
+                    detail::matrix_base<IndexType, typename Local::value_type,
+                                        typename Local::memory_space, distributed_format>> {
   using V = typename Local::value_type;
   using Space = typename Local::memory_space;
   using context_type = detail::context_in<Space>;
@@ -58,7 +59,7 @@ class schwarz : public detail::matrix_base<IndexType, typename Local::value_type
   template <class Policy, class... Arguments>
   schwarz(const any_policy<Policy>& exec, const matrix_type& A, const schwarz_options& options = {},
           const Arguments&... arguments)
-      : schwarz::matrix_base(A), A_(A) {
+      : schwarz::emptied_by_move(A), A_(A) {
     using namespace detail;
     const char* const function = "cusp::distributed::schwarz";
     const traced_range trace(function);
@@ -130,7 +131,7 @@ class schwarz : public detail::matrix_base<IndexType, typename Local::value_type
 
   matrix_type A_;
   std::shared_ptr<const Local> local_;  // Null on a rank with no rows.
-  detail::coarse_space<IndexType, V, Space> coarse_;
+  detail::emptied_by_move<detail::coarse_space<IndexType, V, Space>> coarse_;
   mutable cusp::array1d<V, Space> residual_, change_;
 };
 

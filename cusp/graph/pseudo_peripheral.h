@@ -42,8 +42,11 @@ typename Matrix::index_type pseudo_peripheral_vertex(const Matrix& G, Levels&& l
 template <class Policy, class Matrix>
 typename Matrix::index_type pseudo_peripheral_vertex(const any_policy<Policy>& exec,
                                                      const Matrix& G) {
-  const auto context = detail::context_for<Matrix>("cusp::graph::pseudo_peripheral_vertex", exec);
-  return graph::pseudo_peripheral_vertex(exec, G, detail::make_scratch<int>(context, G.num_rows));
+  CUSP_UNLESS_REPLACED(pseudo_peripheral_vertex, exec, G) {
+    array1d<typename Matrix::index_type, detail::space_under<Policy, Matrix>> levels;
+    detail::allocate_unfilled(levels, G.num_rows);
+    return graph::pseudo_peripheral_vertex(exec, G, levels);
+  }
 }
 
 /// The vertex alone.

@@ -53,7 +53,7 @@ template <class Matrix>
 void write_binary(const Matrix& A, std::ostream& out) {
   static_assert(has_format<Matrix, sparse_format>, "only a sparse matrix has a binary form");
   const host_coo<Matrix>& entries = A;
-  require_arrays("cusp::io::write_binary", entries);
+  check_indices("cusp::io::write_binary", cpu_context{}, entries);
   const auto write = [&](const auto* first, std::size_t count) {
     out.write(reinterpret_cast<const char*>(first),
               static_cast<std::streamsize>(count * sizeof *first));

@@ -86,7 +86,7 @@ template <class Matrix, class Terminals>
 void write_dimacs(const Matrix& A, const Terminals& terminals, std::ostream& out) {
   const char* const function = "cusp::io::write_dimacs";
   const host_coo<Matrix>& arcs = A;
-  require_arrays(function, arcs);
+  check_indices(function, cpu_context{}, arcs);
   if (A.num_rows != A.num_cols)
     fail(function, "a graph's matrix must be square, but is ", A.num_rows, " x ", A.num_cols);
   text_sink sink(out);

@@ -98,7 +98,7 @@ void write_matrix_market(const Matrix& A, std::ostream& out) {
     for (std::size_t k = 0; k < by_columns.num_entries; ++k) sink.line(by_columns.values[k]);
   } else {
     const coo_matrix<typename Matrix::index_type, V, host_memory>& B = A;
-    require_arrays("cusp::io::write_matrix_market", B);
+    check_indices("cusp::io::write_matrix_market", cpu_context{}, B);
     sink.line("\t", B.num_rows, "\t", B.num_cols, "\t", B.num_entries);
     for (std::size_t k = 0; k < B.num_entries; ++k) {
       sink.line(B.row_indices[k] + 1, " ", B.column_indices[k] + 1, " ", B.values[k]);
@@ -118,7 +118,9 @@ CUSP_NAMESPACE_BEGIN_IN(io)
 /// duplicates added up and listed zeros kept. A vector needs one row or one column. Threads share
 /// the work where OpenMP is enabled. A row_share takes only some of the rows.
 /// \throws io_exception naming the line and the cause, and leaving `A` as it was. That includes a
-///         value that A's type cannot hold, such as an imaginary part for a real matrix.
+///         value that is too large for A's type, and an imaginary part for a real matrix. A value
+///         that is too small rounds to zero, unless a `float` matrix would so lose a whole row, or
+///         a `float` vector or array all its values.
 /// \snippet read_and_solve.cpp read
 template <class Matrix>
 void read_matrix_market_file(Matrix& A, const std::string& file_name) {

@@ -95,7 +95,7 @@ void getrs(const any_policy<Policy>& exec, const Matrix& A, const Pivots& pivots
     const char* const function = "cusp::lapack::getrs";
     using T = detail::value_t<Right>;
     detail::lapack_solve(function, A, B, [&](const auto& a, const auto& b) {
-      const auto given = detail::checked_pivots(function, pivots, A.num_rows);
+      const auto given = detail::checked_pivots(function, pivots, A.num_rows, false);
       return CUSP_LAPACK(getrs, getrs)(LAPACK_COL_MAJOR, trans, a.rows, b.columns, a.native(),
                                        a.leading, given.data(), b.native(), b.leading);
     });
@@ -136,7 +136,7 @@ void sytrs(const any_policy<Policy>& exec, const Matrix& A, const Pivots& pivots
     const char* const function = "cusp::lapack::sytrs";
     using T = detail::value_t<Right>;
     detail::lapack_solve(function, A, B, [&](const auto& a, const auto& b) {
-      const auto given = detail::checked_pivots(function, pivots, A.num_rows);
+      const auto given = detail::checked_pivots(function, pivots, A.num_rows, true);
       return CUSP_LAPACK(sytrs, sytrs)(LAPACK_COL_MAJOR, uplo, a.rows, b.columns, a.native(),
                                        a.leading, given.data(), b.native(), b.leading);
     });

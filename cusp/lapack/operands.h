@@ -78,14 +78,22 @@ void lapack_replace(const char* function, Matrix& A, const char* failure, Change
   a.store(A);
 }
 
+// sytrf marks a 2 x 2 block by the same negative pivot twice. getrf's are all positive.
 template <class Pivots>
-pivot_array checked_pivots(const char* function, const Pivots& given, std::size_t order) {
+pivot_array checked_pivots(const char* function, const Pivots& given, std::size_t order,
+                           bool has_blocks) {
   pivot_array pivots(given);
   if (pivots.size() != order)
     fail(function, "there are ", pivots.size(), " pivots for order ", order);
-  for (const lapack_int pivot : pivots) {
+  for (std::size_t k = 0; k < order; ++k) {
+    const std::int64_t pivot = pivots[k];
     if (pivot == 0 || static_cast<std::size_t>(std::abs(pivot)) > order)
       fail(function, "pivot ", pivot, " is out of range");
+    if (pivot > 0) continue;
+    if (!has_blocks)
+      fail(function, "pivot ", pivot, " is negative, as sytrf's are and getrf's are not");
+    if (++k == order || pivots[k] != pivot)
+      fail(function, "the negative pivot ", pivot, " is not one of a pair");
   }
   return pivots;
 }

@@ -50,7 +50,7 @@ CUSP_NAMESPACE_BEGIN_IN(precond)
 /// The operator y = x / diag(A). Solvers fuse it into their other steps, so it costs little.
 /// \snippet tour_of_solvers.cpp diagonal
 template <class ValueType, class MemorySpace>
-class diagonal : public linear_operator<ValueType, MemorySpace> {
+class diagonal : public detail::emptied_by_move<linear_operator<ValueType, MemorySpace>> {
  public:
   /// An operator of order 0, to be assigned to.
   diagonal() = default;

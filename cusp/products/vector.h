@@ -34,14 +34,6 @@ struct remainder_of {
   CUSP_HOST_DEVICE std::int64_t operator()(std::ptrdiff_t k) const { return k % divisor; }
 };
 
-template <class Dense>
-struct element_by_rows {
-  Dense A;
-  CUSP_HOST_DEVICE auto operator()(std::ptrdiff_t k) const {
-    return A(k / A.columns, k % A.columns);
-  }
-};
-
 // Calls step(row, sum of the row's terms) for every row.
 template <class Context, class Matrix, class X, class Term, class Step>
 void fold_matrix(const char* function, const Context& context, const Matrix& A, X x, Term term,

@@ -20,9 +20,9 @@ void require_sweep_shape(const char* function, const Method& method, const Matri
 
 /// Gives a relaxation the forms of its calls that take no policy.
 template <class Derived, class ValueType, class MemorySpace>
-class relaxation_base : public linear_operator<ValueType, MemorySpace> {
+class relaxation_base : public emptied_by_move<linear_operator<ValueType, MemorySpace>> {
  public:
-  using linear_operator<ValueType, MemorySpace>::linear_operator;
+  using relaxation_base::emptied_by_move::emptied_by_move;
 
   /// update_values, where the method is.
   template <class Matrix>

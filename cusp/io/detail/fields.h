@@ -116,6 +116,9 @@ class field_reader {
     return static_cast<std::size_t>(value);
   }
 
+  // Whether a float has rounded to zero, where a double would not, since the last call.
+  bool take_underflow() { return std::exchange(has_underflowed_, false); }
+
  private:
   template <class T>
   T unusual_number(const char* missing) {
@@ -126,7 +129,11 @@ class field_reader {
       T value{};
       const auto [stop, error] = std::from_chars(at_, end_, value);
       if (error == std::errc{} && ends_word(*stop)) return at_ = stop, value;
-      return parse_real<T>(word());
+      const std::string_view text = word();
+      value = parse_real<T>(text);
+      if (std::is_same_v<T, float> && value == 0 && parse_real<double>(text) != 0)
+        has_underflowed_ = true;
+      return value;
     }
   }
 
@@ -140,6 +147,7 @@ class field_reader {
 
   const char* at_;
   const char* end_;
+  bool has_underflowed_ = false;
 };
 
 CUSP_NAMESPACE_END

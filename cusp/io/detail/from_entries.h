@@ -46,12 +46,16 @@ void place_in_rows(csr_matrix<I, V, host_memory>& A, const Entries& entries) {
 
 template <class V>
 V add_duplicate(const V& a, const V& b) {
+  bool is_too_large = false;
   if constexpr (std::is_integral_v<V>) {
     using limits = std::numeric_limits<V>;
-    if (b > 0 ? a > limits::max() - b : a < limits::lowest() - b) {
-      throw io_exception(concatenate("duplicate entries ", +a, " and ", +b,
-                                     " add up to more than the value type holds"));
-    }
+    is_too_large = b > 0 ? a > limits::max() - b : a < limits::lowest() - b;
+  } else {
+    is_too_large = is_finite(a) && is_finite(b) && !is_finite(a + b);
+  }
+  if (is_too_large) {
+    throw io_exception(concatenate("duplicate entries ", +a, " and ", +b,
+                                   " add up to more than the value type holds"));
   }
   return static_cast<V>(a + b);
 }

@@ -13,7 +13,8 @@ struct mm_block {
   std::size_t size = 0;
   const I *rows = nullptr, *columns = nullptr;  // Null in an array file.
   const V* values = nullptr;
-  std::size_t below = 0, above = 0;  // Entries on either side of the diagonal.
+  std::size_t below = 0, above = 0;     // Entries on either side of the diagonal.
+  std::vector<std::size_t> underflows;  // The entries that were too small for a float.
 
   // To find an entry's line later: after `entries` entries come `lines` that hold none.
   struct gap {
@@ -111,6 +112,9 @@ template <class I, class V>
       if (!header.is_array) {
         rows.data()[size] = static_cast<I>(entry.row);
         columns.data()[size] = static_cast<I>(entry.column);
+      }
+      if constexpr (std::is_same_v<real_t<V>, float>) {
+        if (fields.take_underflow()) block.underflows.push_back(size);
       }
       values.data()[size++] = entry.value;
     }

@@ -5,6 +5,7 @@
 #include <cusp/system/cpu/context.h>
 
 #include <exception>
+#include <map>
 #include <tuple>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -28,6 +29,7 @@ class mm_entries {
       source.fail_at(source.lines_taken(), "file ends after ", listed_, " of ", header.entries,
                      " entries");
     }
+    if (!underflows_.empty()) check_underflows(source);
     if (header.is_array) {
       check_array_diagonal(source);
     } else if (is_mirrored() && below_ != 0 && above_ != 0) {
@@ -94,6 +96,7 @@ class mm_entries {
       if (block.error) source.fail_at(block.first_line + block.lines, *block.error);
       source.take(pieces[p].size(), block.lines);
       listed_ += block.size;
+      note_underflows(block);
       if constexpr (!std::is_same_v<Span, all_rows>) {
         if (!keeps_all)
           block = entries_for_rows(block, wanted_, is_mirrored(), position_, storage_);
@@ -112,6 +115,34 @@ class mm_entries {
         const auto [row, column] = position.next(block, k);
         visit(block, k, row, column);
       }
+    }
+  }
+
+  void note_underflows(const mm_block<I, V>& block) {
+    has_nonzero_ = has_nonzero_ || std::any_of(block.values, block.values + block.size,
+                                               [](const V& value) { return value != V{}; });
+    for (const std::size_t k : block.underflows) {
+      const auto note = [&](std::size_t row) {
+        if (underflows_.count(row) == 0) underflows_[row] = block.line_of(k);
+      };
+      note(is_judged_by_rows() ? block.rows[k] : 0);
+      if (is_judged_by_rows() && is_mirrored()) note(block.columns[k]);
+    }
+  }
+
+  bool is_judged_by_rows() const { return !header_.is_array && header_.columns > 1; }
+
+  // Beside a number that a float holds, one that it cannot is rounding error. Alone, it is data.
+  [[gnu::cold]] void check_underflows(const text_source& source) {
+    if (is_judged_by_rows()) {
+      for_each([&](std::size_t row, std::size_t, const V& value) {
+        if (value != V{}) underflows_.erase(row + wanted_.first);
+      });
+    }
+    for (const auto& [row, line] : underflows_) {
+      if (is_judged_by_rows() ? !wanted_.holds(row) : has_nonzero_) continue;
+      source.fail_at(line, "the value is too small for a 32-bit float, and so are all others",
+                     is_judged_by_rows() ? " in its row" : "", "; read the file as double");
     }
   }
 
@@ -159,6 +190,8 @@ class mm_entries {
   arena storage_;
   std::vector<mm_block<I, V>> blocks_;
   std::size_t listed_ = 0, kept_ = 0, below_ = 0, above_ = 0;
+  std::map<std::size_t, std::size_t> underflows_;  // The first line with one, by row.
+  bool has_nonzero_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -45,7 +45,9 @@ inline void read_banner(std::string_view line, mm_header& header) {
   header.field = read_keyword<mm_field>(fields, "field",
                                         {{"real", mm_field::real},
                                          {"double", mm_field::real},
+                                         {"float", mm_field::real},
                                          {"integer", mm_field::real},
+                                         {"unsigned-integer", mm_field::real},
                                          {"complex", mm_field::complex},
                                          {"pattern", mm_field::pattern}});
   header.symmetry = read_keyword<mm_symmetry>(fields, "symmetry",

@@ -312,7 +312,7 @@ class smoothed_aggregation
 
   options options_;
   std::size_t candidates_ = 1;
-  detail::known_pattern pattern_;
+  detail::emptied_by_move<detail::known_pattern> pattern_;
   bool can_repeat_ = false;
   std::vector<coarsening> steps_;
 };
