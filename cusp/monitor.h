@@ -5,16 +5,18 @@
 #include <cusp/blas/blas.h>
 #include <cusp/solver_status.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <iomanip>
 #include <iostream>
 #include <limits>
+#include <optional>
 
 CUSP_NAMESPACE_BEGIN
 
 /// Stops a solver when ||b - A x|| <= absolute + relative * ||b||, or at an iteration limit, and
-/// keeps what happened. Solvers never reset it: a monitor that is used again keeps counting.
+/// keeps what happened. A monitor that is used again keeps counting, but follows the new b.
 ///
 /// A monitor of your own needs only `bool finished(r)` and a prefix `++`.
 /// \snippet read_and_solve.cpp monitor
@@ -22,6 +24,9 @@ template <class ValueType>
 class monitor {
  public:
   using Real = typename norm_type<ValueType>::type;  ///< The type of norms and tolerances.
+
+  /// The type in which norms are taken in, so that a `float` monitor can judge a `double` solve.
+  using Wide = std::common_type_t<Real, double>;
 
   array1d<Real, host_memory> residuals;  ///< The residual norm at every check so far.
 
@@ -38,11 +43,11 @@ class monitor {
   template <class Policy, class Vector>
   monitor(const any_policy<Policy>& exec, const Vector& b, std::size_t iteration_limit = 500,
           Real relative_tolerance = Real(1e-5), Real absolute_tolerance = 0, bool verbose = false)
-      : b_norm(static_cast<Real>(blas::nrm2(exec, b))),
-        relative_tolerance_(relative_tolerance),
+      : relative_tolerance_(relative_tolerance),
         absolute_tolerance_(absolute_tolerance),
         iteration_limit_(iteration_limit),
         verbose_(verbose) {
+    set_b_norm(blas::nrm2(exec, b));
     if (!(relative_tolerance >= 0) || !(absolute_tolerance >= 0)) {
       detail::fail("cusp::monitor", "tolerances cannot be negative or NaN, but are ",
                    relative_tolerance, " (relative) and ", absolute_tolerance, " (absolute)");
@@ -57,49 +62,71 @@ class monitor {
   /// Records the norm of the residual `r`, and says whether to stop.
   template <class Vector>
   bool finished(const Vector& r) {
-    return record(static_cast<Real>(blas::nrm2(r)));
+    return record(blas::nrm2(r));
   }
 
   /// The same, under a policy.
   template <class Policy, class Vector>
   bool finished(const any_policy<Policy>& exec, const Vector& r) {
-    return record(static_cast<Real>(blas::nrm2(exec, r)));
+    return record(blas::nrm2(exec, r));
+  }
+
+  /// Takes a solver's first word: the norms of its b and of its first residual.
+  ///
+  /// The tolerance follows this b if it is not the last solve's. In the first solve it stays with
+  /// the constructor's vector, which may be another on purpose, unless that is over 10 times both
+  /// norms.
+  void begin(Wide given_b_norm, Wide first_residual_norm) {
+    const bool is_stale =
+        last_b_norm_ ? *last_b_norm_ != given_b_norm
+                     : wide_right_side() > far_above * std::max(given_b_norm, first_residual_norm);
+    if (is_stale) set_b_norm(given_b_norm);
+    last_b_norm_ = given_b_norm;
+    forget_verdict();
+    is_solving_ = true;
   }
 
   /// Records a residual norm that a solver already has, and says whether to stop.
-  bool record(Real norm) {
-    r_norm = norm;
-    residuals.push_back(norm);
-    verdict_ = solver_status::running;
-    true_norm_ = not_computed;
-    if (progress_) progress_(iteration_count_, norm);
+  bool record(Wide norm) {
+    if (std::exchange(owes_ending_, false) && is_within(1, norm) == converged()) print_ending();
+    forget_verdict();
+    wide_r_norm_ = norm;
+    r_norm = static_cast<Real>(norm);
+    residuals.push_back(r_norm);
+    if (progress_) progress_(iteration_count_, r_norm);
     const bool stop = status() != solver_status::running;
     if (verbose_) {
       std::cout << detail::concatenate("       ", std::setw(10), iteration_count_, "       ",
                                        std::setw(10), std::scientific, norm)
                 << std::endl;
-      if (stop) print_ending();
+      owes_ending_ = stop && is_solving_;  // The true residual has yet to have its say.
+      if (stop && !is_solving_) print_ending();
     }
     return stop;
   }
 
   /// Takes a solver's last word: the norm of b - A x, and `failure` if it could not go on.
-  void conclude(Real true_residual_norm, solver_status failure = solver_status::running) {
-    const bool was_running = status() == solver_status::running;
+  void conclude(Wide true_residual_norm, solver_status failure = solver_status::running) {
+    const bool is_unsaid = std::exchange(owes_ending_, false) || status() == solver_status::running;
+    is_solving_ = false;
     true_norm_ = true_residual_norm;
     if (!detail::is_finite(true_norm_)) {
       verdict_ = solver_status::not_finite;
-    } else if (converged()) {
-      verdict_ = true_norm_ > far_above * tolerance() ? solver_status::precision_limit
-                                                      : solver_status::converged;
+    } else if (is_within(1, wide_residual())) {
+      verdict_ = is_within(far_above, true_norm_) ? solver_status::converged
+                                                  : solver_status::precision_limit;
     } else {
       verdict_ = failure;
     }
-    if (verbose_ && was_running) print_ending();
+    if (verbose_ && is_unsaid) print_ending();
   }
 
   /// Takes the norm of b to be 1, for an eigensolver, which has no b.
-  void use_unit_norm() { b_norm = 1; }
+  void use_unit_norm() {
+    set_b_norm(1);
+    last_b_norm_ = 1;
+    forget_verdict();
+  }
 
   /// Counts an iteration.
   void operator++() { ++iteration_count_; }
@@ -107,31 +134,38 @@ class monitor {
   /// Forgets the count, the norms and the status, and takes a new right-hand side.
   template <class Vector>
   void reset(const Vector& b) {
-    b_norm = static_cast<Real>(blas::nrm2(b));
-    r_norm = std::numeric_limits<Real>::max();
+    set_b_norm(blas::nrm2(b));
+    last_b_norm_.reset();
+    forget_verdict();
     iteration_count_ = 0;
-    verdict_ = solver_status::running;
-    true_norm_ = not_computed;
     residuals.clear();
   }
 
-  /// How the solve ended. Unlike converged(), this takes the true residual into account.
+  /// How the solve ended. It is `converged` only if the true residual is within 10 times the
+  /// tolerance.
   solver_status status() const {
     if (verdict_ != solver_status::running) return verdict_;
-    if (!detail::is_finite(r_norm) || !detail::is_finite(b_norm)) return solver_status::not_finite;
+    if (!detail::is_finite(wide_residual()) || !detail::is_finite(wide_right_side()))
+      return solver_status::not_finite;
     if (converged()) return solver_status::converged;
     return iteration_count_ >= iteration_limit_ ? solver_status::iteration_limit
                                                 : solver_status::running;
   }
 
-  /// Whether the last recorded norm meets the tolerance.
+  /// Whether the last recorded norm meets the tolerance, and the true residual bears that out.
+  ///
+  /// It forgives more than status() does, for `float` programs that ask a little too much: a true
+  /// residual of up to 100 times the tolerance, if that is also under a thousandth of ||b||.
   bool converged() const {
-    return r_norm <= tolerance() && detail::is_finite(r_norm) && detail::is_finite(b_norm);
+    if (verdict_ == solver_status::not_finite || !is_within(1, wide_residual())) return false;
+    return verdict_ != solver_status::precision_limit ||
+           (is_within(forgiven, true_norm_) && true_norm_ <= wide_right_side() / 1000);
   }
+
   /// The last recorded norm, which a solver updates by a recurrence.
   Real residual_norm() const { return r_norm; }
   /// The norm of b - A x, computed once when the solver returned; NaN before that.
-  Real true_residual_norm() const { return true_norm_; }
+  Real true_residual_norm() const { return static_cast<Real>(true_norm_); }
   /// absolute_tolerance() + relative_tolerance() * ||b||.
   Real tolerance() const { return absolute_tolerance_ + relative_tolerance_ * b_norm; }
   /// The part of the tolerance that scales with b.
@@ -183,7 +217,7 @@ class monitor {
     if (status() == solver_status::running) {
       detail::fail<runtime_exception>("cusp::monitor::print", "the solve has not ended");
     }
-    if (status() == solver_status::converged) {
+    if (converged()) {
       std::cout << "Solver converged to " << tolerance() << " tolerance";
     } else if (status() == solver_status::iteration_limit) {
       std::cout << "Solver reached iteration limit " << iteration_limit_ << " before converging";
@@ -203,7 +237,7 @@ class monitor {
   /// Subclasses that were written for CUSP use these names.
   /// \{
   Real r_norm = std::numeric_limits<Real>::max();
-  Real b_norm;
+  Real b_norm = 0;
   Real relative_tolerance_;
   Real absolute_tolerance_;
   std::size_t iteration_limit_;
@@ -213,6 +247,33 @@ class monitor {
  private:
   static constexpr Real not_computed = std::numeric_limits<Real>::quiet_NaN();
   static constexpr Real far_above = 10;
+  static constexpr Real forgiven = 100;
+
+  // A norm as it was taken, if Real cannot hold it and no subclass has replaced it since.
+  static Wide unrounded(Real kept, Wide taken) {
+    return !std::isnormal(kept) && static_cast<Real>(taken) == kept ? taken : kept;
+  }
+  Wide wide_residual() const { return unrounded(r_norm, wide_r_norm_); }
+  Wide wide_right_side() const { return unrounded(b_norm, wide_b_norm_); }
+
+  bool is_within(Real factor, Wide norm) const {
+    if (!detail::is_finite(norm) || !detail::is_finite(wide_right_side())) return false;
+    // Where Real holds both norms, solvers test against tolerance() too, and must agree to the bit.
+    if (static_cast<Real>(norm) == norm && wide_right_side() == b_norm)
+      return norm <= factor * tolerance();
+    return norm <= factor * (absolute_tolerance_ + relative_tolerance_ * wide_right_side());
+  }
+
+  void set_b_norm(Wide norm) {
+    wide_b_norm_ = norm;
+    b_norm = static_cast<Real>(norm);
+  }
+
+  void forget_verdict() {
+    r_norm = std::numeric_limits<Real>::max();
+    verdict_ = solver_status::running;
+    true_norm_ = not_computed;
+  }
 
   void print_ending() const {
     std::cout << (converged() ? "Successfully converged after " : "Failed to converge after ")
@@ -221,7 +282,12 @@ class monitor {
 
   bool verbose_;
   solver_status verdict_ = solver_status::running;
-  Real true_norm_ = not_computed;
+  bool is_solving_ = false;
+  bool owes_ending_ = false;
+  Wide wide_r_norm_ = 0;
+  Wide wide_b_norm_ = 0;
+  Wide true_norm_ = not_computed;
+  std::optional<Wide> last_b_norm_;
   std::function<void(std::size_t, Real)> progress_;
 };
 

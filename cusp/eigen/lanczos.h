@@ -2,7 +2,7 @@
 /// The outer eigenpairs of a Hermitian matrix, by Lanczos's method.
 #pragma once
 
-#include <cusp/eigen/detail/subspace.h>
+#include <cusp/eigen/detail/accuracy.h>
 #include <cusp/eigen/lanczos_options.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -45,6 +45,31 @@ class lanczos_searches {
       if (ending != solver_status::converged) status = ending;
     }
     return status;
+  }
+
+  // Pair k of those that are wanted, rising: its value and its vector's place in the basis.
+  const std::pair<double, std::size_t>& chosen(std::size_t k) const {
+    return found[k < from_bottom ? k : found.size() - from_bottom - from_top + k];
+  }
+
+  // The searches judge by a recurrence, which knows nothing of rounding or of asymmetry.
+  bool have_small_residuals(const char* function) const {
+    using Real = real_t<V>;
+    constexpr Real far_above = 10;
+    rounding_floor<Policy, Matrix> floor(function, exec_, A_);
+    auto x = basis.make_vector();
+    auto r = basis.make_vector();
+    for (std::size_t k = 0; k < from_bottom + from_top; ++k) {
+      const auto value = static_cast<Real>(chosen(k).first);
+      basis.copy(basis[chosen(k).second], x);
+      cusp::multiply(exec_, A_, x, r);
+      blas::axpy(exec_, x, r, -value);
+      const Real allowed = allowed_residual<Real>(value, options_.tol, floor.normwise(x));
+      if (!(blas::nrm2(exec_, r) <=
+            larger<Real>(allowed, far_above * options_.tol * std::abs(value))))
+        return false;
+    }
+    return true;
   }
 
   subspace<Policy, Matrix> basis;
@@ -141,8 +166,11 @@ CUSP_NAMESPACE_BEGIN_IN(eigen)
 /// \param values Its size says how many are wanted. They come out rising.
 /// \param vectors An array2d, which is resized to hold them as columns if the options ask for that.
 /// \param options See lanczos_options.
-/// \returns `converged`; `iteration_limit`, with the best pairs so far; or `not_finite`, with NaN.
-/// \throws invalid_input_exception if more are wanted than A has.
+/// \returns `converged`, which the true residuals have confirmed; `precision_limit` if rounding
+/// keeps
+///          them far above the tolerance, as beside a penalty's rows; `iteration_limit`, with the
+///          best pairs so far; or `not_finite`, with NaN.
+/// \throws invalid_input_exception if more are wanted than A has, or A is not Hermitian.
 /// \snippet tour_of_solvers.cpp lanczos
 template <class Policy, class Matrix, class Values, class Vectors, class Options>
 solver_status lanczos(const any_policy<Policy>& exec, const Matrix& A, Values&& values,
@@ -155,8 +183,11 @@ solver_status lanczos(const any_policy<Policy>& exec, const Matrix& A, Values&& 
   if (!(options.tol >= 0)) fail(function, "tol cannot be ", options.tol);
   if (is_finite(options.eigLowCut) || is_finite(options.eigHighCut))
     fail<not_implemented_exception>(function, "eigLowCut and eigHighCut are not offered");
+  require_hermitian(function, derived(exec), A);
   lanczos_searches<Policy, Matrix, Options> searches(function, derived(exec), A, wanted, options);
-  const solver_status status = searches.run();
+  solver_status status = searches.run();
+  if (status == solver_status::converged && !searches.have_small_residuals(function))
+    status = solver_status::precision_limit;
   using V = typename decltype(searches.basis)::V;
   array1d<real_t<V>, host_memory> chosen(wanted, std::numeric_limits<real_t<V>>::quiet_NaN());
   if (status != solver_status::not_finite) {
@@ -164,8 +195,7 @@ solver_status lanczos(const any_policy<Policy>& exec, const Matrix& A, Values&& 
     resize_unfilled(columns.values, options.computeEigVecs ? A.num_rows * wanted : 0);
     if (options.computeEigVecs) columns.resize(A.num_rows, wanted);
     for (std::size_t k = 0; k < wanted; ++k) {
-      const auto& [value, place] =
-          searches.found[k < searches.from_bottom ? k : searches.found.size() - wanted + k];
+      const auto& [value, place] = searches.chosen(k);
       chosen[k] = static_cast<real_t<V>>(value);
       if (options.computeEigVecs) searches.basis.copy(searches.basis[place], columns.column(k));
     }

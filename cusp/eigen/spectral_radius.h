@@ -46,8 +46,9 @@ double disks_spectral_radius(const any_policy<Policy>& exec, const Matrix& A) {
 template <class Policy, class Matrix>
 double estimate_spectral_radius(const any_policy<Policy>& exec, const Matrix& A,
                                 std::size_t k = 20) {
-  const detail::subspace<Policy, Matrix> none("cusp::eigen::estimate_spectral_radius",
-                                              detail::derived(exec), A, 0);
+  const char* const function = "cusp::eigen::estimate_spectral_radius";
+  const detail::subspace<Policy, Matrix> none(function, detail::derived(exec), A, 0);
+  detail::require_safe_indices(function, detail::context_for<Matrix>(function, exec), A);
   auto x = none.make_vector(), y = none.make_vector();
   none.randomise(y, 0);
   auto norm = blas::nrm2(exec, y);

@@ -10,7 +10,16 @@ CUSP_NAMESPACE_BEGIN_IN(detail::bicg_steps)
 
 template <class V>
 struct scalars : checked<checks::before_counting> {
+  static constexpr bool restarts = true;
   V rho{}, alpha{}, beta{};
+};
+
+struct choose_beta : inner_product {
+  template <class Control, class V>
+  CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
+    if (has_collapsed(rho, control.scalars.rho)) return control.stop(solver_status::breakdown);
+    next_beta::finish(control, rho);
+  }
 };
 
 struct update_directions {
@@ -43,20 +52,21 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
                          PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::bicg";
   Run run(function, exec, A, x, b, monitor, M);
-  require_adjoints(function, A, At, Mt);
+  require_adjoints(function, run.context(), A, At, Mt);
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
   auto dual_r = run.make_vector(), dual_p = run.make_vector(), dual_q = run.make_vector();
-  if (run.start(b, r, p)) {
+  while (run.attempt(b, r, p)) {
     run.clear(p, dual_p);
     blas::copy(exec, r, dual_r);
     while (run.next(r)) {
       // q and dual_q hold the preconditioned residuals until the products need them.
       cusp::multiply(exec, M, r, q);
       cusp::multiply(exec, Mt, dual_r, dual_q);
-      run.template apply<next_beta>(reads(dual_r), reads(q));
+      run.template apply<choose_beta>(reads(dual_r), reads(q));
       run.template apply<update_directions>(reads(q), reads(dual_q), updates(p), updates(dual_p));
       run.template multiply_and_apply<choose_alpha>(p, q, dual_p);
       cusp::multiply(exec, At, dual_p, dual_q);
+      run.apply_gain(dual_q);
       run.template apply<advance>(reads(p), reads(q), reads(dual_q), updates(x), updates(r),
                                   updates(dual_r));
     }
@@ -69,8 +79,8 @@ CUSP_NAMESPACE_END
 CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by BiCG, for any square A. At and Mt are the *conjugate* transposes of A and M;
-/// see cusp::adjoint. The iteration that ends the solve is not counted. The other parameters are
-/// those of cg.
+/// see cusp::adjoint. The iteration that ends the solve is not counted. It restarts as bicgstab
+/// does. The other parameters are those of cg.
 /// \snippet tour_of_solvers.cpp bicg
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor,
           class Preconditioner, class PreconditionerAdjoint>

@@ -10,7 +10,9 @@ CUSP_NAMESPACE_BEGIN_IN(detail::bicgstab_steps)
 
 template <class V>
 struct scalars : checked<checks::halfway_too> {
+  static constexpr bool restarts = true;
   V rho{}, alpha{}, omega{}, beta{};
+  real_t<V> halfway_square{};
 };
 
 struct first_direction : sets_rho {
@@ -33,6 +35,7 @@ struct half_step {
   }
   template <class Control, class Sum>
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& squared_norm) {
+    control.scalars.halfway_square = squared_norm;
     control.report_halfway(squared_norm);
   }
 };
@@ -46,7 +49,15 @@ struct choose_omega {
   template <class Control, class Sum>
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& sums) {
     auto& s = control.scalars;
-    control.divide(sums.first, sums.second, s.omega);
+    // The omega that minimises is 0 if t is orthogonal to r, and the next step divides by it. Any
+    // other serves; this is Sleijpen and van der Vorst's.
+    auto numerator = sums.first;
+    const auto most =
+        ::cuda::std::sqrt(s.halfway_square) * ::cuda::std::sqrt(real_part(sums.second));
+    if (cusp::abs(numerator) <=
+        ::cuda::std::numeric_limits<decltype(s.halfway_square)>::epsilon() * most)
+      numerator = 0.7F * most;
+    control.divide(numerator, sums.second, s.omega);
   }
 };
 
@@ -64,6 +75,7 @@ struct advance {
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& sums) {
     auto& s = control.scalars;
     control.report(sums.first);
+    if (has_collapsed(sums.second, s.rho)) control.stop_after(solver_status::breakdown);
     s.beta = sums.second / s.rho * (s.alpha / s.omega);
     s.rho = sums.second;
   }
@@ -105,10 +117,10 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   auto r = run.make_vector(), shadow = run.make_vector(), p = run.make_vector(),
        v = run.make_vector(), t = run.make_vector();
   typename Run::preconditioned_vector mp(run, p), mr(run, r);
-  if (run.start(b, r, p)) {
+  while (run.attempt(b, r, p)) {
     run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
     run.template repeat<iteration>(r, x, r, shadow, p, *mp, v, *mr, t);
-    const auto& last = run.state();
+    const auto& last = run.last_seen();
     if (last.stopped_halfway) blas::axpy(exec, *mp, x, last.scalars.alpha);
   }
   run.conclude(b, r, p);
@@ -120,7 +132,8 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by BiCGStab, for any square A. M is applied on the right, so the monitor sees
 /// b - A x. It does so twice in an iteration, and an iteration that ends halfway is not counted.
-/// The parameters are those of cg.
+/// After a breakdown it restarts from the x that it has reached, so the status is `breakdown` only
+/// if the first step fails or the restarts gain nothing. The parameters are those of cg.
 /// \snippet tour_of_solvers.cpp bicgstab
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,

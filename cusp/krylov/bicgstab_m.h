@@ -31,30 +31,30 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
   auto r = run.make_vector(), shadow = run.make_vector(), p = run.make_vector(),
        v = run.make_vector(), t = run.make_vector();
   typename std::decay_t<decltype(run)>::preconditioned_vector mp(run, p), mr(run, r);
-  if (!systems.start(b, r, p)) return systems.conclude(b, r, p);
-
-  run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
-  while (run.next(r)) {
-    iteration::apply(run, systems.seed, r, shadow, p, *mp, v, *mr, t);
-    const auto& last = run.state();
-    const auto& s = last.scalars;
-    if (!run.completed_iteration() && !last.stopped_halfway) continue;
-    systems.advance(s.alpha, s.beta, [&](shift<V>& own, auto own_p, auto own_x) {
-      if (last.stopped_halfway)
-        return for_each_element(run.context(), axpy_step<V>{own.alpha}, reads(own_p),
-                                updates(own_x));
-      own.damping /= V(1) + own.sigma * s.omega;
-      const V weight = s.omega * own.damping, per_alpha = weight / own.alpha;
-      const follow_step<V> step{s.omega,
-                                own.alpha,
-                                weight * own.zeta,
-                                own.beta,
-                                own.damping * own.zeta,
-                                per_alpha * (own.old_zeta - own.zeta),
-                                per_alpha * own.old_zeta * s.alpha};
-      for_each_element(run.context(), step, reads(r), reads(t), reads(v), updates(own_p),
-                       updates(own_x));
-    });
+  while (systems.attempt(b, r, p)) {
+    run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
+    while (run.next(r)) {
+      iteration::apply(run, systems.seed, r, shadow, p, *mp, v, *mr, t);
+      const auto& last = run.state();
+      const auto& s = last.scalars;
+      if (!run.completed_iteration() && !last.stopped_halfway) continue;
+      systems.advance(s.alpha, s.beta, [&](shift<V>& own, auto own_p, auto own_x) {
+        if (last.stopped_halfway)
+          return for_each_element(run.context(), axpy_step<V>{own.alpha}, reads(own_p),
+                                  updates(own_x));
+        own.damping /= V(1) + own.sigma * s.omega;
+        const V weight = s.omega * own.damping, per_alpha = weight / own.alpha;
+        const follow_step<V> step{s.omega,
+                                  own.alpha,
+                                  weight * own.zeta,
+                                  own.beta,
+                                  own.damping * own.zeta,
+                                  per_alpha * (own.old_zeta - own.zeta),
+                                  per_alpha * own.old_zeta * s.alpha};
+        for_each_element(run.context(), step, reads(r), reads(t), reads(v), updates(own_p),
+                         updates(own_x));
+      });
+    }
   }
   systems.conclude(b, r, p);
 }

@@ -27,7 +27,7 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
   auto& run = systems.run;
   using V = typename decltype(systems)::value_type;
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
-  if (systems.start(b, r, p)) {
+  while (systems.attempt(b, r, p)) {
     run.template apply<first_direction>(reads(r), reads(r), writes(p));
     while (run.next(r)) {
       run.template multiply_and_apply<choose_alpha>(p, q, p);

@@ -65,7 +65,7 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   Run run("cusp::krylov::cr", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), az = run.make_vector(), p = run.make_vector(), ap = run.make_vector();
   typename Run::preconditioned_vector z(run, r), map(run, ap);
-  if (run.start(b, r, az)) {
+  while (run.attempt(b, r, az)) {
     run.clear(p, ap);
     run.precondition(r, *z);
     run.template repeat<iteration<!Run::skips_preconditioner>>(r, x, r, *z, az, p, ap, *map);

@@ -32,6 +32,7 @@ struct next_v {
   template <class Control, class Sum>
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& square) {
     auto& s = control.scalars;
+    if (control.stops_for_scale(square)) return;
     s.alpha = ::cuda::std::sqrt(square);
     s.theta = s.s * s.alpha, s.rho_bar = control.iteration == 0 ? s.alpha : -s.c * s.alpha;
     s.largest = larger(s.largest, ::cuda::std::hypot(s.alpha, s.beta));
@@ -102,7 +103,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
                          PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::lsqr";
   Run run(function, exec, A, x, b, monitor, M, {false});
-  require_adjoints(function, A, At, Mt);
+  require_adjoints(function, run.context(), A, At, Mt);
   using Real = real_t<typename Run::value_type>;
   auto r = run.make_vector(), u = run.make_vector(), av = run.make_vector();
   auto v = run.make_vector(x.size()), w = run.make_vector(x.size()), q = run.make_vector(x.size());
@@ -115,35 +116,42 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
       cusp::multiply(exec, At, from, *z);
       cusp::multiply(exec, Mt, *z, q);
     }
+    run.apply_gain(q);
   };
   Real tolerance = std::numeric_limits<Real>::epsilon();
   if constexpr (Run::reports)
     tolerance = larger<Real>(tolerance, as_monitor(&monitor)->relative_tolerance());
-  run.first_scalars().tolerance = tolerance;
-  if (!run.start(b, r, q)) return run.conclude(b, r, q);
-
-  if (x.size() == 0) return run.conclude(run.state().first_norm, solver_status::least_squares);
-  run.clear(v, w);
-  blas::axpby(exec, r, r, u, 1 / run.state().first_norm, Real{});
-  while (run.next(r)) {
-    apply_adjoint(u);
-    run.template apply<next_v>(reads(q), updates(v));
-    run.template apply<normalise_v>(updates(v));
-    run.precondition(v, *z);
-    run.template apply<next_w>(reads(*z), updates(w));
-    run.multiply(*z, av);
-    run.template apply<next_u>(reads(av), updates(u));
-    run.template apply<advance>(reads(w), updates(x));
-    run.template apply<update_residual>(updates(u), updates(r));
+  run.first_scalars.tolerance = tolerance;
+  const auto measure = [&] {
+    apply_adjoint(r);
+    return operator_sizes<Real>{1, blas::nrm2(exec, q)};
+  };
+  bool has_iterated = false;
+  for (; run.attempt(b, r, q, measure); has_iterated = true) {
+    if (x.size() == 0)
+      return run.conclude(run.true_residual(b, r, q), solver_status::least_squares);
+    run.clear(v, w);
+    blas::axpby(exec, r, r, u, 1 / run.last_seen().first_norm, Real{});
+    while (run.next(r)) {
+      apply_adjoint(u);
+      run.template apply<next_v>(reads(q), updates(v));
+      run.template apply<normalise_v>(updates(v));
+      run.precondition(v, *z);
+      run.template apply<next_w>(reads(*z), updates(w));
+      run.multiply(*z, av);
+      run.template apply<next_u>(reads(av), updates(u));
+      run.template apply<advance>(reads(w), updates(x));
+      run.template apply<update_residual>(updates(u), updates(r));
+    }
   }
-
-  const auto last = run.state();
-  const Real norm = run.residual(b, r, q);
+  if (!has_iterated) return run.conclude(b, r, q);
+  const auto last = run.last_seen();
+  const Real norm = run.true_residual(b, r, q);
   if (last.failure != solver_status::least_squares || norm == 0)
     return run.conclude(norm, last.failure);
   blas::axpby(exec, r, r, u, 1 / norm, Real{});
   apply_adjoint(u);
-  const bool is_least = blas::nrm2(exec, q) <= 10 * tolerance * last.scalars.largest;
+  const bool is_least = blas::nrm2(exec, q) <= 10 * tolerance * last.scalars.largest / last.gain;
   run.conclude(norm, is_least ? solver_status::least_squares : solver_status::precision_limit);
 }
 

@@ -14,6 +14,11 @@ template <class V, class Real = real_t<V>>
 struct scalars : checked<> {
   Real alpha = 0, beta = 0, normaliser = 0, c = -1, s = 0;
   Real epsilon = 0, delta = 0, delta_bar = 0, gamma = 1, gamma_bar = 0, phi = 0, phi_bar = 0;
+  Real largest = 0;  // A lower bound on the norm of A M.
+  Real image = 0;    // ||A r|| / ||r||.
+  bool seeks_null_space = true;
+  int doubts_left = 2;  // How many more restarts may settle whether r is in the null space.
+  bool is_in_doubt = false;
 };
 
 struct first_norm {
@@ -27,6 +32,7 @@ struct first_norm {
     auto& s = control.scalars;
     if (!(real_part(square) > 0))
       return control.stop(is_finite(square) ? solver_status::breakdown : solver_status::not_finite);
+    if (control.stops_for_scale(square)) return;
     s.phi_bar = ::cuda::std::sqrt(real_part(square)) / control.state.scale;
     s.normaliser = 1 / s.phi_bar;
   }
@@ -70,6 +76,24 @@ struct recur {
   }
 };
 
+// Whether A takes the residual to zero. Further steps would divide by rounding error, and x would
+// grow without bound. The recurrence's own error grows with the iterations, and hides that from it
+// where the Krylov space is suddenly exhausted; a restart then settles the doubt.
+template <class V, class Real>
+CUSP_HOST_DEVICE bool is_in_null_space(scalars<V, Real>& s, std::size_t iteration) {
+  const Real before = ::cuda::std::exchange(s.image, ::cuda::std::hypot(s.gamma_bar, s.c * s.beta));
+  const auto is_below = [&](Real roundings) {
+    const Real noise = roundings * ::cuda::std::numeric_limits<Real>::epsilon();
+    const Real rayleigh_quotient = cusp::abs(s.c * s.gamma_bar);
+    return s.image <= ::cuda::std::sqrt(noise) * s.largest &&
+           rayleigh_quotient <= noise * s.largest;
+  };
+  if (is_below(2)) return true;
+  const bool has_plunged = s.image < before / 1000 && s.image < s.largest / 1000;
+  s.is_in_doubt = is_below(static_cast<Real>(iteration)) || (has_plunged && s.doubts_left != 0);
+  return s.is_in_doubt;
+}
+
 struct rotate {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class V>
@@ -80,7 +104,11 @@ struct rotate {
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sum& square) {
     auto& s = control.scalars;
     if (!is_finite(square)) return control.stop(solver_status::not_finite);
+    if (control.stops_for_scale(real_part(square) + s.alpha * s.alpha)) return;
     s.beta = ::cuda::std::sqrt(real_part(square));
+    s.largest = larger(s.largest, cusp::abs(s.alpha) + s.beta);
+    if (s.seeks_null_space && is_in_null_space(s, control.iteration))
+      return control.stop(solver_status::least_squares);
     s.gamma = ::cuda::std::hypot(s.gamma_bar, s.beta);
     if (!(s.gamma > 0) || !is_finite(s.beta)) return control.stop(solver_status::breakdown);
     s.normaliser = s.beta == 0 ? 0 : 1 / s.beta;
@@ -128,7 +156,7 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   auto r = run.make_vector(), u = run.make_vector(), old_u = run.make_vector(),
        q = run.make_vector(), w = run.make_vector(), old_w = run.make_vector();
   typename Run::preconditioned_vector v(run, u);
-  if (run.start(b, r, q)) {
+  for (bool goes_on = run.attempt(b, r, q); goes_on;) {
     run.clear(old_u, w, old_w);
     blas::copy(exec, r, u);
     run.precondition(u, *v);
@@ -136,8 +164,24 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
     run.template apply<normalise>(updates(u));
     if (!Run::skips_preconditioner) run.template apply<normalise>(updates(*v));
     run.template repeat<iteration<!Run::skips_preconditioner>>(r, x, r, u, old_u, *v, q, w, old_w);
+    if (run.last_seen().failure != solver_status::least_squares) {
+      goes_on = run.attempt(b, r, q);
+    } else if (row_weights(exec, run, M).are_uneven()) {
+      run.first_scalars.seeks_null_space = false;  // Beside a penalty, all rows look like zero.
+      goes_on = run.restart(b, r, q);
+    } else if (run.last_seen().scalars.is_in_doubt) {
+      if (run.first_scalars.doubts_left == 0) break;
+      --run.first_scalars.doubts_left;
+      goes_on = run.restart(b, r, q);
+    } else {
+      break;
+    }
   }
-  run.conclude(b, r, q);
+  if (run.last_seen().failure != solver_status::least_squares) return run.conclude(b, r, q);
+  const auto claimed = blas::nrm2(exec, r) * run.last_seen().unit;
+  const auto norm = run.true_residual(b, r, q);
+  const bool is_least = !run.last_seen().scalars.is_in_doubt && norm <= 2 * claimed;
+  run.conclude(norm, is_least ? solver_status::least_squares : solver_status::precision_limit);
 }
 
 CUSP_NAMESPACE_END
@@ -146,6 +190,10 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 
 /// Solves A x = b by MINRES, for a Hermitian A that may be indefinite. M must be Hermitian positive
 /// definite; if it is not, the status is a breakdown. The parameters are those of cg.
+///
+/// If A is singular to within rounding and b is not in its range, the solve ends with
+/// solver_status::least_squares. The residual is then the least in the norm that M defines, and x
+/// may have any part in A's null space.
 /// \snippet tour_of_solvers.cpp minres
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,

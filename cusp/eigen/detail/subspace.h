@@ -1,6 +1,7 @@
 // Vectors side by side in a context's memory, with the small results on the host.
 #pragma once
 
+#include <cusp/detail/safe_indices.h>
 #include <cusp/eigen/detail/small_matrices.h>
 #include <cusp/krylov/detail/solver_traits.h>
 #include <cusp/system/basis.h>
@@ -113,6 +114,7 @@ auto hessenberg_of(const char* function, Policy& exec, const Matrix& A, std::siz
                    Apply apply) {
   steps = smaller(steps, A.num_rows);
   subspace<Policy, Matrix> basis(function, exec, A, steps);
+  require_safe_indices(function, context_for<Matrix>(function, exec), A);
   using V = typename decltype(basis)::V;
   std::vector<std::vector<V>> columns;
   auto v = basis.make_vector(), w = basis.make_vector();

@@ -19,7 +19,7 @@ struct column_run {
 
   Run run;
   typename Run::vector r, stored;
-  bool is_running = false;
+  bool is_running = true;
 };
 
 // The columns of X, P and Q are contiguous. multiply(first, last) sets those columns of Q = A P.
@@ -45,22 +45,24 @@ void advance_together(Policy& exec, const Matrix& A, Dense& X, Dense& P, Dense& 
     }
   };
 
-  for (std::size_t j = 0; j < columns.size(); ++j)
-    columns[j]->is_running = columns[j]->run.start(b.column(j), columns[j]->r, spare);
-  for_each_running([&](std::size_t j, auto& own, auto& z, const auto&...) {
+  const auto attempt = [&](std::size_t j, auto& own, auto& z, const auto&...) {
+    own.is_running = own.run.attempt(b.column(j), own.r, spare);
+    if (!own.is_running) return;
     if constexpr (stores_z<Run>) own.run.precondition(own.r, z);
     own.run.template apply<first_direction>(reads(own.r), reads(z), writes(P.column(j)));
-  });
+  };
+  for_each_running(attempt);
   for (;;) {
     std::size_t first = columns.size(), last = 0;
-    for_each_running([&](std::size_t j, auto& own, auto&...) {
-      own.is_running = own.run.next(own.r);
+    for_each_running([&](std::size_t j, auto& own, auto& z, const auto&...) {
+      while (own.is_running && !own.run.next(own.r)) attempt(j, own, z);
       if (own.is_running) first = smaller(first, j), last = j + 1;
     });
     if (last == 0) break;
     multiply(first, last);
     for_each_running([&](std::size_t j, auto& own, auto& z, const auto&... weights) {
       auto p = P.column(j), q = Q.column(j);
+      own.run.apply_gain(q);
       own.run.template apply<choose_alpha>(reads(p), reads(q));
       iteration<stores_z<Run>>::after_alpha(own.run, xs[j], own.r, p, q, z, weights...);
     });
@@ -87,6 +89,8 @@ void solve_block(Policy& exec, const Matrix& A, X& x, const B& b, Monitors& moni
       using V = typename traits::value_type;
       using Context = typename traits::context_type;
       const auto context = context_for<Matrix, X, B>(function, exec);
+      require_safe_indices(function, context, A);
+      require_safe_indices(function, context, M);
       const std::size_t rows = b.num_rows, count = b.num_cols, pitch = aligned_pitch(rows);
       pooled_array<V, typename traits::space, Context> room(
           make_scratch<V>(context, 3 * pitch * count));

@@ -123,7 +123,7 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   Run run("cusp::krylov::cg", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
   auto stored = run.make_vector(stores_z<Run> ? r.size() : 0);
-  if (run.start(b, r, p)) {
+  while (run.attempt(b, r, p)) {
     with_z<Run>(M, r, stored, [&](auto& z, const auto&... weights) {
       if constexpr (stores_z<Run>) run.precondition(r, z);
       run.template apply<first_direction>(reads(r), reads(z), writes(p));

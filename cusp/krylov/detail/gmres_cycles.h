@@ -111,7 +111,16 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     ranks.attempt([&] { copy_elements(run.context(), local_part(from), range{to, own_u.size()}); });
   };
 
-  Real norm = run.state().first_norm;
+  // Where the rows' scale is at fault, their weights become a preconditioner in front of M.
+  std::optional<row_weights<Run>> rows;
+  std::optional<typename Run::vector> weighted;
+  const auto precondition_u = [&]() -> const typename Run::vector& {
+    if (weighted) blas::xmy(exec, rows->weights, u, *weighted);
+    const auto& given = weighted ? *weighted : u;
+    run.precondition(given, *z);
+    return Run::skips_preconditioner ? given : *z;
+  };
+  Real norm = run.last_seen().first_norm;
   std::size_t products = 0;
   for (;;) {
     blas::axpby(exec, w, w, u, V(1 / norm), V{});
@@ -127,9 +136,9 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
       for (const std::size_t last = smaller(steps, begun + steps_to_queue<Run>(monitor));
            begun < last; ++begun) {
         run.consider_encoding(products++);
-        run.precondition(u, *z);
-        if (IsFlexible) keep(*z, kept_z.data() + begun * basis.stride());
-        run.multiply(*z, w);
+        const auto& direction = precondition_u();
+        if (IsFlexible) keep(direction, kept_z.data() + begun * basis.stride());
+        run.multiply(direction, w);
         basis.extend(begun, raw_begin(own_u), raw_cbegin(local_part(w)));
       }
       const bool completes = !Run::queues || begun == steps;
@@ -150,11 +159,19 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
         basis.combine(IsFlexible ? kept_z.data() : basis.vector(0), problem.solution(),
                       raw_begin(own_u));
       });
-      if (!IsFlexible) run.precondition(u, *z);
-      blas::axpy(exec, IsFlexible ? u : *z, x, V(1));
+      blas::axpy(exec, IsFlexible ? u : precondition_u(), x, V(1));
     }
     const Real before = std::exchange(norm, run.residual(b, w, u));
     if (is_finished(norm) || norm == 0) return run.conclude(norm, solver_status::running);
+    if (!rows && is_finite(norm) && (estimate_is_final || is_exhausted || norm > before)) {
+      rows.emplace(exec, run, M);
+      if (rows->are_uneven() || is_extreme(rows->largest_norm)) {
+        // Among even rows, the estimates' scatter would only slow the solve.
+        if (!rows->are_uneven()) blas::fill(exec, rows->weights, V(1 / rows->largest_norm));
+        weighted = run.make_vector();
+        continue;
+      }
+    }
     if (failure == solver_status::not_finite || !is_finite(norm))
       return run.conclude(norm, solver_status::not_finite);
     if ((estimate_is_final || is_exhausted) && norm > Real(0.99) * before) {

@@ -37,7 +37,7 @@ struct resident_run {
   // The step must have a sum, whose barrier keeps x from changing under other blocks.
   template <class Step, class Vector>
   __device__ void multiply_and_apply(const Vector& x, Vector& y, const Vector& other) {
-    fused_row_step<Step, V, State> step{{state, iteration}, other.begin(), y.begin()};
+    fused_row_step<Step, V, State> step{{state, iteration}, other.begin(), y.begin(), state->gain};
     if (!step.begin()) return;
     const int thread = static_cast<int>(threadIdx.x), count = static_cast<int>(rows.num_rows);
     const int shift = lanes_per_segment_log2<resident_threads>(count);

@@ -11,7 +11,15 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 // Its residual is zeta times damping times the unshifted one.
 template <class V>
 struct shift {
-  V sigma, alpha{}, beta{}, zeta = 1, old_zeta = 1, damping = 1;
+  V given;  // sigma before any rescaling.
+  V sigma{}, alpha{}, beta{}, zeta = 1, old_zeta = 1, damping = 1;
+};
+
+template <class V>
+struct scaled_copy_step {
+  V factor;
+
+  CUSP_HOST_DEVICE void operator()(const V& from, V& to) const { to = factor * from; }
 };
 
 template <template <class> class Scalars, class Policy, class Matrix, class X, class Monitor>
@@ -31,7 +39,7 @@ class shifted_systems {
   shifted_systems(const char* function, Policy& exec, const Matrix& A, X& x, const B& b,
                   const Shifts& sigma, Monitor& monitor)
       : seed(unfilled(A.num_cols)),
-        run(function, exec, A, seed, b, monitor, identity_, {true, true}),
+        run(function, exec, A, seed, b, monitor, identity_, {true, true, true, true}),
         exec_(exec),
         A_(A),
         x_(x),
@@ -44,14 +52,22 @@ class shifted_systems {
     array1d<V, host_memory> given;
     cusp::copy(exec, sigma, given);
     for (const V& value : given) shifts_.push_back({value});
+    run.clear(seed, x_);
   }
 
+  // As solver_run::attempt. Each system's direction begins as its residual.
   template <class B, class Vector>
-  bool start(const B& b, Vector& r, Vector& spare) {
-    run.clear(seed, x_);
-    for (std::size_t s = 0; s < shifts_.size(); ++s)
-      copy_elements(run.context(), b, part(directions_, s));
-    return run.start(b, r, spare);
+  bool attempt(const B& b, Vector& r, Vector& spare) {
+    if (!run.attempt(b, r, spare)) return false;
+    beta_per_alpha_ = V{};
+    for (std::size_t s = 0; s < shifts_.size(); ++s) {
+      shift<V>& own = shifts_[s];
+      const V factor = own.zeta * own.damping;
+      own = {own.given, own.given * run.gain(), V{}, V{}, factor, factor};
+      for_each_element(run.context(), scaled_copy_step<V>{factor}, reads(r),
+                       writes(part(directions_, s)));
+    }
+    return true;
   }
 
   // Takes the unshifted iteration's scalars, and calls follow(shift, its direction, its x).
@@ -74,16 +90,17 @@ class shifted_systems {
   template <class B, class Vector>
   void conclude([[maybe_unused]] const B& b, [[maybe_unused]] Vector& r,
                 [[maybe_unused]] Vector& own) {
+    run.unscale(x_);
     if constexpr (traits::reports) {
       Real worst = 0;
       for (std::size_t s = 0; s < shifts_.size() && is_finite(worst); ++s) {
         copy_elements(run.context(), part(x_, s), own);
         cusp::multiply(exec_, A_, own, r);
-        blas::axpbypcz(exec_, b, r, own, r, V(1), V(-1), -shifts_[s].sigma);
+        blas::axpbypcz(exec_, b, r, own, r, V(1), V(-1), -shifts_[s].given);
         const Real norm = blas::nrm2(exec_, r);
         if (!(norm <= worst)) worst = norm;
       }
-      run.conclude(worst, run.state().failure);
+      run.conclude(worst, run.last_seen().failure);
     }
   }
 

@@ -1,26 +1,45 @@
 // What a solver checks before it starts.
 #pragma once
 
+#include <cusp/detail/safe_indices.h>
 #include <cusp/krylov/detail/solver_traits.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Operator>
-void require_shape(const char* function, const char* name, const Operator& M, std::size_t rows,
-                   std::size_t columns) {
-  const bool has_shape = M.num_rows != 0 || M.num_cols != 0 || is_diagonal<Operator>;
-  if (has_shape && (M.num_rows != rows || M.num_cols != columns)) {
-    fail(function, name, " is ", M.num_rows, " x ", M.num_cols, " but must be ", rows, " x ",
-         columns);
+void require_shape([[maybe_unused]] const char* function, [[maybe_unused]] const char* name,
+                   [[maybe_unused]] const Operator& M, [[maybe_unused]] std::size_t rows,
+                   [[maybe_unused]] std::size_t columns) {
+  if constexpr (has_shape<Operator>) {
+    const auto own_rows = static_cast<std::size_t>(M.num_rows);
+    const auto own_columns = static_cast<std::size_t>(M.num_cols);
+    const bool is_set = own_rows != 0 || own_columns != 0 ||
+                        (is_library_operator<Operator> && !is_identity<Operator>);
+    if (is_set && (own_rows != rows || own_columns != columns)) {
+      fail(function, name, " is ", own_rows, " x ", own_columns, " but must be ", rows, " x ",
+           columns);
+    }
   }
 }
 
-template <class Matrix, class Adjoint, class PreconditionerAdjoint>
-void require_adjoints(const char* function, const Matrix& A, const Adjoint& At,
-                      const PreconditionerAdjoint& Mt) {
+template <class Context, class Matrix, class Adjoint, class PreconditionerAdjoint>
+void require_adjoints(const char* function, const Context& context, const Matrix& A,
+                      const Adjoint& At, const PreconditionerAdjoint& Mt) {
   static_assert(!is_distributed<Matrix>, "this method takes no distributed matrix");
   require_shape(function, "the adjoint", At, A.num_cols, A.num_rows);
   require_shape(function, "the preconditioner's adjoint", Mt, A.num_cols, A.num_cols);
+  require_safe_indices(function, context, At);
+  require_safe_indices(function, context, Mt);
+}
+
+// A wider b would round to zero or infinity in the work vectors, and zero passes for solved.
+template <class Real, class Wide>
+void require_in_range(const char* function, Wide b_norm) {
+  const auto rounded = static_cast<Real>(b_norm);
+  if (is_finite(b_norm) && rounded != b_norm && !std::isnormal(rounded)) {
+    fail(function, "the norm of b is ", b_norm, ", outside the range of the ", 8 * sizeof(Real),
+         "-bit floats of the matrix and x");
+  }
 }
 
 template <class Matrix, class X, class B, class Preconditioner>

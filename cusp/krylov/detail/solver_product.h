@@ -35,6 +35,7 @@ class solver_product {
 
   // The solve goes on as it is if the memory is not there.
   void encode() {
+    if (std::exchange(has_tried_, true)) return;
     auto used = rows_;
     used.capacity =
         static_cast<decltype(used.capacity)>(fetch(context_, rows_.rows + rows_.num_rows));
@@ -54,6 +55,7 @@ class solver_product {
   Context context_;
   typename encoded::source rows_;
   encoded encoded_;
+  bool has_tried_ = false;
 };
 
 template <class Context, class Matrix>

@@ -1,6 +1,7 @@
 // One call of a Krylov solver: its checks, work vectors, steps, stopping test and verdict.
 #pragma once
 
+#include <cusp/krylov/detail/recovery.h>
 #include <cusp/krylov/detail/solver_checks.h>
 #include <cusp/system/trace.h>
 
@@ -15,8 +16,9 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct run_options {
   bool is_square = true;
-  bool waits = false;         // The host needs each iteration's scalars.
-  bool holds_product = true;  // Or else the solver multiplies by itself.
+  bool waits = false;           // The host needs each iteration's scalars.
+  bool holds_product = true;    // Or else the solver checks the matrix and multiplies by itself.
+  bool keeps_residual = false;  // Other systems follow r, so a restart must not replace it.
 };
 
 // `Others` are the further operators that the method applies, such as an adjoint.
@@ -31,6 +33,8 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
  public:
   using vector = typename traits::vector;
+
+  Scalars<V> first_scalars{};  // What each Krylov space begins with.
 
   template <class B>
   solver_run(const char* function, Policy& exec, const Matrix& A, X& x, const B& b,
@@ -51,6 +55,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     } else {
       require_system(function, A, x, b, M, options.is_square);
     }
+    if (!options.holds_product) return;
+    require_safe_indices(function, context_, A);
+    if constexpr (!traits::is_spread) require_safe_indices(function, context_, M);
   }
 
   const Context& context() const { return context_; }
@@ -86,8 +93,6 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     vector& given_;
   };
 
-  Scalars<V>& first_scalars() { return seen_.scalars; }
-
   // Sets r = b - A x and says whether there is work to do.
   template <class B>
   bool start(const B& b, vector& r, vector& spare) {
@@ -96,24 +101,80 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   template <class B, class Ask>
   bool start(const B& b, vector& r, vector& spare, Ask is_finished) {
-    if (blas::nrm2(exec_, b) == 0) blas::fill(exec_, x_, 0);
+    const auto b_norm = blas::nrm2(exec_, b);
+    require_in_range<Real>(function_, b_norm);
+    if (b_norm == 0) blas::fill(exec_, x_, 0);
     if constexpr (traits::fuses_product) {
       if (options_.holds_product && A_.num_rows != 0 && A_.num_cols != 0)
         product_.emplace(function_, context_, A_);
     }
     const Real norm = seen_.first_norm = residual(b, r, spare);
+    if constexpr (traits::reports) as_monitor(&monitor_)->begin(b_norm, norm);
     if (is_finished(norm)) return false;
     if (norm == 0 || !is_finite(norm)) {
       if (norm != 0) seen_.failure = solver_status::not_finite;
       return false;
     }
-    if constexpr (traits::fuses) {
-      const int widest = std::numeric_limits<Real>::max_exponent - 2;
-      seen_.scale = std::ldexp(Real(1), -std::clamp(std::ilogb(norm), -widest, widest));
-    }
+    if constexpr (traits::fuses) seen_.scale = reciprocal_power_of_two(norm);
     if constexpr (traits::tests_itself) seen_.tolerance = monitor_.tolerance();
+    seen_.scalars = first_scalars;
     store_state();
     return has_started_ = true;
+  }
+
+  // The same at the first call. Each later one says whether a solve that has failed goes on in a
+  // new Krylov space, because its scale was at fault or because the method restarts.
+  template <class B>
+  bool attempt(const B& b, vector& r, vector& spare) {
+    return attempt(b, r, spare, [&] { return measure_operators(r, spare); });
+  }
+
+  // measure() gives the operator_sizes along r.
+  template <class B, class Measure>
+  bool attempt(const B& b, vector& r, vector& spare, Measure measure) {
+    if (!has_started_) {
+      if (!start(b, r, spare)) return false;
+      if (!may_underflow(seen_.first_norm)) return true;
+      rescale(r, seen_.first_norm, measure);
+      return begin_again(r);
+    }
+    if (has_drifted(b, r, spare)) return restart(b, r, spare);
+    const bool broke_down = seen_.failure == solver_status::breakdown;
+    if (!broke_down && seen_.failure != solver_status::not_finite) return false;
+    const bool has_advanced = seen_.stop_at != 0;
+    const bool restarts = Scalars<V>::restarts && broke_down && has_advanced;
+    if (!restarts && seen_.is_rescaled) return false;
+    if (restarts && options_.keeps_residual)
+      return restarts_.allow(blas::nrm2(exec_, r)) && begin_again(r);
+    if (has_moved_ && options_.keeps_residual) return false;
+    const Real norm = true_residual(b, r, spare);
+    if (!is_worth_going_on(r, norm)) return false;
+    if (restarts && !restarts_.allow(norm)) return false;
+    const bool was_extreme = rescale(r, norm, measure);
+    return (restarts || was_extreme || (broke_down && !has_advanced)) && begin_again(r);
+  }
+
+  // Begins a new Krylov space at the current x, whatever has ended the last.
+  template <class B>
+  bool restart(const B& b, vector& r, vector& spare) {
+    const Real norm = true_residual(b, r, spare);
+    if (!is_worth_going_on(r, norm)) return false;
+    rescale(r, norm, [&] { return measure_operators(r, spare); });
+    return begin_again(r);
+  }
+
+  Real gain() const { return seen_.gain; }
+
+  // Gives an array that is in the units of the rescaled system's solution those of x.
+  template <class Array>
+  void unscale(Array& y) const {
+    if (solution_unit() != 1) blas::scal(exec_, y, solution_unit());
+  }
+
+  // Gives a product with A, or with its adjoint, the scale of the system that is being solved.
+  template <class Array>
+  void apply_gain(Array& y) const {
+    if (seen_.gain != 1) blas::scal(exec_, y, seen_.gain);
   }
 
   // Begins the next iteration, or returns false. Those queued past the last one do nothing.
@@ -175,9 +236,13 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   // y = A x.
   void multiply(const vector& x, vector& y) {
     if constexpr (traits::fuses_product) {
-      if (product_) return product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
+      if (product_) {
+        product_->multiply(raw_cbegin(x), store_row{raw_begin(y)});
+        return apply_gain(y);
+      }
     }
     multiply(A_, x, y);
+    apply_gain(y);
   }
 
   // The same for any of the solve's operators. Ours need no check, and so no word between the
@@ -201,13 +266,14 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     backwards_ = false;
     using fused = fused_row_step<Step, V, State>;
     if constexpr (traits::fuses_product) {
-      product_->multiply(raw_cbegin(x),
-                         fused{{state_.data(), iteration_}, raw_cbegin(other), raw_begin(y)});
+      product_->multiply(
+          raw_cbegin(x),
+          fused{{state_.data(), iteration_}, raw_cbegin(other), raw_begin(y), seen_.gain});
     } else if constexpr (traits::fuses && is_distributed<Matrix> &&
                          traits::template applies_unseen<Matrix>) {
       finish_here<Step>([&] {
         const hosted_step<fused> step{
-            {with_scalars<Step>(), raw_cbegin(other.local), raw_begin(y.local)}};
+            {with_scalars<Step>(), raw_cbegin(other.local), raw_begin(y.local), seen_.gain}};
         return distributed_access::multiply(A_, context_, ranks_, raw_cbegin(x.local), step.y,
                                             step);
       });
@@ -250,6 +316,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     return seen_;
   }
 
+  // As of the last call of state() or next().
+  const State& last_seen() const { return seen_; }
+
   // Whether the current iteration ran to its end, as of state().
   bool completed_iteration() const { return iteration_ < seen_.stop_at; }
 
@@ -263,10 +332,24 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     return blas::nrm2(exec_, r);
   }
 
+  // The same for the system as it was given, which ends any rescaling.
+  template <class B>
+  Real true_residual(const B& b, vector& r, vector& spare) {
+    end_rescaling();
+    return residual(b, r, spare);
+  }
+
+  void end_rescaling() {
+    unscale(x_);
+    seen_.gain = 1;
+    seen_.unit = 1;
+  }
+
   // Tells a monitor of ours how the solve ended.
   template <class B>
   void conclude([[maybe_unused]] const B& b, [[maybe_unused]] vector& r,
                 [[maybe_unused]] vector& spare) {
+    end_rescaling();
     Real true_norm = seen_.first_norm;
     if constexpr (traits::reports) true_norm = has_started_ ? residual(b, r, spare) : true_norm;
     conclude(true_norm, seen_.failure);
@@ -274,9 +357,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
 
   void conclude([[maybe_unused]] Real true_norm, [[maybe_unused]] solver_status failure) {
     if constexpr (traits::is_spread) ranks_.together([&] { context_.wait(); });
-    if constexpr (traits::reports) {
-      as_monitor(&monitor_)->conclude(static_cast<typename Monitor::Real>(true_norm), failure);
-    }
+    if constexpr (traits::reports) as_monitor(&monitor_)->conclude(true_norm, failure);
   }
 
  private:
@@ -289,6 +370,73 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
       fill_elements(context_, fresh, V{});  // A user's operator may leave some rows alone.
       return fresh;
     }
+  }
+
+  Real solution_unit() const { return seen_.gain * seen_.unit; }
+
+  operator_sizes<Real> measure_operators(const vector& r, vector& spare) {
+    multiply(M_, r, spare);
+    vector image = make_vector();
+    multiply(spare, image);
+    return {blas::nrm2(exec_, spare), blas::nrm2(exec_, image)};
+  }
+
+  // Brings r and A M near 1, by powers of two. Returns whether either was far from that.
+  // It does nothing if x would then leave its range.
+  template <class Measure>
+  bool rescale(vector& r, Real norm, Measure measure) {
+    const Real per_unit = reciprocal_power_of_two(norm);
+    blas::scal(exec_, r, per_unit);
+    const operator_sizes<Real> sizes = measure();
+    const Real gain = reciprocal_power_of_two(sizes.product);
+    const Real per_solution_unit = per_unit / gain;
+    seen_.is_rescaled = true;
+    if (!has_headroom(blas::nrmmax(exec_, x_), per_solution_unit)) {
+      blas::scal(exec_, r, 1 / per_unit);
+      if constexpr (traits::fuses) seen_.scale = per_unit;
+      return false;
+    }
+    seen_.gain = gain;
+    seen_.unit = 1 / per_unit;
+    // Half of the preconditioner's scale goes to the norms, and half to the products with it.
+    if constexpr (traits::fuses)
+      seen_.scale = reciprocal_power_of_two(std::sqrt(std::sqrt(sizes.preconditioner)));
+    blas::scal(exec_, x_, per_solution_unit);
+    return is_extreme(norm) || is_extreme(sizes.preconditioner) || is_extreme(sizes.product);
+  }
+
+  // A residual that has peaked far above its start keeps that peak's rounding error, so it may meet
+  // the tolerance where the true one does not. If so, the monitor is shown the true one.
+  template <class B>
+  bool has_drifted([[maybe_unused]] const B& b, [[maybe_unused]] vector& r,
+                   [[maybe_unused]] vector& spare) {
+    if constexpr (Scalars<V>::restarts && traits::tests_itself) {
+      if (options_.keeps_residual || !monitor_.converged() ||
+          peak_ <= 100 * seen_.first_norm * seen_.unit)
+        return false;
+      const Real norm = true_residual(b, r, spare);
+      return norm > 10 * seen_.tolerance && restarts_.allow(norm) && !ask_monitor(r, norm);
+    } else {
+      return false;
+    }
+  }
+
+  bool is_worth_going_on(const vector& r, Real true_norm) {
+    if (true_norm == 0 && ask_monitor(r, true_norm)) seen_.failure = solver_status::running;
+    return true_norm != 0 && is_finite(true_norm);
+  }
+
+  // Forgets the Krylov space.
+  bool begin_again(const vector& r) {
+    seen_.first_norm = blas::nrm2(exec_, r);
+    seen_.scalars = first_scalars;
+    seen_.stop_at = SIZE_MAX;
+    seen_.stopped_halfway = false;
+    peak_ = 0;
+    seen_.failure = solver_status::running;
+    iteration_ = queued_ = counted_ = look_at_ = 0;
+    store_state();
+    return true;
   }
 
   void store_state() { context_.transfer(state_.data(), &seen_, state_.size() * sizeof(State)); }
@@ -310,10 +458,23 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   }
 
   bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
+    if constexpr (traits::tests_itself) {
+      return decide([&] { return monitor_.record(norm); });
+    } else {
+      if (seen_.unit == 1 && seen_.gain == 1) return show_monitor(r);
+      // It may look at x too.
+      vector given = make_vector(r.size());
+      blas::axpby(exec_, r, r, given, V(seen_.unit), V(0));
+      unscale(x_);
+      const bool finished = show_monitor(given);
+      blas::scal(exec_, x_, 1 / solution_unit());
+      return finished;
+    }
+  }
+
+  bool show_monitor(const vector& r) {
     return decide([&]() -> bool {
-      if constexpr (traits::tests_itself) {
-        return monitor_.record(norm);
-      } else if constexpr (takes_policy<Monitor, Policy, const vector>) {
+      if constexpr (takes_policy<Monitor, Policy, const vector>) {
         return monitor_.finished(exec_, r);
       } else {
         bool finished = false;
@@ -330,7 +491,12 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
     for (; counted_ < smaller(queued_, seen_.stop_at); ++counted_) {
       if (replays_halves) ask_monitor(r, seen_.halfway_norm(counted_));
       if (State::checks != checks::before_counting) ++monitor_;
-      if (ask_monitor(r, seen_.norm(counted_))) return true;
+      has_moved_ = true;
+      peak_ = larger(peak_, seen_.norm(counted_));
+      if (ask_monitor(r, seen_.norm(counted_))) {
+        seen_.failure = solver_status::running;  // Nothing after this iteration counts.
+        return true;
+      }
       if (State::checks == checks::before_counting) ++monitor_;
     }
     if (replays_halves && seen_.stopped_halfway) ask_monitor(r, seen_.halfway_norm(counted_));
@@ -369,6 +535,9 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
       product_;
   bool has_started_ = false, is_resident_ = false, backwards_ = false;
+  bool has_moved_ = false;
+  Real peak_ = 0;  // The largest residual norm in this Krylov space.
+  restart_budget<Real> restarts_;
   std::size_t iteration_ = 0, queued_ = 0, counted_ = 0, look_at_ = 0;
 };
 

@@ -18,6 +18,7 @@ enum class checks : std::uint8_t { after_counting, before_counting, halfway_too 
 template <checks When = checks::after_counting>
 struct checked {
   static constexpr auto checks = When;
+  static constexpr bool restarts = false;  // Whether a new Krylov space gets past a breakdown.
 };
 
 template <class V>
@@ -35,6 +36,11 @@ struct solver_state {
   // A power of two that is applied to both sides of every inner product. It cancels in the ratios
   // that solvers take, and keeps squares in range however large or small b is.
   Real scale = 1;
+  // Powers of two, which are 1 unless the system is far from that scale. The method then solves
+  // (gain A) y = b / unit, and x is gain unit y.
+  Real gain = 1;
+  Real unit = 1;
+  bool is_rescaled = false;
   Real first_norm = 0, tolerance = -1;
   std::size_t stop_at = SIZE_MAX;  // Steps of this iteration and later ones do nothing.
   solver_status failure = solver_status::running;
@@ -60,10 +66,28 @@ struct solver_control {
     state.stop_at = iteration;
   }
 
+  // Ends the solve after this iteration, unless its residual has.
+  CUSP_HOST_DEVICE void stop_after(solver_status failure) const {
+    if (state.stop_at <= iteration + 1) return;
+    state.failure = failure;
+    state.stop_at = iteration + 1;
+  }
+
+  // Stops for a rescaling if one of the first inner products is so small that later ones would
+  // underflow.
+  template <class V>
+  CUSP_HOST_DEVICE bool stops_for_scale(const V& product) const {
+    const auto tiny = ::cuda::std::sqrt(::cuda::std::numeric_limits<real_t<V>>::min());
+    if (iteration != 0 || state.is_rescaled || !(cusp::abs(product) < tiny)) return false;
+    stop(solver_status::breakdown);
+    return true;
+  }
+
   // Sets `ratio`, or stops the solve if there is none. A zero ratio would make no progress.
   template <class V>
   CUSP_HOST_DEVICE void divide(const V& numerator, const V& denominator, V& ratio) const {
     if (!is_finite(numerator) || !is_finite(denominator)) return stop(solver_status::not_finite);
+    if (stops_for_scale(denominator)) return;
     ratio = numerator / denominator;
     if (ratio == V{} || !is_finite(ratio)) stop(solver_status::breakdown);
   }
@@ -81,7 +105,7 @@ struct solver_control {
 
   CUSP_HOST_DEVICE bool ends_solve(typename State::real& norm,
                                    typename State::real squared_norm) const {
-    norm = ::cuda::std::sqrt(squared_norm) / state.scale;
+    norm = ::cuda::std::sqrt(squared_norm) / state.scale * state.unit;
     return norm <= state.tolerance || !is_finite(norm);
   }
 };
@@ -177,6 +201,13 @@ struct next_beta : inner_product {
   }
 };
 
+// Whether a shadow residual has turned orthogonal to the residual, but for rounding error.
+template <class V>
+CUSP_HOST_DEVICE bool has_collapsed(const V& rho, const V& rho_before) {
+  return cusp::abs(rho) <=
+         100 * ::cuda::std::numeric_limits<real_t<V>>::epsilon() * cusp::abs(rho_before);
+}
+
 // Sets alpha to rho over the inner product.
 struct choose_alpha : inner_product {
   template <class Control, class Sum>
@@ -232,10 +263,12 @@ template <class Step, class V, class State>
 struct fused_row_step : fused_step<Step, V, State> {
   const V* other;
   V* y;
+  real_t<V> gain;
 
   template <class Index>
-  CUSP_HOST_DEVICE auto operator()(Index row, const V& sum) const {
+  CUSP_HOST_DEVICE auto operator()(Index row, const V& product) const {
     const V own = other[row];
+    const V sum = gain * product;
     y[row] = sum;
     return Step::apply(this->blas, this->scalars, own, sum);
   }

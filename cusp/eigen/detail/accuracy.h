@@ -1,0 +1,89 @@
+// When an eigenpair counts as found, and whether the operator can have the pairs that are sought.
+#pragma once
+
+#include <cusp/detail/row_norms.h>
+#include <cusp/eigen/detail/subspace.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Compares u^H A v with (A u)^H v for random u and v. An asymmetry of under about a thousandth
+// passes, and then shows in the residuals if it matters.
+template <class Policy, class Matrix>
+void require_hermitian(const char* function, Policy& exec, const Matrix& A) {
+  const subspace<Policy, Matrix> none(function, exec, A, 0);
+  require_safe_indices(function, context_for<Matrix>(function, exec), A);
+  if (A.num_rows == 0) return;
+  auto u = none.make_vector();
+  auto v = none.make_vector();
+  auto image = none.make_vector();
+  none.randomise(u, 0x6c656674);
+  none.randomise(v, 0x72696768);
+  cusp::multiply(exec, A, v, image);
+  const auto forwards = blas::dotc(exec, u, image);
+  auto size = blas::nrm2(exec, image);
+  cusp::multiply(exec, A, u, image);
+  size += blas::nrm2(exec, image);
+  if (cusp::abs(forwards - blas::dotc(exec, image, v)) > size / 4000) {
+    fail(function,
+         "the matrix is not symmetric or Hermitian; if only one triangle is stored, add the other");
+  }
+}
+
+constexpr int roundings_in_residual = 8;
+
+// The residual that rounding leaves an eigenvector. It goes by the rows in which the vector lives,
+// so that a few huge rows excuse no error in the others.
+template <class Policy, class Matrix>
+class rounding_floor {
+  using space = subspace<Policy, Matrix>;
+  using Real = typename space::Real;
+  static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+
+ public:
+  rounding_floor(const char* function, Policy& exec, const Matrix& A)
+      : exec_(exec),
+        none_(function, exec, A, 0),
+        row_norms_(none_.make_vector()),
+        work_(none_.make_vector()) {
+    auto image = none_.make_vector();
+    estimate_row_norms(context_for<Matrix>(function, exec), work_, row_norms_, [&] {
+      cusp::multiply(exec, A, work_, image);
+      none_.copy(image, work_);
+    });
+  }
+
+  // For a unit vector.
+  template <class Vector>
+  Real operator()(const Vector& x) {
+    none_.copy(x, work_);
+    blas::xmy(exec_, row_norms_, work_, work_);
+    return roundings_in_residual * epsilon * blas::nrm2(exec_, work_);
+  }
+
+  // The same for a method whose errors are relative to the norm of A, as far as that is tolerable.
+  template <class Vector>
+  Real normwise(const Vector& x) {
+    return smaller((*this)(x) / std::sqrt(std::sqrt(epsilon)),
+                   32 * epsilon * blas::nrmmax(exec_, row_norms_));
+  }
+
+ private:
+  Policy& exec_;
+  space none_;
+  typename space::array row_norms_, work_;
+};
+
+// The largest residual of a unit vector that passes. Where rounding keeps it above the tolerance,
+// half the digits suffice, since the value's error is of second order. A value that is zero to
+// within rounding has no digits, so its residual is compared with the rows' size instead.
+template <class Real>
+Real allowed_residual(Real value, Real relative_tolerance, Real floor) {
+  constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+  const Real size = std::abs(value);
+  if (size > floor)
+    return larger(relative_tolerance * size, smaller(floor, std::sqrt(relative_tolerance) * size));
+  const Real of_rows = floor / (roundings_in_residual * epsilon);
+  return larger(floor, smaller(relative_tolerance, std::sqrt(epsilon)) * of_rows);
+}
+
+CUSP_NAMESPACE_END
