@@ -8,6 +8,7 @@
 #include <thrust/device_malloc_allocator.h>
 #include <thrust/device_ptr.h>
 #include <thrust/iterator/iterator_traits.h>
+#include <cuda/std/iterator>
 
 #include <memory>
 

@@ -5,11 +5,7 @@
 #include <cusp/array1d.h>
 #include <cusp/detail/entry_sort.h>
 #include <cusp/system/hooks.h>
-#include <cusp/system/thrust_policy.h>
-
-#include <thrust/sort.h>
-
-#include <cuda/std/functional>
+#include <cusp/system/merge_sort.h>
 
 CUSP_DECLARE_HOOK(counting_sort)
 CUSP_DECLARE_HOOK(counting_sort_by_key)
@@ -41,10 +37,8 @@ CUSP_NAMESPACE_BEGIN
 /// Sorts an array or view.
 template <class Policy, class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>>
 void sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = {}) {
-  const auto first = detail::raw_begin(keys);
-  detail::with_thrust_policy(
-      detail::context_for<Keys>("cusp::sort", exec), keys.size(),
-      [&](const auto& policy) { thrust::sort(policy, first, first + keys.size(), compare); });
+  detail::stable_sort_items(detail::context_for<Keys>("cusp::sort", exec), detail::raw_begin(keys),
+                            nullptr, keys.size(), compare);
 }
 
 /// The same, where the arrays are.
@@ -57,11 +51,8 @@ void sort(Keys&& keys, Compare compare = {}) {
 /// Sorts an array or view, keeping equal keys in their order.
 template <class Policy, class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>>
 void stable_sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = {}) {
-  const auto first = detail::raw_begin(keys);
-  detail::with_thrust_policy(detail::context_for<Keys>("cusp::stable_sort", exec), keys.size(),
-                             [&](const auto& policy) {
-                               thrust::stable_sort(policy, first, first + keys.size(), compare);
-                             });
+  detail::stable_sort_items(detail::context_for<Keys>("cusp::stable_sort", exec),
+                            detail::raw_begin(keys), nullptr, keys.size(), compare);
 }
 
 /// The same, where the arrays are.
@@ -76,13 +67,11 @@ template <class Policy, class Keys, class Values,
           class Compare = ::cuda::std::less<detail::value_t<Keys>>>
 void sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
                  Compare compare = {}) {
-  detail::require_same_size("cusp::sort_by_key", keys, values);
-  const auto first = detail::raw_begin(keys);
-  detail::with_thrust_policy(detail::context_for<Keys, Values>("cusp::sort_by_key", exec),
-                             keys.size(), [&](const auto& policy) {
-                               thrust::sort_by_key(policy, first, first + keys.size(),
-                                                   detail::raw_begin(values), compare);
-                             });
+  const char* const function = "cusp::sort_by_key";
+  detail::require_same_size(function, keys, values);
+  detail::stable_sort_items(detail::context_for<Keys, Values>(function, exec),
+                            detail::raw_begin(keys), detail::raw_begin(values), keys.size(),
+                            compare);
 }
 
 /// The same, where the arrays are.
@@ -97,13 +86,11 @@ template <class Policy, class Keys, class Values,
           class Compare = ::cuda::std::less<detail::value_t<Keys>>>
 void stable_sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
                         Compare compare = {}) {
-  detail::require_same_size("cusp::stable_sort_by_key", keys, values);
-  const auto first = detail::raw_begin(keys);
-  detail::with_thrust_policy(detail::context_for<Keys, Values>("cusp::stable_sort_by_key", exec),
-                             keys.size(), [&](const auto& policy) {
-                               thrust::stable_sort_by_key(policy, first, first + keys.size(),
-                                                          detail::raw_begin(values), compare);
-                             });
+  const char* const function = "cusp::stable_sort_by_key";
+  detail::require_same_size(function, keys, values);
+  detail::stable_sort_items(detail::context_for<Keys, Values>(function, exec),
+                            detail::raw_begin(keys), detail::raw_begin(values), keys.size(),
+                            compare);
 }
 
 /// The same, where the arrays are.

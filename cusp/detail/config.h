@@ -3,6 +3,16 @@
 
 #include <cusp/version.h>
 
+#if __cplusplus < 201703L
+#  error "cusp needs C++17 or later: pass -std=c++17."
+#elif defined(__NVCC__) && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ < 1204
+#  error "cusp needs CUDA 12.4 or later."
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#  error "cusp needs compute capability 7.0 or later: pass -arch=native, or sm_70 and up."
+#elif defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 11
+#  error "cusp needs g++ 11 or later."
+#endif
+
 // Thrust assumes CUDA even under a compiler that cannot build kernels.
 #if !defined(__CUDACC__) && !defined(THRUST_DEVICE_SYSTEM)
 #  ifdef _OPENMP

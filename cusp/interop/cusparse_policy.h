@@ -28,12 +28,17 @@ template <class Matrix, class X, class Y>
 void times_vector(const cuda_context& context, const Matrix& A, const X& given, Y& y) {
   using V = value_t<Matrix>;
   const V one = 1, zero = 0;
+  // cuSPARSE 12 needs y to begin at a multiple of 16 bytes, which a view need not.
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(raw_cbegin(y)) % 16 == 0;
+  const auto aligned = make_scratch<V>(context, is_aligned ? 0 : y.size());
   with_checked_vectors(multiply_name, context, A, given, y, [&](const auto& x) {
     with_buffer(context, cusparseSpMV_bufferSize, cusparseSpMV, as_is, &one,
                 describe(used_arrays(multiply_name, A), A.num_cols).get(),
                 describe(raw_cbegin(x), x.size()).get(), &zero,
-                describe(raw_cbegin(y), y.size()).get(), data_type<V>(), CUSPARSE_SPMV_ALG_DEFAULT);
+                describe(is_aligned ? raw_cbegin(y) : raw_cbegin(aligned), y.size()).get(),
+                data_type<V>(), CUSPARSE_SPMV_ALG_DEFAULT);
   });
+  copy_elements(context, aligned, y);
 }
 
 template <class Matrix, class B, class C>

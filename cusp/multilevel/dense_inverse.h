@@ -2,32 +2,48 @@
 #pragma once
 
 #include <cusp/convert.h>
+#include <cusp/multilevel/pivoted_inverse.h>
 #include <cusp/system/kept.h>
 #include <cusp/system/lanes.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// One step of Gauss-Jordan elimination, for a run of a row. A pivot that is only rounding error
-// comes from a null space; its unknown is pinned instead, which keeps the inverse definite.
+// One step of Gauss-Jordan elimination without pivoting, for a run of a row. In a semidefinite
+// matrix, a pivot that is only rounding error comes from a null space; its unknown is pinned
+// instead, which keeps the inverse definite.
 template <class V>
 struct eliminate_column {
+  using Real = real_t<V>;
+
   const V *from, *diagonal;
   V* to;
+  int* needs_pivoting;
   unsigned order, run, column;
 
   CUSP_HOST_DEVICE void operator()(std::size_t index) const {
-    constexpr real_t<V> noise = sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-11;
     const unsigned i = static_cast<unsigned>(index) * run / order,
                    first = static_cast<unsigned>(index) * run % order;
     const V *own = from + i * order, *pivots = from + column * order;
-    const V reciprocal =
-        V(1) / (cusp::abs(pivots[column]) <= noise * cusp::abs(diagonal[column]) ? diagonal[column]
-                                                                                 : pivots[column]);
+    const bool is_pinned =
+        cusp::abs(pivots[column]) <= pivot_noise<Real>() * cusp::abs(diagonal[column]);
+    if (first == 0 && i >= column &&
+        has_grown(i, larger(cusp::abs(own[column]), cusp::abs(pivots[i])), is_pinned)) {
+      *needs_pivoting = 1;
+    }
+    const V reciprocal = V(1) / (is_pinned ? diagonal[column] : pivots[column]);
     const V factor = i == column ? reciprocal : -own[column] * reciprocal;
     const real_t<V> kept = i == column ? 0 : 1;
     for (unsigned j = first; j < first + run; ++j)
       to[i * order + j] = kept * own[j] + factor * pivots[j];
     if (column - first < run) to[i * order + column] = factor;
+  }
+
+  // What is left of a semidefinite matrix has no element above the mean of two of the diagonal's,
+  // and nothing but rounding error beside a zero pivot.
+  CUSP_HOST_DEVICE bool has_grown(unsigned i, Real size, bool is_pinned) const {
+    using ::cuda::std::sqrt;
+    const Real mean = sqrt(cusp::abs(diagonal[i])) * sqrt(cusp::abs(diagonal[column]));
+    return size > (is_pinned ? sqrt(pivot_noise<Real>()) : 32) * mean;
   }
 };
 
@@ -66,12 +82,18 @@ class dense_inverse {
     add_rows(context, A, lay_out<row_major>(from, order_, order_, order_));
     set_elements(context, lay_out<row_major>(diagonal.data(), order_, 1, 1),
                  dense_elements<const V*>{from, order_, 1, order_ + 1, 1});
+    const auto needs_pivoting = make_scratch<int>(context, 1);
+    fill_elements(context, needs_pivoting, 0);
     const auto order = static_cast<unsigned>(order_),
                run = std::is_same_v<Context, cpu_context> ? order : 1;
     for (unsigned column = 0; column < order; ++column, std::swap(from, to)) {
       for_each_index(context, elements_.size() / run,
-                     eliminate_column<V>{from, diagonal.data(), to, order, run, column});
+                     eliminate_column<V>{from, diagonal.data(), to, needs_pivoting.data(), order,
+                                         run, column});
     }
+    if (fetch(context, needs_pivoting.data()) == 0) return;
+    add_rows(context, A, lay_out<row_major>(other.data(), order_, order_, order_));
+    invert_with_pivoting(context, order_, other.data(), elements_.data());
   }
 
   void apply(const Context& context, const V* b, V* x) const {

@@ -6,8 +6,8 @@
 
 CUSP_NAMESPACE_BEGIN_IN(precond)
 
-/// The operator (L U)^-1, where L and U have A's pattern and L U equals A on it. It is computed and
-/// applied in its memory space, with the speed of a triangular_solver.
+/// The operator (L U)^-1, where L and U have A's pattern, with a full diagonal, and L U equals A on
+/// it. It is computed and applied in its memory space, with the speed of a triangular_solver.
 /// \snippet tour_of_solvers.cpp ilu0
 template <class ValueType, class MemorySpace>
 class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, ValueType, MemorySpace,

@@ -98,7 +98,7 @@ __device__ V trade_halves(const bundle<V, Count>& sums, int gap) {
 template <int Group, class V>
 __global__ __launch_bounds__(element_threads) void inner_products_kernel(
     vector_list<V> vectors, const V* a, const V* b, unsigned groups, std::size_t each, V* partial) {
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   const std::size_t chunk = blockIdx.x / groups, chunks = gridDim.x / groups,
                     first = blockIdx.x % groups * Group;
   const V* own[Group];

@@ -21,6 +21,10 @@ template <class Policy>
 constexpr bool is_cuda_policy = false;
 #endif
 
+// Whether a policy is sure to replace no algorithm by the user's.
+template <class Policy>
+constexpr bool is_own_policy = is_one_of<Policy, host_memory, device_memory>;
+
 // Containers own their elements; views do not.
 template <class T, class = void>
 constexpr bool is_view = false;

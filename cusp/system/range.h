@@ -4,8 +4,8 @@
 
 #include <cusp/memory.h>
 
+#include <thrust/memory.h>
 #include <thrust/type_traits/is_contiguous_iterator.h>
-#include <thrust/type_traits/unwrap_contiguous_iterator.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -25,8 +25,8 @@ template <class Array>
 CUSP_HOST_DEVICE auto raw_begin(Array& array) {
   using iterator = decltype(array.begin());
   if constexpr (is_contiguous<Array> && !std::is_pointer_v<iterator>) {
-    using pointer = thrust::unwrap_contiguous_iterator_t<iterator>;
-    return array.size() == 0 ? pointer() : thrust::unwrap_contiguous_iterator(array.begin());
+    using pointer = decltype(thrust::raw_pointer_cast(&*array.begin()));
+    return array.size() == 0 ? pointer() : thrust::raw_pointer_cast(&*array.begin());
   } else {
     return array.begin();
   }

@@ -3,6 +3,7 @@
 
 #include <cusp/detail/config.h>
 
+#include <thrust/functional.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/constant_iterator.h>
 
@@ -33,11 +34,20 @@ cudaStream_t stream_of(thrust::cuda::execution_policy<Policy>& exec) {
 }
 #endif
 
-// Newer releases deprecate this iterator, and CCCL 3.0 lacks its successor.
+// Newer releases deprecate these. CCCL 3.0 lacks the iterator's successor, and CCCL 2 sorts by
+// radix only for these very orders.
+#ifdef _CCCL_SUPPRESS_DEPRECATED_PUSH
 _CCCL_SUPPRESS_DEPRECATED_PUSH
+#endif
 template <class T>
 using repeating_iterator = thrust::constant_iterator<T>;
+template <class T>
+using rising = thrust::less<T>;
+template <class T>
+using falling = thrust::greater<T>;
+#ifdef _CCCL_SUPPRESS_DEPRECATED_POP
 _CCCL_SUPPRESS_DEPRECATED_POP
+#endif
 
 // Thrust's vectors fill whatever they grow by, and do so on the default stream.
 template <class T, class Allocator>

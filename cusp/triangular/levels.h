@@ -110,10 +110,10 @@ struct row_levels {
 
 // One block may take several levels.
 template <class Work>
-__global__ __launch_bounds__(solo_threads) void levels_kernel(const int* order, const int* starts,
-                                                              int first, int last, int lanes,
-                                                              Work work) {
-  await_previous_kernel();
+__global__ __launch_bounds__(solo_threads) void levels_kernel(next_kernel next, const int* order,
+                                                              const int* starts, int first,
+                                                              int last, int lanes, Work work) {
+  await_previous_kernel(next);
   for (int level = first; level < last; ++level) {
     const std::size_t p = starts[level] + thread_index() / lanes;
     if (p < starts[level + 1]) work(order[p], lane_group(lanes));
@@ -136,8 +136,8 @@ void for_each_row_by_levels(const cuda_context& context, const row_levels& level
     const grid shape = last != first
                            ? grid{1, solo_threads}
                            : grid{divide_up(threads_of(last++), element_threads), element_threads};
-    launch(context, shape, levels_kernel<Work>, levels.order.data(), levels.starts.data(), first,
-           last, lanes, work);
+    launch(context, shape, levels_kernel<Work>, kernel_after(last < count), levels.order.data(),
+           levels.starts.data(), first, last, lanes, work);
     first = last;
   }
 }

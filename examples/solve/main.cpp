@@ -67,7 +67,8 @@ struct loaded_system {
     b.block_size = rows.block_size = o.wanted.block_size;
     matrix ? matrix->read(rows) : make_gallery_problem(rows, o.gallery);
     const auto& A = rows.local;
-    if (!o.spy.empty()) cusp::io::write_spy(A, o.spy);
+    if (!o.spy.empty())
+      write_output(o.spy, [&](std::ostream& out) { cusp::io::write_spy(A, out); });
     if (rows.total_rows != A.num_cols) check_rectangular(o.wanted.how, ranks);
     if (rhs) {
       rhs->read(b);
@@ -101,8 +102,10 @@ void write_solution(const options& o, const cluster& ranks, const host_vector<V>
   const std::vector<V> x = ranks.exchange(lists);
   ranks.together([&] {
     if (ranks.rank != 0) return;
-    o.output == "-" ? cusp::io::write_matrix_market_stream(cusp::make_array1d_view(x), std::cout)
-                    : cusp::io::write_matrix_market_file(cusp::make_array1d_view(x), o.output);
+    const auto write = [&](std::ostream& out) {
+      cusp::io::write_matrix_market_stream(cusp::make_array1d_view(x), out);
+    };
+    o.output == "-" ? write(std::cout) : write_output(o.output, write);
   });
 }
 
@@ -168,13 +171,21 @@ void load_and_solve(const options& o, const cluster& ranks, optional_input& matr
        A.column_indices.data(), A.values.data(), own.b.local.data(), own.x.data()},
       facts, chosen.methods, r);
   ranks.together([&] {
-    if (!o.plot.empty() && ranks.rank == 0) write_plot(o.plot, r);
+    if (!o.plot.empty() && ranks.rank == 0)
+      write_output(o.plot, [&](std::ostream& out) { write_plot(out, r); });
   });
   if (!r.result.is_solved) {
     r.advice = advice_for(r.result, facts);
   } else if (!o.output.empty()) {
     write_solution(o, ranks, own.x);
   }
+}
+
+// A script must not take a lost report for a success.
+void require_report(std::ostream& out, const cluster& ranks) {
+  ranks.together([&] {
+    if (ranks.rank == 0 && !out.flush()) throw cusp::io_exception("cannot write the report");
+  });
 }
 
 int run(const options& o, const cluster& ranks) {
@@ -193,6 +204,7 @@ int run(const options& o, const cluster& ranks) {
                : load_and_solve<double>(o, ranks, matrix, rhs, r);
 
   o.json ? print_json(o.report_stream(), r) : print_outcome(o.report_stream(), r);
+  require_report(o.report_stream(), ranks);
   if (r.result.is_solved) return solved;
   std::cerr << "cusp-solve: not solved: " << r.advice << ".\n";
   return not_solved;
@@ -218,12 +230,14 @@ int main(int argc, char** argv) {
     try {
       app.parse(argc, argv);
     } catch (const CLI::Success& help) {
-      return app.exit(help);
+      const int status = app.exit(help);
+      require_report(std::cout, ranks);
+      return status;
     } catch (const CLI::ParseError& error) {
       o.json = app.count("--json") != 0;
       return stop(o, std::string(error.what()) + " (see --help)");
     }
-    if (app.count("matrix") != 0 && o.matrix.empty()) refuse("the matrix's file name is empty");
+    check_names(app, o);
     return run(o, ranks);
   } catch (const std::bad_alloc& error) {
     return stop(o, std::string("out of memory (") + error.what() +

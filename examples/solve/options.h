@@ -9,6 +9,7 @@
 
 #include "cluster.h"
 #include "gallery.h"
+#include "output.h"
 #include "problem.h"
 
 struct options {
@@ -20,20 +21,31 @@ struct options {
   std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
 };
 
+// Lets a count be spelled as any number that is whole, such as 1e3 or 50.0.
+inline std::string as_whole_number(const std::string& text) {
+  char* end = nullptr;
+  const long double value = std::strtold(text.c_str(), &end);
+  const bool is_whole =
+      !text.empty() && *end == '\0' && value == std::floor(value) && std::abs(value) < 0x1p63L;
+  return is_whole ? std::to_string(static_cast<long long>(value)) : text;
+}
+
 inline void describe(CLI::App& app, options& o) {
   auto* const matrix = app.add_option(
       "matrix", o.matrix, "A Matrix Market file, plain or .gz, or - for standard input");
   app.add_option("-g,--gallery", o.gallery, gallery_help)->excludes(matrix)->capture_default_str();
   app.add_option("-b,--rhs", o.rhs,
                  "The right-hand side's file; by default A times a vector of ones");
-  app.add_option("-o,--output", o.output,
-                 "Where to write the solution, if there is one; - for standard output");
+  app.add_option(
+      "-o,--output", o.output,
+      "Where to write the solution, if there is one, plain or .gz; - for standard output");
   app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
   app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
   app.add_option("-t,--tolerance", o.wanted.tolerance, "The largest |b - A x| / |b| to accept")
       ->capture_default_str();
   app.add_option("-i,--max-iterations", o.iteration_limit,
                  "For each method; by default 10 times the rows, from 1000 to 100000")
+      ->transform(as_whole_number)
       ->check(CLI::Range(0LL, LLONG_MAX).description(""));
   app.add_option("--solver", o.wanted.how.solver, "By default it is chosen from the matrix")
       ->transform(CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr"},
@@ -43,10 +55,12 @@ inline void describe(CLI::App& app, options& o) {
           {"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "ainv", "amg"},
           CLI::ignore_case));
   app.add_option("--restart", o.wanted.restart, "The vectors that GMRES keeps")
+      ->transform(as_whole_number)
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
   app.add_option("--block-size", o.wanted.block_size,
                  "The unknowns of a node, for block-jacobi and amg")
+      ->transform(as_whole_number)
       ->check(CLI::Range(1, 128))
       ->capture_default_str();
   app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
@@ -55,11 +69,31 @@ inline void describe(CLI::App& app, options& o) {
   app.add_flag("--json", o.json, "Print the report as one JSON object");
   app.footer(
       "Exit status: 0 if the true residual meets the tolerance or is the least there is, 1 if not, "
-      "2 for bad input.");
+      "2 for bad input or lost output.");
 }
 
 [[noreturn]] inline void refuse(const std::string& cause) {
   throw cusp::invalid_input_exception(cause);
+}
+
+// An empty name is mostly a script's unset variable.
+inline void check_names(const CLI::App& app, const options& o) {
+  if (app.count("matrix") != 0 && o.matrix.empty()) refuse("the matrix's file name is empty");
+  for (const auto& [flag, path] :
+       {std::pair("--rhs", o.rhs), {"--output", o.output}, {"--spy", o.spy}, {"--plot", o.plot}}) {
+    if (app.count(flag) != 0 && path.empty())
+      refuse(std::string("the file name of ") + flag + " is empty");
+  }
+}
+
+// Whether writing one would replace the other. Devices and pipes take any number of writers.
+inline bool is_same_file(const std::string& a, const std::string& b) {
+  namespace fs = std::filesystem;
+  if (a.empty() || b.empty()) return false;
+  std::error_code absent;
+  if (fs::exists(a, absent)) return fs::is_regular_file(a) && fs::equivalent(a, b, absent);
+  return fs::weakly_canonical(fs::absolute(a), absent) ==
+         fs::weakly_canonical(fs::absolute(b), absent);
 }
 
 inline void check_writable(const options& o, const std::string& path) {
@@ -69,9 +103,15 @@ inline void check_writable(const options& o, const std::string& path) {
   if (fs::is_directory(path)) refuse("cannot write " + path + ": it is a folder");
   if (!fs::is_directory(folder))
     refuse("cannot write " + path + ": there is no folder " + folder.string());
-  std::error_code absent;
-  if (fs::equivalent(path, o.matrix, absent) || fs::equivalent(path, o.rhs, absent)) {
-    refuse("writing would overwrite the input " + path);
+  for (const std::string& input : {o.matrix, o.rhs}) {
+    if (is_same_file(path, input == "-" ? "/dev/stdin" : input))
+      refuse("writing would overwrite the input " + path);
+  }
+  if (is_same_file(path, "/dev/stdout"))
+    refuse("writing " + path + " would overwrite standard output");
+  for (const char* extension : {".xz", ".bz2", ".zst", ".zip"}) {
+    if (extension_of(path) == extension)
+      refuse("cannot write " + path + ": only .gz is compressed");
   }
 }
 
@@ -89,7 +129,11 @@ inline void check(const options& o, const cluster& ranks) {
       refuse("--solver " + o.wanted.how.solver + " runs on one rank only");
   }
   if (ranks.rank != 0) return;
-  if (o.output != "-") check_writable(o, o.output);
-  check_writable(o, o.spy);
-  check_writable(o, o.plot);
+  const std::string outputs[] = {o.output == "-" ? "" : o.output, o.spy, o.plot};
+  for (std::size_t k = 0; k < std::size(outputs); ++k) {
+    check_writable(o, outputs[k]);
+    if (is_same_file(outputs[k], outputs[(k + 1) % std::size(outputs)])) {
+      refuse("two of --output, --spy and --plot would both write " + outputs[k]);
+    }
+  }
 }

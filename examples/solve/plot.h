@@ -2,11 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <fstream>
 
 #include "report.h"
 
-inline void write_plot(const std::string& path, const report& r) {
+inline void write_plot(std::ostream& out, const report& r) {
   constexpr double left = 70, top = 20, width = 560, height = 340;
   constexpr const char* colours[] = {"#1f6fb2", "#d1495b", "#2a9d6f", "#e08e0b", "#7b52ab", "#555"};
   const auto decade = [](double residual) { return std::clamp(std::log10(residual), -20.0, 20.0); };
@@ -24,7 +23,6 @@ inline void write_plot(const std::string& path, const report& r) {
     return top + height * (high - std::max(exponent, low)) / (high - low);
   };
 
-  std::ofstream out(path);
   out << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 840 410' font-family='sans-serif' "
          "font-size='12'>\n"
       << "<rect width='840' height='410' fill='white'/>\n";
@@ -63,5 +61,5 @@ inline void write_plot(const std::string& path, const report& r) {
     label(left + width + 12, top + 12 + 18 * static_cast<double>(a), "fill='" + colour + "'",
           in_words(r.attempts[a].how));
   }
-  if (!(out << "</svg>\n").flush()) throw std::runtime_error("cannot write " + path);
+  out << "</svg>\n";
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <iomanip>
+#include <locale>
 #include <map>
 #include <ostream>
 #include <sstream>
@@ -64,15 +65,20 @@ inline void print_outcome(std::ostream& out, const report& r) {
       << " s set-up, " << r.result.solve_seconds << " s solve" << std::endl;
 }
 
+// A file's name may be any bytes, but JSON is UTF-8, so the others become U+FFFD.
 inline std::string json_string(const std::string& text) {
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char, std::mbstate_t>>(std::locale());
   std::ostringstream out;
   out << std::hex << std::setfill('0') << '"';
-  for (const unsigned char c : text) {
-    if (c < ' ') {
-      out << "\\u" << std::setw(4) << static_cast<int>(c);
+  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
+    std::mbstate_t state{};
+    const int length = utf8.length(state, at, end, 1);
+    if (length == 0 || static_cast<unsigned char>(*at) < ' ') {
+      out << "\\u" << std::setw(4) << (length == 0 ? 0xFFFD : *at);
     } else {
-      out << (c == '"' || c == '\\' ? "\\" : "") << c;
+      out << (*at == '"' || *at == '\\' ? "\\" : "") << std::string_view(at, length);
     }
+    at += std::max(length, 1);
   }
   return out.str() + '"';
 }

@@ -17,7 +17,8 @@
 template <class Monitor, class Solve>
 static void solve_until_true(Monitor& monitor, Solve solve) {
   double before = std::numeric_limits<double>::infinity();
-  for (solve(); monitor.converged() && monitor.true_residual_norm() > monitor.tolerance() &&
+  for (solve(); monitor.residual_norm() <= monitor.tolerance() &&
+                monitor.true_residual_norm() > monitor.tolerance() &&
                 monitor.true_residual_norm() < before / 2;
        solve()) {
     before = monitor.true_residual_norm();
@@ -87,8 +88,8 @@ static outcome solve_and_measure(const Matrix& A, Vector& x, const Vector& b, Ve
 
   try {
     solve_until_true(monitor, solve);
-    result.status =
-        to_string(monitor.converged() ? cusp::solver_status::precision_limit : monitor.status());
+    const bool is_near = monitor.status() == cusp::solver_status::converged;
+    result.status = to_string(is_near ? cusp::solver_status::precision_limit : monitor.status());
   } catch (stagnation) {
     result.status = "stagnation";
   }

@@ -57,5 +57,33 @@ check "huge gallery" gives 2 '32-bit' --gallery poisson7pt:2000
 check "bad tolerance" gives 2 'positive' --tolerance nan
 check "negative limit" gives 2 'max-iterations' --max-iterations -1
 
+check "a limit with an exponent" gives 0 converged A.mtx --max-iterations 1e3 --restart 2e1
+check "a limit with a fraction" gives 2 'max-iterations' A.mtx --max-iterations 1.5
+
+loses_report() { ! "${solve[@]}" "$@" >/dev/full 2>log && grep -q 'cannot write the report' log; }
+check "a lost report" loses_report A.mtx
+check "lost JSON" loses_report A.mtx --json
+for flag in --output --spy --plot; do
+  check "an empty $flag" gives 2 "$flag is empty" A.mtx "$flag" ''
+  check "a full disk for $flag" gives 2 'cannot write /dev/full' A.mtx "$flag" /dev/full
+done
+check "one name for two outputs" gives 2 'both write' A.mtx --output both --plot ./both
+check "one name for two pictures" gives 2 'both write' A.mtx --spy A.svg --plot A.svg
+check "an output over the report" gives 2 'standard output' A.mtx --output log
+check "outputs that nobody wants" gives 0 converged A.mtx --output /dev/null --spy /dev/null
+
+keeps_old_plot() {
+  cp residuals.svg before.svg
+  (trap '' XFSZ && ulimit -f 1 && gives 2 'cannot write' -g poisson5pt:30 --plot residuals.svg) &&
+    cmp residuals.svg before.svg
+}
+check "a failed plot keeps the old one" keeps_old_plot
+check "plain output" gives 0 converged -g poisson5pt:90 --output long.mtx
+check "compressed output" gives 0 converged -g poisson5pt:90 --output long.mtx.gz
+check "is the same text" cmp long.mtx <(gzip -dc long.mtx.gz)
+check "another compression" gives 2 'only .gz' A.mtx --output x.mtx.xz
+cp A.mtx $'caf\xe9 \xc3\xa9.mtx'
+check "a Latin-1 name in JSON" json_satisfies 'r["matrix"] == "caf\ufffd \xe9.mtx"' $'caf\xe9 \xc3\xa9.mtx'
+
 check_real_matrices
 finish

@@ -3,6 +3,7 @@
 
 #include <cusp/krylov/detail/recovery.h>
 #include <cusp/krylov/detail/solver_checks.h>
+#include <cusp/system/kernel_chain.h>
 #include <cusp/system/trace.h>
 
 #include <algorithm>
@@ -291,6 +292,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   // Whether ask(), which consults the monitor, ends the solve. All ranks get one answer.
   template <class Ask>
   bool decide(Ask ask) {
+    const auto gap = kernel_chain::gap();  // Even a monitor of ours may have a callback.
     if constexpr (!traits::is_spread) {
       return ask();
     } else if constexpr (traits::tests_itself) {
@@ -531,6 +533,7 @@ class solver_run : public solver_traits<Policy, Matrix, X, Monitor, Precondition
   mutable ranks_t<X> ranks_;
   scratch<State, Context> state_;
   traced_range trace_;
+  kernel_chain chain_ = kernel_chain::begin_if(traits::is_unseen && !traits::is_spread);
   State seen_;  // The host's copy, which may be the only one.
   std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
       product_;

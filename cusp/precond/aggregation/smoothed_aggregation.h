@@ -143,6 +143,7 @@ class smoothed_aggregation
       if (sa_levels.empty()) return;
       if (!can_repeat_ || !coarsening::template is_repeatable<Policy>)
         return build(exec, finest, sa_levels[0].B, candidates_);
+      const auto chain = begin_chain<Policy>();
       for (std::size_t l = 0; l < sa_levels.size(); ++l) {
         prepare_level(exec, l, finest);
         if (l + 1 != sa_levels.size()) compute_next(exec, l, finest);
@@ -162,6 +163,13 @@ class smoothed_aggregation
   friend class smoothed_aggregation;
   static constexpr const char* name = "cusp::precond::aggregation::smoothed_aggregation";
   static constexpr bool is_csr = std::is_same_v<typename base::matrix_type, csr>;
+
+  template <class Policy>
+  static detail::kernel_chain begin_chain() {
+    return detail::kernel_chain::begin_if(base::is_fused &&
+                                          std::is_same_v<Solver, thrust::use_default> &&
+                                          detail::is_own_policy<Policy>);
+  }
 
   std::size_t checked_block_size(std::size_t rows) const {
     if (options_.block_size == 0 || rows % options_.block_size != 0)
@@ -213,6 +221,7 @@ class smoothed_aggregation
     // So that no level moves, which might copy it. Each has at most 4/5 of the rows before it.
     const std::size_t most = std::clamp<std::size_t>(this->max_levels, 1, 200);
     this->levels.reserve(most), sa_levels.reserve(most), steps_.reserve(most);
+    const auto chain = begin_chain<Policy>();
     start(exec, finest, candidates);
     can_repeat_ = is_csr && coarsening::template is_repeatable<Policy>;
     detail::coarsening_choices choices{

@@ -28,7 +28,37 @@ class inverse_factor {
   using row = std::vector<std::pair<int, V>>;  // Sorted, and without the 1 on the diagonal.
 
  public:
-  explicit inverse_factor(std::size_t order) : rows_(order), product_(order), is_touched_(order) {}
+  explicit inverse_factor(std::size_t order)
+      : rows_(order), changes_(order), product_(order), is_touched_(order) {}
+
+  // Adds the changes that row i has collected, and then keeps its largest entries.
+  void settle(int i, const dropping& drops, const host_csr& A) {
+    if (changes_[i].empty()) return;
+    row& own = rows_[i];
+    const auto by_column = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::is_sorted(changes_[i].begin(), changes_[i].end(), by_column)) {
+      std::stable_sort(changes_[i].begin(), changes_[i].end(), by_column);
+    }
+    merged_.clear();
+    std::merge(own.begin(), own.end(), changes_[i].begin(), changes_[i].end(),
+               std::back_inserter(merged_), by_column);
+    changes_[i].clear();
+    own.clear();
+    for (const auto& [column, value] : merged_) {
+      if (own.empty() || own.back().first != column) {
+        own.emplace_back(column, value);
+      } else {
+        own.back().second += value;
+      }
+    }
+    keep_largest(own, drops.most_entries(A.row_offsets[i + 1] - A.row_offsets[i]) - 1);
+  }
+
+  // Row j takes no more changes.
+  void finish(int j, const dropping& drops, const host_csr& A) {
+    settle(j, drops, A);
+    changes_[j] = row();
+  }
 
   // Computes the conjugate of row j times `matrix`, and returns its product with `other`'s row j.
   V multiply(int j, const host_csr& matrix, const inverse_factor& other) {
@@ -54,21 +84,15 @@ class inverse_factor {
     for (const int i : source.touched_) {
       if (i <= j) continue;
       const V factor = -source.product_[i] / pivot;
-      row& own = rows_[i];
-      merged_.clear();
-      auto kept = own.begin();
       const auto add = [&](int column, const V& change) {
         if (cusp::abs(change) < drops.tolerance || change == V{}) return;
-        for (; kept != own.end() && kept->first < column; ++kept) merged_.push_back(*kept);
-        const bool is_there = kept != own.end() && kept->first == column;
-        merged_.emplace_back(column, is_there ? kept++->second + change : change);
+        changes_[i].emplace_back(column, change);
       };
       for (const auto& [column, value] : rows_[j]) add(column, factor * value);
       add(j, factor);
-      if (merged_.empty()) continue;
-      merged_.insert(merged_.end(), kept, own.end());
-      own = merged_;
-      keep_largest(own, drops.most_entries(A.row_offsets[i + 1] - A.row_offsets[i]) - 1);
+      // A long row collects its changes, or a dense one would be rewritten for each of its entries.
+      constexpr std::size_t long_row = 64;
+      if (rows_[i].size() <= long_row || changes_[i].size() >= rows_[i].size()) settle(i, drops, A);
     }
   }
 
@@ -98,7 +122,7 @@ class inverse_factor {
               [](const auto& a, const auto& b) { return a.first < b.first; });
   }
 
-  std::vector<row> rows_;
+  std::vector<row> rows_, changes_;
   row merged_;
   std::vector<V> product_;
   std::vector<bool> is_touched_;
@@ -126,6 +150,8 @@ inverse_factors<V> biconjugate(const char* function, const any_policy<Policy>& e
   inverse_factor<V>& W = is_general ? own_w : Z;
   inverse_factors<V> made{{}, {}, array1d<V, host_memory>(A.num_rows)};
   for (int j = 0; j < static_cast<int>(A.num_rows); ++j) {
+    Z.finish(j, drops, A);
+    W.finish(j, drops, A);
     const V found = W.multiply(j, transposed, Z), pivot = is_general ? found : V(real_part(found));
     made.reciprocals[j] = V(1) / pivot;
     if (!is_finite(pivot) || !is_finite(made.reciprocals[j]) ||

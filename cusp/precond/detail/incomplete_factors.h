@@ -22,9 +22,29 @@ struct find_diagonal_step {
   }
 };
 
+// Stores a zero wherever the diagonal has no entry, since elimination may fill it.
+template <class Policy, class Matrix>
+void complete_diagonal(const char* function, const any_policy<Policy>& exec, Matrix& A) {
+  using V = value_t<Matrix>;
+  const auto context = context_for<Matrix>(function, exec);
+  const std::size_t count = A.num_entries + A.num_rows;
+  const auto rows = make_scratch<int>(context, count);
+  const auto columns = make_scratch<int>(context, count);
+  const auto values = make_scratch<V>(context, count);
+  expand_offsets(context, A.row_offsets, prefix(rows, A.num_entries));
+  copy_elements(context, prefix(A.column_indices, A.num_entries), columns);
+  fill_elements(context, values, V{});
+  copy_elements(context, prefix(A.values, A.num_entries), values);
+  for (int* indices : {rows.data(), columns.data()}) {
+    copy_elements(context, positions(A.num_rows), range{indices + A.num_entries, A.num_rows});
+  }
+  cusp::assemble(exec, A.num_rows, A.num_cols, rows, columns, values, A);
+}
+
 // Gaussian elimination of one row, which drops what falls outside the pattern.
 template <class V>
 struct eliminate_row {
+  static constexpr std::int64_t long_pivot_row = 32;  // Times the rest of the row that needs it.
   const int *offsets, *columns, *diagonals;
   V* values;
 
@@ -46,11 +66,20 @@ struct eliminate_row {
       }
       const auto pivot = lanes.from(ahead, turn);
       const V factor = own_values[k] * pivot.reciprocal;
-      for (int m = pivot.first + lanes.member, at = k + 1; m < pivot.last; m += lanes.size) {
-        const int column = columns[m];
-        const V change = factor * values[m];
-        at = bisect(at, count, [&](int own) { return own_columns[own] < column; });
-        if (at < count && own_columns[at] == column) own_values[at] -= change;
+      // It goes through the shorter of the two rows, or a dense pivot row would cost all that need
+      // it.
+      if (pivot.last - pivot.first <= long_pivot_row * (count - k)) {
+        for (int m = pivot.first + lanes.member, at = k + 1; m < pivot.last; m += lanes.size) {
+          const int column = columns[m];
+          const V change = factor * values[m];
+          at = bisect(at, count, [&](int own) { return own_columns[own] < column; });
+          if (at < count && own_columns[at] == column) own_values[at] -= change;
+        }
+      } else {
+        for (int at = k + 1 + lanes.member, m = pivot.first; at < count; at += lanes.size) {
+          m = bisect(m, pivot.last, [&](int other) { return columns[other] < own_columns[at]; });
+          if (m < pivot.last && columns[m] == own_columns[at]) own_values[at] -= factor * values[m];
+        }
       }
       lanes.sync();
       if (lanes.member == 0) own_values[k] = factor;
@@ -79,10 +108,11 @@ struct eliminate_row {
     for (int k = lanes.member; k < count; k += lanes.size) {
       const int column = near_columns[base + k] = columns[first + k];
       near_values[base + k] = values[first + k];
-      const int end = k < middle ? offsets[column + 1] : 0;
+      constexpr int most_read = 256;
+      const int start = k < middle ? diagonals[column] : 0;
+      const int end = k < middle ? start + smaller(offsets[column + 1] - start, most_read) : 0;
 #  pragma unroll 4
-      for (int m = k < middle ? diagonals[column] : 0; m < end; m += 4)
-        read |= columns[m] ^ bits_of<V>(values[m]).words[0];
+      for (int m = start; m < end; m += 4) read |= columns[m] ^ bits_of<V>(values[m]).words[0];
     }
     if (read == INT_MIN) __threadfence_block();  // Any harmless use keeps those reads.
     lanes.sync();
@@ -115,16 +145,24 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
     if (given.num_rows == 0) return;
     const auto context = context_for<Derived>(name, exec);
     auto A = canonical_copy<V, MemorySpace>(name, exec, given);
-    const strict_triangle<V> T{used_arrays(name, A), true};
     const known_pattern pattern = pattern_of(name, context, A);
     if (pattern_.rows != 0) pattern_.require(name, "the matrix", pattern);
     const auto diagonals = make_scratch<int>(context, A.num_rows);
-    if (const auto missing =
-            sum_elements(context, find_diagonal_step<V>{T, raw_begin(A.values), shift_},
-                         reads(positions(A.num_rows)), writes(diagonals))) {
+    const auto find_diagonal = [&](real_t<V> shift) {
+      const find_diagonal_step<V> step{{used_arrays(name, A), true}, raw_begin(A.values), shift};
+      return sum_elements(context, step, reads(positions(A.num_rows)), writes(diagonals));
+    };
+    const first_found missing = find_diagonal(shift_);
+    const auto refuse_missing = [&] {
       fail(name, "row ", missing.position,
            " (counting from 0) has no diagonal entry, so its pivot is zero");
+    };
+    if (missing) {
+      if (IsDefinite) refuse_missing();  // Elimination only lowers a definite matrix's pivots.
+      complete_diagonal(name, exec, A);
+      find_diagonal(0);
     }
+    const strict_triangle<V> T{used_arrays(name, A), true};
     if (pattern_.rows == 0) lower_ = {context, A, true}, upper_ = {context, A, false, &lower_};
 
     lower_.for_each_row(
@@ -133,6 +171,7 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
     allocate_unfilled(reciprocals, A.num_rows);
     if (const auto bad = sum_elements(context, invert_diagonal_step<V>{T, IsDefinite},
                                       reads(positions(A.num_rows)), writes(reciprocals))) {
+      if (bad.position == missing.position) refuse_missing();
       fail(name, "the pivot of row ", bad.position, " (counting from 0) is ",
            fetch_element(context, A.values, fetch_element(context, diagonals, bad.position)),
            IsDefinite ? "; if the matrix is positive definite, try a larger shift" : "");

@@ -87,7 +87,7 @@ __global__ __launch_bounds__(element_threads) void sum_chunks(Work work) {
   using Index = typename Work::Index;
   __shared__ unsigned within_rows;
   const Index chunk_entries = Index{1} << work.chunk_shift;
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   const auto first_chunk = static_cast<Index>(blockIdx.x) * warp_size;
   if (threadIdx.x < warp_size) {
     bool is_within = first_chunk + lane_index() < work.A.row_at(work.A.num_rows) / chunk_entries;

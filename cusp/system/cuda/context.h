@@ -4,6 +4,8 @@
 #include <cusp/system/cuda/memory.h>
 #include <cusp/system/user_allocator.h>
 
+#include <atomic>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 inline cudaStream_t default_stream() {
@@ -11,14 +13,20 @@ inline cudaStream_t default_stream() {
   return stream_of(policy);
 }
 
+// Whether some device has had no pool. cudaFree takes memory from a pool too, so it then frees all.
+inline std::atomic<bool> lacks_pools = false;
+
 struct cuda_context {
   cudaStream_t stream = default_stream();
   user_allocator allocator = {};
 
   [[gnu::noinline]] void* allocate(std::size_t bytes) const {
     if (allocator) return allocator.allocate(allocator.policy, bytes);
+    const cudaMemPool_t pool = scratch_pool();
+    if (pool == nullptr) lacks_pools = true;
     return allocate_on_gpu(bytes, [&](void** pointer) {
-      return cudaMallocFromPoolAsync(pointer, bytes, scratch_pool(), stream);
+      return pool == nullptr ? cudaMalloc(pointer, bytes)
+                             : cudaMallocFromPoolAsync(pointer, bytes, pool, stream);
     });
   }
 
@@ -28,6 +36,9 @@ struct cuda_context {
       // The allocator may hand the memory to another stream.
       if (!allocator.waits_by_itself) cudaStreamSynchronize(stream);
       allocator.release(allocator.policy, pointer, bytes);
+    } else if (lacks_pools) {
+      cudaStreamSynchronize(stream);
+      cudaFree(pointer);
     } else {
       cudaFreeAsync(pointer, stream);
     }

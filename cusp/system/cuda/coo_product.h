@@ -37,7 +37,7 @@ __device__ auto row_boundary(const Matrix& A, std::int64_t entry) {
 template <class Matrix, class Y, class Index, class Sum>
 __global__ void clear_gaps(Matrix A, Y y, int tile_size, coo_tiles<Index, Sum> tiles) {
   __shared__ Index boundaries[gap_samples + 1];
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   if (thread_index() == 0) *tiles.out_of_order = 0;
   const auto gap = static_cast<std::int64_t>(divide_up(tiles.count, gap_samples)) * tile_size;
   if (threadIdx.x <= gap_samples) boundaries[threadIdx.x] = row_boundary(A, threadIdx.x * gap);
@@ -113,7 +113,7 @@ __global__ __launch_bounds__(Tuning::threads,
   bool descends = false;
   CUSP_UNROLL
   for (int k = 0; k < batch; ++k) descends |= rows[k] > row_after(k);
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   if (__syncthreads_or(descends)) {
     if (thread == 0) *tiles.out_of_order = 1;
     return;
@@ -195,9 +195,9 @@ __device__ void multiply_in_any_order(const Matrix& A, X x, Y y) {
 }
 
 template <class Matrix, class X, class Y, class Index, class Sum>
-__global__ __launch_bounds__(element_threads) void add_carries(Matrix A, X x, Y y,
+__global__ __launch_bounds__(element_threads) void add_carries(next_kernel next, Matrix A, X x, Y y,
                                                                coo_tiles<Index, Sum> tiles) {
-  await_previous_kernel();
+  await_previous_kernel(next);
   if (*tiles.out_of_order) return multiply_in_any_order<Sum>(A, x, y);
   // The first of the tiles that carry into a row adds them all. The last tile carries nothing.
   const auto tile = static_cast<Index>(thread_index());
@@ -233,7 +233,7 @@ void coo_product(const cuda_context& context, const Matrix& A, X x, Y y) {
   launch(context, {count, tuning::threads}, multiply_coo_tiles<tuning, Matrix, X, Y, Index, Sum>, A,
          x, y, tiles);
   launch(context, {divide_up(count, element_threads), element_threads},
-         add_carries<Matrix, X, Y, Index, Sum>, A, x, y, tiles);
+         add_carries<Matrix, X, Y, Index, Sum>, kernel_after(), A, x, y, tiles);
 }
 
 CUSP_NAMESPACE_END

@@ -55,7 +55,7 @@ __device__ Index row_of_entry(const Matrix& A, Index entry) {
 
 template <class Matrix, class Index>
 __global__ void find_tile_rows(Matrix A, int tile_size, Index tiles, Index* first_row) {
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   const auto tile = static_cast<Index>(thread_index());
   if (tile > tiles) return;
   first_row[tile] = tile == 0 ? 0 : tile == tiles ? A.num_rows : row_of_entry(A, tile * tile_size);
@@ -75,7 +75,7 @@ __device__ block_rows<Index> rows_to_help(const Matrix& A, const csr_tiles<Index
   const Index stretch = (helper + 1) * tiles.most_rows;
   const Index tile =
       smaller(larger<Index>(A.row_at(stretch + 1) - 1, 0) / TileSize, tiles.count - 1);
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   const Index tile_first = tiles.first_row[tile], tile_last = tiles.first_row[tile + 1];
   if (tile_last - tile_first <= tiles.most_rows) return {tile, 0, 0};
   return {tile, larger(stretch, tile_first + tiles.most_rows),
@@ -110,7 +110,7 @@ __global__ __launch_bounds__(Tuning::threads,
   held.load(A, base, entries);
   const Index used = A.row_at(A.num_rows) - base;
 
-  await_previous_kernel();
+  await_previous_kernel(next_kernel::ours);
   const Index head_row = tiles.first_row[mine.tile], tail_row = tiles.first_row[mine.tile + 1];
   held.decode();
   if (used < entries) held.discard_from(used);
@@ -164,7 +164,8 @@ __global__ __launch_bounds__(Tuning::threads,
 
 // Its blocks also fold the `tile_totals` totals of the kernel before, and append their own.
 template <class Matrix, class Step, class Index, class Sum, class Total>
-__global__ __launch_bounds__(element_threads) void join_tiles(Matrix A, int tile_size, Step step,
+__global__ __launch_bounds__(element_threads) void join_tiles(next_kernel next, Matrix A,
+                                                              int tile_size, Step step,
                                                               csr_tiles<Index, Sum> tiles,
                                                               Total* totals, Index tile_totals) {
   // The search ended before multiply_tiles let this kernel start.
@@ -172,7 +173,7 @@ __global__ __launch_bounds__(element_threads) void join_tiles(Matrix A, int tile
   const Index row = tile < tiles.count ? tiles.first_row[tile] : 0;
   const bool has_head = tile < tiles.count && row < tiles.first_row[tile + 1];
   const Index first_tile = has_head ? A.row_at(row) / tile_size : tile;
-  await_previous_kernel();
+  await_previous_kernel(next);
   if (!begin_step(step)) return;
   const Sum head = has_head ? tiles.heads[tile] : Sum{};
   const Sum tails = segment_sum(tiles.tails, first_tile, tile, 1);
@@ -214,8 +215,9 @@ void multiply_searched(const cuda_context& context, const Matrix& A, const Index
   launch(context, {blocks, Tuning::threads, when},
          multiply_tiles<Tuning, Matrix, X, Term, Step, Index, Sum, Total>, A, x, term, step, tiles,
          totals.data());
-  launch(context, {joining, element_threads}, join_tiles<Matrix, Step, Index, Sum, Total>, A,
-         Tuning::threads * Tuning::batch, step, tiles, totals.data(), static_cast<Index>(blocks));
+  launch(context, {joining, element_threads}, join_tiles<Matrix, Step, Index, Sum, Total>,
+         kernel_after(is_summed<Total>), A, Tuning::threads * Tuning::batch, step, tiles,
+         totals.data(), static_cast<Index>(blocks));
   if constexpr (is_summed<Total>) finish_step(context, step, totals.data() + blocks, joining);
 }
 

@@ -14,8 +14,8 @@ constexpr int finishing_threads = 1024;
 constexpr std::size_t most_summing_blocks = 8192;
 
 template <class Function>
-__global__ void index_kernel(std::size_t count, Function function) {
-  await_previous_kernel();
+__global__ void index_kernel(next_kernel next, std::size_t count, Function function) {
+  await_previous_kernel(next);
   if (thread_index() < count) function(thread_index());
 }
 
@@ -23,7 +23,7 @@ template <class Function>
 void for_each_index(const cuda_context& context, std::size_t count, Function function) {
   if (count == 0) return;
   launch(context, {divide_up(count, element_threads), element_threads}, index_kernel<Function>,
-         count, function);
+         kernel_after(), count, function);
 }
 
 template <class T>
@@ -46,9 +46,10 @@ __device__ Total share_of(const Total* totals, std::size_t first, std::size_t la
 
 // Every sum over a whole vector ends here.
 template <class Step, class Total>
-__global__ __launch_bounds__(finishing_threads) void finish_kernel(Step step, const Total* totals,
+__global__ __launch_bounds__(finishing_threads) void finish_kernel(next_kernel next, Step step,
+                                                                   const Total* totals,
                                                                    std::size_t count) {
-  await_previous_kernel();
+  await_previous_kernel(next);
   if (!begin_step(step)) return;
   const Total total = block_sum<finishing_threads>(share_of(totals, 0, count, finishing_threads));
   if (threadIdx.x == 0) step.finish(total);
@@ -57,14 +58,15 @@ __global__ __launch_bounds__(finishing_threads) void finish_kernel(Step step, co
 template <class Step, class Total>
 void finish_step(const cuda_context& context, const Step& step, const Total* totals,
                  std::size_t count) {
-  launch(context, {1, finishing_threads}, finish_kernel<Step, Total>, step, totals, count);
+  launch(context, {1, finishing_threads}, finish_kernel<Step, Total>, kernel_after(), step, totals,
+         count);
 }
 
 template <class Step, class Total, class... Cursors>
-__global__ __launch_bounds__(element_threads) void step_kernel(std::size_t count,
+__global__ __launch_bounds__(element_threads) void step_kernel(next_kernel next, std::size_t count,
                                                                std::size_t per_block, Step step,
                                                                Total* totals, Cursors... cursors) {
-  await_previous_kernel();
+  await_previous_kernel(next);
   if (!begin_step(step)) return;
   unsigned block = blockIdx.x;
   if constexpr (has_direction<Step>) block = step.backwards ? gridDim.x - 1 - block : block;
@@ -90,8 +92,9 @@ void run_step(const cuda_context& context, std::size_t count, Step step, Cursors
   if (is_summed<Total>) per_block *= count / (per_block * most_summing_blocks) + 1;
   const std::size_t blocks = larger<std::size_t>(1, divide_up(count, per_block));
   const auto totals = make_scratch<Total>(context, is_summed<Total> && blocks > 1 ? blocks : 0);
-  launch(context, {blocks, element_threads}, step_kernel<Step, Total, Cursors...>, count, per_block,
-         step, totals.data(), cursors...);
+  launch(context, {blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
+         kernel_after(is_summed<Total> && blocks > 1), count, per_block, step, totals.data(),
+         cursors...);
   if constexpr (is_summed<Total>) {
     if (blocks > 1) finish_step(context, step, totals.data(), blocks);
   }

@@ -68,8 +68,7 @@ struct grid_sums {
     if (gridDim.x == 1) return;
     if (threadIdx.x == 0) __threadfence();
     exchange(0);
-    __syncthreads();
-    if (threadIdx.x == 0) __threadfence();
+    if (threadIdx.x < gridDim.x) __threadfence();  // Each acquires what it has polled for.
     __syncthreads();
   }
 };

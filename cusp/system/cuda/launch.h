@@ -3,14 +3,25 @@
 
 #include <cusp/detail/format.h>
 #include <cusp/system/cuda/context.h>
+#include <cusp/system/kernel_chain.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Whose kernel follows on the stream. Only one of ours may start before this one has ended.
+enum class next_kernel : std::uint8_t { unknown, ours };
+
+// What a kernel is told that may be a call's last. `is_followed` says that this time it is not.
+inline next_kernel kernel_after(bool is_followed = false) {
+  return is_followed || kernel_chain::is_open() ? next_kernel::ours : next_kernel::unknown;
+}
+
 // From compute capability 9.0 a kernel may start early. It must call this before it touches memory
-// that the kernel before it uses. The call also lets the next kernel start early in its turn.
-__device__ inline void await_previous_kernel() {
+// that the kernel before it uses.
+__device__ inline void await_previous_kernel(
+    [[maybe_unused]] next_kernel next = next_kernel::unknown) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (next == next_kernel::ours) asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 
@@ -28,7 +39,9 @@ bool kernels_await(int) {
 enum class start : std::uint8_t {
   early,  // The kernel calls await_previous_kernel() before it depends on earlier work.
   in_order,
-  together  // In order, and with all blocks resident at once, so that they can wait for each other.
+  // In order, and with all blocks resident at once, so that they can wait for each other. The
+  // kernel may get fewer blocks than were asked for.
+  together
 };
 
 struct grid {
@@ -58,7 +71,16 @@ template <class Lazy = void>
   configuration.dynamicSmemBytes = shape.shared_bytes;
   configuration.attrs = &attribute;
   configuration.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
-  check_cuda(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
+  cudaError_t status = cudaLaunchKernelExC(&configuration, kernel, arguments);
+  // A green context has only some of the device's multiprocessors. One block needs no promise.
+  while (shape.when == start::together && configuration.numAttrs != 0 &&
+         (status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported)) {
+    cudaGetLastError();
+    configuration.gridDim.x = (configuration.gridDim.x + 1) / 2;
+    configuration.numAttrs = configuration.gridDim.x == 1 ? 0 : 1;
+    status = cudaLaunchKernelExC(&configuration, kernel, arguments);
+  }
+  check_cuda(status, "launching a kernel");
 }
 
 template <class... Parameters>

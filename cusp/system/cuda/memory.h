@@ -7,8 +7,10 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Our own pool, so that raising its threshold does not change the program's default pool.
+// Our own pool, so that raising its threshold does not change the program's default pool. It is
+// null where the device has none, as a share of a virtual GPU may not.
 inline cudaMemPool_t create_pool(int device) {
+  if (read_attribute<cudaDevAttrMemoryPoolsSupported>(device) == 0) return nullptr;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -23,6 +25,10 @@ inline cudaMemPool_t create_pool(int device) {
     status = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything);
   }
   check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "restoring the capture mode");
+  if (status == cudaErrorNotSupported) {
+    cudaGetLastError();
+    return nullptr;
+  }
   check_cuda(status, "creating the scratch pool");
   return pool;
 }
@@ -33,10 +39,12 @@ inline cudaMemPool_t scratch_pool() {
 
 inline void trim_pool() {
   check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+  if (scratch_pool() == nullptr) return;
   check_cuda(cudaMemPoolTrimTo(scratch_pool(), 0), "trimming the scratch pool");
 }
 
 inline std::size_t pool_size() {
+  if (scratch_pool() == nullptr) return 0;
   std::uint64_t bytes = 0;
   check_cuda(cudaMemPoolGetAttribute(scratch_pool(), cudaMemPoolAttrReservedMemCurrent, &bytes),
              "measuring the scratch pool");

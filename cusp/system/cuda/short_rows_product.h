@@ -27,10 +27,11 @@ __device__ auto multiply_short_row(const Matrix& A, Index first_row, Index r, in
 }
 
 template <class Sum, class Matrix, class X, class Step, class Total>
-__global__ __launch_bounds__(element_threads) void short_rows_kernel(Matrix A, int shift, X x,
-                                                                     Step step, Total* totals) {
+__global__ __launch_bounds__(element_threads) void short_rows_kernel(next_kernel next, Matrix A,
+                                                                     int shift, X x, Step step,
+                                                                     Total* totals) {
   using Index = typename Matrix::index;
-  await_previous_kernel();
+  await_previous_kernel(next);
   if (!begin_step(step)) return;
   [[maybe_unused]] Total total = multiply_short_row<Sum>(
       A, Index{}, static_cast<Index>(thread_index() >> shift), shift, x, step);
@@ -46,8 +47,8 @@ void short_rows_product(const cuda_context& context, const Matrix& A, X x, Step 
   const int shift = smaller(5, bit_width(A.capacity / A.num_rows / 4));
   const std::size_t blocks = divide_up(A.num_rows, element_threads >> shift);
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks : 0);
-  launch(context, {blocks, element_threads}, short_rows_kernel<Sum, Matrix, X, Step, Total>, A,
-         shift, x, step, totals.data());
+  launch(context, {blocks, element_threads}, short_rows_kernel<Sum, Matrix, X, Step, Total>,
+         kernel_after(is_summed<Total>), A, shift, x, step, totals.data());
   if constexpr (is_summed<Total>) finish_step(context, step, totals.data(), blocks);
 }
 

@@ -62,10 +62,10 @@ __device__ void prefetch_values(const Value* values, int count) {
 template <class Tuning, class Index, class Value, class X, class Term, class Step, class Total>
 __global__ __launch_bounds__(Tuning::threads,
                              resident_blocks(Tuning::resident, Tuning::threads))  //
-    void slices_kernel(slice_arrays<Index, Value> A, int run, X x, Term term, Step step,
-                       Total* totals) {
+    void slices_kernel(next_kernel after, slice_arrays<Index, Value> A, int run, X x, Term term,
+                       Step step, Total* totals) {
   constexpr int batch = Tuning::batch;
-  await_previous_kernel();
+  await_previous_kernel(after);
   if (!begin_step(step)) return;
   const int lane = lane_index();
   const std::size_t first_slice = thread_index() / warp_size * run;
@@ -135,8 +135,8 @@ void slice_product(const cuda_context& context, const slice_arrays<Index, Value>
   const std::size_t blocks = divide_up(A.count(), warps * run);
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks : 0);
   launch(context, {blocks, tuning::threads},
-         slices_kernel<tuning, Index, Value, X, Term, Step, Total>, A, static_cast<int>(run), x,
-         term, step, totals.data());
+         slices_kernel<tuning, Index, Value, X, Term, Step, Total>, kernel_after(is_summed<Total>),
+         A, static_cast<int>(run), x, term, step, totals.data());
   if constexpr (is_summed<Total>) finish_step(context, step, totals.data(), blocks);
 }
 
