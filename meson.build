@@ -20,15 +20,20 @@ cpp = meson.get_compiler('cpp')
 cccl_include = get_option('cccl_include')
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
 toolkit = nvcc.found() ? fs.parent(fs.parent(nvcc.full_path())) : '/usr/local/cuda'
-if cccl_include == '' and fs.is_dir(toolkit / 'include' / 'cccl')
-  cccl_include = toolkit / 'include' / 'cccl'
-endif
+# CUDA 13 has a folder for them, and conda keeps the toolkit's headers under targets/.
+foreach headers : ['include', 'targets/@0@-linux/include'.format(host_machine.cpu_family())]
+  foreach folder : [toolkit / headers / 'cccl', toolkit / headers]
+    if cccl_include == '' and folder != '/usr/include' and fs.is_dir(folder / 'thrust')
+      cccl_include = folder
+    endif
+  endforeach
+endforeach
 if cccl_include != '' and not fs.is_absolute(cccl_include)
   error('cccl_include must be an absolute path, since the installed packages name it.')
 endif
 cccl_args = cccl_include == '' ? [] : ['-isystem', cccl_include]
 if not cpp.has_header('cuda/std/version', args: cccl_args)
-  error('CCCL 3 was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
+  error('CCCL was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
 endif
 
 cusp_dep = declare_dependency(include_directories: '.', compile_args: cccl_args)

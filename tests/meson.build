@@ -27,6 +27,7 @@ test_groups = {
     'gallery/poisson.cpp',
     'io/files.cpp',
     'io/matrix_market.cpp',
+    'misuse/narrowing.cpp',
     'print.cpp',
     'row_share.cpp',
     'sort.cpp',
@@ -39,6 +40,9 @@ test_groups = {
   ],
   'plans': ['optimize.cpp', 'products/sparse.cpp'],
   'methods': ['krylov/methods.cpp'],
+  'recovery': ['krylov/recovery.cpp'],
+  'indices': ['misuse/indices.cpp'],
+  'moves': ['misuse/moves.cpp', 'system/next_kernel.cu', 'system/small_devices.cu', 'system/threads.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
   'multigrid': ['precond/aggregation.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
@@ -123,7 +127,7 @@ is_only_checked = get_option('quick_cuda') or get_option('only_parse_cuda')
 for_gpu = {
   'cpp_args': '-DCUSP_TESTS_NEED_GPU',
   'cuda_args': '-Xcompiler=-Wno-maybe-uninitialized', # g++ 13 sees one in CUB at this level.
-  'link_args': ['-lcublas', '-lcusparse'],
+  'link_args': ['-lcublas', '-lcusparse', '-ldl', '-Xlinker=--wrap=cudaDeviceGetAttribute'],
   'build_rpath': toolkit / 'lib64',
   'override_options': [is_only_checked ? 'optimization=plain' : 'optimization=1'],
 }
@@ -137,13 +141,26 @@ cpu_tests = executable(
 test('cpu', cpu_tests, env: test_env, timeout: 900, priority: 1)
 
 if has_cuda
+  # Apart from the project's arguments, which name an architecture.
+  foreign_sort = custom_target(
+    input: 'support/foreign_sort.cu',
+    output: 'foreign_sort.o',
+    command: [meson.get_compiler('cuda').cmd_array(), '-Xcompiler=-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
   gpu_tests = executable(
     'gpu-tests',
-    ['support/main.cpp', 'support/gpu.cu', units['cu']],
+    ['support/main.cpp', 'support/gpu.cu', foreign_sort, units['cu']],
     dependencies: test_deps,
     kwargs: for_gpu,
   )
   test('gpu', gpu_tests, env: test_env, timeout: 600, is_parallel: false)
+  test(
+    'gpu-without-pools',
+    gpu_tests,
+    args: '--test-case=*without memory pools*',
+    env: {'CUSP_TESTS_NO_POOLS': '1'},
+    is_parallel: false,
+  )
 endif
 
 if mpi.found()

@@ -60,3 +60,28 @@ TEST_CASE("a monitor prints as CUSP's does") {
         "immediate convergence factor : 0.25\n"
         "average convergence factor   : 0.25\n");
 }
+
+TEST_CASE("converged() forgives 100 times the tolerance, and what is printed agrees with it") {
+  using status = cusp::solver_status;
+  const host_array<double> b{1};
+  for (const auto& [tolerance, true_norm, ending, converged] :
+       {std::tuple(1e-6, 9e-6, status::converged, true),
+        {1e-6, 9e-5, status::precision_limit, true},
+        {1e-6, 2e-4, status::precision_limit, false},
+        {1e-2, 0.5, status::precision_limit, false},
+        {1e-6, double{NAN}, status::not_finite, false}}) {
+    cusp::monitor<double> monitor(b, 9, tolerance);
+    monitor.set_verbose();
+    const std::string printed = printed_by([&, norm = true_norm] {
+      monitor.begin(1, 1);
+      ++monitor;
+      monitor.record(0);
+      monitor.conclude(norm);
+      monitor.print();
+    });
+    CHECK(monitor.status() == ending);
+    CHECK(monitor.converged() == converged);
+    CHECK((printed.find("Successfully") != std::string::npos) == converged);
+    CHECK((printed.find("Solver converged") != std::string::npos) == converged);
+  }
+}

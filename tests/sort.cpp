@@ -1,5 +1,7 @@
 #include <cusp/sort.h>
 
+#include <numeric>
+
 #include "support/matrices.h"
 
 namespace {
@@ -24,6 +26,12 @@ void check_sorts(const cusp::coo_matrix<I, double, host>& given) {
   CHECK(A.is_sorted_by_row_and_column());
   CHECK(entries_of<double>(A) == sorted_by_row(entries_of<double>(given), true));
 }
+
+struct by_last_digits {
+  int modulus;
+
+  CUSP_HOST_DEVICE bool operator()(int a, int b) const { return a % modulus < b % modulus; }
+};
 
 }  // namespace
 
@@ -53,4 +61,28 @@ TEST_CASE_TEMPLATE("sortedness and bad input are reported", M, BOTH_SPACES) {
   CHECK_INVALID("negative", A.sort_by_row());
   A.values.pop_back();
   CHECK_INVALID("3 and 2", cusp::sort_by_row(A.row_indices, A.column_indices, A.values));
+}
+
+TEST_CASE("sorts with a comparator match std::stable_sort") {
+  random_engine random(3);
+  for (const std::size_t size : {0, 1, 7, 8, 9, 16, 100, 1025, 70001}) {
+    std::vector<int> given(size), order(size);
+    for (int& key : given) key = static_cast<int>(below(random, 100000));
+    const by_last_digits less{1 + static_cast<int>(below(random, 1000))};
+    std::iota(order.begin(), order.end(), 0);
+    device_array<int> keys = given, alone = given, merged = given, values = order;
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return less(given[a], given[b]); });
+    std::stable_sort(given.begin(), given.end(), less);
+    cusp::stable_sort_by_key(keys, values, less);
+    cusp::stable_sort(alone, less);
+    CHECK((holds(keys, given) && holds(values, order) && holds(alone, given)));
+    // The GPU's algorithm, on whatever the device is.
+    cusp::detail::merge_sort(cusp::detail::context_in<device>{}, cusp::detail::raw_begin(merged),
+                             nullptr, size, less);
+    CHECK(holds(merged, given));
+    cusp::sort(keys, ::cuda::std::greater<int>());
+    std::sort(given.rbegin(), given.rend());
+    CHECK(holds(keys, given));
+  }
 }

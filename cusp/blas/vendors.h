@@ -12,12 +12,13 @@ extern "C" {
 #  define CUSP_HAS_CBLAS 1
 #endif
 
-#if CUSP_HAS_KERNELS
+#if CUSP_HAS_KERNELS && __has_include(<cublas_api.h>)
 // Not cublas_v2.h, which a program that uses the old cublas.h may not include.
 #  ifndef CUBLASAPI
 #    define CUBLASAPI
 #  endif
 #  include <cublas_api.h>
+#  define CUSP_HAS_CUBLAS 1
 #endif
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -35,7 +36,9 @@ struct general_diagonal {};
 
 template <class Context, class T>
 struct blas_library {
-  static_assert(never<T>, "BLAS levels 2 and 3 on the CPU need <cblas.h>, and -lblas or the like");
+  static_assert(never<T>,
+                "BLAS levels 2 and 3 need <cblas.h> and -lblas or the like on the CPU, and cuBLAS "
+                "on the GPU");
 };
 
 #ifdef CUSP_HAS_CBLAS
@@ -75,7 +78,7 @@ struct blas_library<cpu_context, T> {
 };
 #endif
 
-#if CUSP_HAS_KERNELS
+#ifdef CUSP_HAS_CUBLAS
 inline void check_cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw std::bad_alloc();
   if (status != CUBLAS_STATUS_SUCCESS)

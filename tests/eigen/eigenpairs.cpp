@@ -128,3 +128,46 @@ TEST_CASE("the eigenpairs of real matrices match LAPACK's" *
   check_against_lapack<double>("nos5");
   check_against_lapack<cusp::complex<double>>("mhd1280b");
 }
+
+TEST_CASE("no scale and no guess changes a converged eigenvalue" * doctest::skip(is_brief())) {
+  using csr = cusp::csr_matrix<int, double, device>;
+  const auto expected = poisson_spectrum(12);
+  host_array<double> value(1);
+  for (const double scale : {1e-6, 1e-150, 1e150}) {
+    const csr A = scaled_by(poisson_square(12), scale);
+    // The largest pair's vector is orthogonal to ones.
+    for (const bool largest : {false, true}) {
+      device_array<double> x(144, 1);
+      CHECK(cusp::eigen::lobpcg(A, value, x, largest) == status::converged);
+      CHECK(value[0] / scale == doctest::Approx(largest ? expected.back() : expected.front()));
+    }
+  }
+  const csr path = neumann_line(20);
+  device_array<double> x(20, 1);
+  CHECK(cusp::eigen::lobpcg(path, value, x) == status::converged);
+  CHECK(value[0] == doctest::Approx(2 + 2 * std::cos(M_PI / 20)));
+  CHECK(cusp::eigen::lobpcg(path, value, x, false) == status::converged);
+  CHECK(std::abs(value[0]) < 1e-13);
+}
+
+TEST_CASE("Lanczos does not call rounding error converged, and the solvers refuse asymmetry") {
+  using csr = cusp::csr_matrix<int, double, device>;
+  host_array<double> values(2);
+  cusp::array2d<double, device, cusp::column_major> X;
+  cusp::eigen::lanczos_options<double> smallest;
+  smallest.eigPart = cusp::eigen::SA;
+  CHECK(cusp::eigen::lanczos(csr(with_penalty(12, 1e20)), values, X, smallest) ==
+        status::precision_limit);
+  CHECK(cusp::eigen::lanczos(csr(with_penalty(12, 1e8)), values, X, smallest) == status::converged);
+  CHECK(values[0] == doctest::Approx(4 - 2 * std::cos(M_PI / 13) - 2 * std::cos(M_PI / 12)));
+  CHECK(cusp::eigen::lanczos(csr(neumann_line(30)), values, X, smallest) == status::converged);
+  CHECK(std::abs(values[0]) < 1e-14);
+
+  auto lower = poisson_square(12);
+  for (std::size_t k = 0; k < lower.num_entries; ++k) {
+    if (lower.column_indices[k] > lower.row_indices[k]) lower.values[k] = 0;
+  }
+  device_array<double> x(144);
+  CHECK_INVALID("not symmetric", cusp::eigen::lanczos(csr(lower), values, X, smallest));
+  CHECK_INVALID("not symmetric", cusp::eigen::lobpcg(csr(upwind_square(12, 0.5)), values, x));
+}

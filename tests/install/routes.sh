@@ -34,7 +34,7 @@ mkdir unpacked && tar -xf from-clone-build/meson-dist/cusp-*.tar.gz -C unpacked 
 install_from unpacked from-archive
 mv from-archive moved && rm -r unpacked
 cuda=()
-if nvcc --version | grep -qE 'release (1[3-9]|[2-9][0-9])'; then
+if nvcc --version | grep -qE 'release (12\.[4-9]|1[3-9]|[2-9][0-9])'; then
   cuda=(-DCMAKE_CUDA_COMPILER=nvcc -DCMAKE_CUDA_ARCHITECTURES=75-virtual)
 fi
 cmake -S consumer -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/moved" "${cuda[@]}"

@@ -15,6 +15,10 @@ TEST_CASE("cuSPARSE's products through its policy match the references" *
     cusp::multiply(cusp::cusparse::par, A, device_array<double>(x), y);
     CHECK(holds(y, reference_product(given, to_vector(x))));
 
+    y.resize(A.num_rows + 1);
+    cusp::multiply(cusp::cusparse::par, A, device_array<double>(x), y.subarray(1, A.num_rows));
+    CHECK(holds(y.subarray(1, A.num_rows), reference_product(given, to_vector(x))));
+
     cusp::array2d<double, device> X(A.num_cols, 3, 1), Y(A.num_rows, 3, NAN);
     cusp::multiply(cusp::cusparse::par, A, X, Y);
     CHECK(holds(Y.column(2), reference_product(given, std::vector<double>(A.num_cols, 1))));

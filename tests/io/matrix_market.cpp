@@ -183,3 +183,25 @@ TEST_CASE("a failed write leaves the old file whole, and file errors give the re
   CHECK(contents_of(folder / "A.mtx") == before);
   CHECK(folder.files() == 1);
 }
+
+TEST_CASE("the fields that SciPy and others write are read") {
+  for (const std::string field : {"unsigned-integer", "Float"}) {
+    CHECK(holds(
+        parsed("%%MatrixMarket matrix coordinate " + field + " general\n1 1 1\n1 1 7\n").values,
+        {7}));
+  }
+}
+
+TEST_CASE("a value that is too small for a float is refused where nothing else is left") {
+  using narrow = cusp::csr_matrix<int, float, host>;
+  const std::string banner = real_banner;
+  const std::string array = "%%MatrixMarket matrix array real general\n2 1\n";
+  CHECK(holds(parsed<narrow>(banner + "2 2 3\n1 1 1\n2 1 1e-60\n2 2 1\n").values, {1, 0, 1}));
+  CHECK(holds(parsed<host_array<float>>(array + "1e-60\n1\n"), {0, 1}));
+  CHECK_FAILS(cusp::io_exception, "line 4: the value is too small",
+              parsed<narrow>(banner + "2 2 2\n1 1 1\n2 2 1e-60\n"));
+  CHECK_FAILS(cusp::io_exception, "line 4: the value is too small",
+              parsed<host_array<float>>(array + "0\n1e-60\n"));
+  CHECK_FAILS(cusp::io_exception, "add up to more",
+              parsed<narrow>(banner + "1 1 2\n1 1 3e38\n1 1 3e38\n"));
+}

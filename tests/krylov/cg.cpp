@@ -165,7 +165,9 @@ TEST_CASE_TEMPLATE("false convergence in single precision is called a precision 
   for (int i = 0; i < order; ++i) b[i] = 1 + static_cast<float>(i % 7) / 7;
   cg_problem<float, M> problem(tridiagonal<float>(order), b, 20000, 1e-6F);
   CHECK(problem.solve() == status::precision_limit);
-  CHECK(problem.monitor.converged());
+  CHECK(problem.monitor.converged() ==
+        (problem.monitor.true_residual_norm() <= 100 * problem.monitor.tolerance()));
+  CHECK((is_brief() || !problem.monitor.converged()));
   CHECK(problem.monitor.true_residual_norm() > 5e-9 * order * order * reference_norm(b));
   CHECK(problem.monitor.true_residual_norm() ==
         doctest::Approx(reference_residual(tridiagonal<float>(order), problem.x, b)).epsilon(0.3));
@@ -193,4 +195,37 @@ TEST_CASE_TEMPLATE("CG takes COO, views and mixed precision, and checks shapes",
   CHECK_INVALID("must be square", cusp::krylov::cg(cusp::coo_matrix<int, float, M>(9, 8, 0), x, b));
   CHECK_INVALID("preconditioner is 4 x 4",
                 cusp::krylov::cg(A, x, b, monitor, cusp::identity_operator<double, M>(4, 4)));
+}
+
+TEST_CASE("CG in float takes a system in tiny or huge units") {
+  for (const double scale : {1e-25, 1e25}) {
+    const auto given = scaled_by(cusp::coo_matrix<int, float, host>(poisson_square(10)), scale);
+    cg_problem<float, device> problem(given, std::vector<float>(100, static_cast<float>(scale)),
+                                      100, 1e-4F);
+    CHECK(problem.solve() == status::converged);
+    CHECK(reference_residual(given, problem.x, problem.b) < 1e-3 * scale);
+  }
+}
+
+TEST_CASE("a monitor judges the b that is solved for, whatever its own type can hold") {
+  const auto given = poisson_square(10);
+  cg_problem<double, device> problem(given, std::vector<double>(100, 1));
+  problem.solve();
+  for (const double factor : {1e-9, 1e18}) {
+    cusp::blas::scal(problem.b, factor);
+    cusp::blas::fill(problem.x, 0);
+    CHECK(problem.solve() == status::converged);
+    CHECK(reference_residual(given, problem.x, problem.b) <= 1e-8 * cusp::blas::nrm2(problem.b));
+  }
+  for (const double scale : {1e-50, 1e50}) {
+    const device_array<double> b(100, scale);
+    device_array<double> x(100);
+    cusp::monitor<float> narrow(b, 100, 1e-6F);
+    cusp::krylov::cg(problem.A, x, b, narrow);
+    CHECK((narrow.converged() && narrow.status() == status::converged));
+    CHECK(reference_residual(given, x, b) <= 1e-5 * scale);
+  }
+  const cusp::csr_matrix<int, float, host> narrow = given;
+  host_array<float> x(100);
+  CHECK_INVALID("outside the range", cusp::krylov::cg(narrow, x, host_array<double>(100, 1e-50)));
 }

@@ -48,3 +48,15 @@ TEST_CASE_TEMPLATE("LAPACK's solvers and eigensolvers give known answers", Matri
   CHECK(twice == before);
   CHECK_INVALID("must be 2 x 2", lapack::gesv(T, host_array<V>(2), pivots));
 }
+
+TEST_CASE("a solve refuses another factorisation's pivots") {
+  cusp::array2d<double, host> A(2, 2, 1);
+  A(0, 0) = A(1, 1) = 0;
+  host_array<int> pivots;
+  host_array<double> b{1, 2};
+  cusp::lapack::sytrf(A, pivots);
+  CHECK_INVALID("is negative", cusp::lapack::getrs(A, pivots, b));
+  CHECK_INVALID("not one of a pair", cusp::lapack::sytrs(A, host_array<int>{1, -1}, b));
+  cusp::lapack::sytrs(A, pivots, b);
+  CHECK(holds(b, {2, 1}));
+}

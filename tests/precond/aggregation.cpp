@@ -27,9 +27,10 @@ struct cg_result {
   std::vector<double> x;
 };
 
-// By default b is A times a random vector. A result that is called converged is checked.
+// By default b is A times a random vector. The solve must converge, unless it `may_fail`.
 template <class Preconditioner>
-cg_result cg_with(const Preconditioner& M, const host_coo& given, std::vector<double> right = {}) {
+cg_result cg_with(const Preconditioner& M, const host_coo& given, std::vector<double> right = {},
+                  bool may_fail = false) {
   using space = typename Preconditioner::memory_space;
   if (right.empty())
     right = reference_product(given, to_vector(cusp::random_array<double>(given.num_rows)));
@@ -38,10 +39,11 @@ cg_result cg_with(const Preconditioner& M, const host_coo& given, std::vector<do
   cusp::array1d<double, space> x(A.num_rows);
   cusp::monitor<double> monitor(b, 100, 1e-8);
   cusp::krylov::cg(A, x, b, monitor, M);
-  if (monitor.status() == status::converged)
+  if (!may_fail) {
+    CHECK(monitor.status() == status::converged);
     CHECK(reference_residual(given, x, b) <= 10 * monitor.tolerance());
-  return {monitor.status(), monitor.status() == status::converged ? monitor.iteration_count() : 999,
-          to_vector(x)};
+  }
+  return {monitor.status(), monitor.iteration_count(), to_vector(x)};
 }
 
 template <class... Options>
@@ -76,12 +78,6 @@ void append_block(host_coo& A, const host_coo& block) {
         A.column_indices.push_back(j + static_cast<int>(A.num_rows)), A.values.push_back(value);
   });
   A.num_cols = A.num_rows += block.num_rows, A.num_entries += block.num_entries;
-}
-
-host_coo neumann_line(int order) {
-  auto A = tridiagonal(order);
-  A.values.front() = A.values.back() = 1;
-  return A;
 }
 
 struct own_steps : cusp::execution_policy<own_steps> {
@@ -174,7 +170,7 @@ TEST_CASE("multigrid is right on small, diagonal, disconnected and singular matr
   ends.front() = 1, ends.back() = -1;
   const auto line = cg_with(singular, neumann_line(5000), ends);
   CHECK((line.iterations <= 30 && line.x[0] - line.x[4999] == doctest::Approx(4999)));
-  CHECK(cg_with(singular, neumann_line(5000), std::vector<double>(5000, 1)).ending !=
+  CHECK(cg_with(singular, neumann_line(5000), std::vector<double>(5000, 1), true).ending !=
         status::converged);
   CHECK_INVALID("row 1 (counting from 0) is zero",
                 multigrid(device_csr(from_triplets(2, 2, {{0, 0, 1}}))));
@@ -298,5 +294,58 @@ TEST_CASE("four threads share one hierarchy") {
   for (int k = 0; k < 4; ++k) {
     threads[k].join();
     CHECK(cusp::blas::nrm1(x[k]) == doctest::Approx(5000 * (k + 1)));
+  }
+}
+
+TEST_CASE_TEMPLATE("multigrid works with other types, and on an unsymmetric matrix", T,
+                   types<int, float>, types<std::int64_t, double>) {
+  using I = typename T::index;
+  using V = typename T::value;
+  const double tolerance = sizeof(V) == sizeof(float) ? 1e-5 : 1e-9;
+  for (const double peclet : {0.0, 0.3}) {
+    const cusp::coo_matrix<I, V, host> given = upwind_square(50, peclet);
+    const cusp::csr_matrix<I, V, device> A = given;
+    const aggregation::smoothed_aggregation<I, V, device> M(A);
+    const device_array<V> b =
+        reference_product(given, to_vector(cusp::random_array<V>(A.num_rows)));
+    device_array<V> x(A.num_rows);
+    cusp::monitor<V> monitor(b, 30, tolerance);
+    cusp::krylov::gmres(A, x, b, 30, monitor, M);
+    CHECK(M.levels.size() > 1);
+    CHECK(reference_residual(given, x, b) <= 1.1 * monitor.tolerance());
+  }
+}
+
+TEST_CASE("the coarsest level solves a matrix that needs pivoting") {
+  const auto solved_directly = [](const host_coo& A, const std::vector<double>& b) {
+    device_array<double> x(b.size());
+    multigrid{device_csr(A)}(device_array<double>(b), x);
+    return to_vector(x);
+  };
+  auto ones = tridiagonal(3);
+  cusp::blas::fill(ones.values, 1);
+  CHECK(solved_directly(ones, {3, 6, 5}) == std::vector<double>{1, 2, 3});
+
+  // Tiny diagonals, exact zero pivots, rows of any scale, and a singular block beside them.
+  random_engine random(57);
+  for (int trial = 0; trial < 12; ++trial) {
+    const int order = 2 + static_cast<int>(below(random, 30));
+    std::vector<std::tuple<int, int, double>> entries;
+    for (int i = 0; i < order; ++i) {
+      for (int j = 0; j < order; ++j) {
+        const double diagonal = trial % 2 == 0 ? 1e-14 : 1;
+        const double value = i == j ? diagonal : i + j == 1 ? 1 : small_value<double>(random);
+        entries.emplace_back(i, j, value);
+      }
+    }
+    host_coo A = from_triplets(order, order, entries);
+    if (trial % 3 == 0) append_block(A, neumann_line(4));
+    const auto b = reference_product(A, to_vector(cusp::random_array<double>(A.num_rows)));
+    host_coo uneven = A;
+    auto uneven_b = b;
+    const auto weight = [&](int row) { return std::pow(1e20, row % 3 * (trial / 6)); };
+    for (std::size_t k = 0; k < A.num_entries; ++k) uneven.values[k] *= weight(A.row_indices[k]);
+    for (std::size_t i = 0; i < b.size(); ++i) uneven_b[i] *= weight(static_cast<int>(i));
+    CHECK(reference_residual(A, solved_directly(uneven, uneven_b), b) < 1e-10 * reference_norm(b));
   }
 }

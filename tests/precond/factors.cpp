@@ -162,3 +162,36 @@ TEST_CASE("each preconditioner cuts CG's iterations") {
   CHECK(cg_iterations(polynomial, 40) < plain / 2);
   CHECK(cg_iterations(cusp::precond::chebyshev<double, device>(A, 8, 100), 40) < plain / 4);
 }
+
+TEST_CASE("ILU(0) fills a diagonal entry that is absent") {
+  random_engine random(58);
+  const auto A = from_triplets(2, 2, {{0, 0, 2}, {0, 1, 1}, {1, 0, 1}});
+  cusp::precond::ilu0<double, device> M(doubled(A));
+  M.update_values(A);
+  CHECK(holds(M.factors().values, {2, 1, 0.5, -0.5}));
+  CHECK(inverts(M, A, random));
+}
+
+// Quadratic work would outlast the time limit of the whole run.
+TEST_CASE("a dense row and column cost no quadratic time" * doctest::test_suite("unsanitized")) {
+  const int order = 400000;
+  const auto arrow = [&](int hub) {
+    std::vector<std::tuple<int, int, double>> entries;
+    for (int i = 0; i < order; ++i) {
+      entries.emplace_back(i, i, i == hub ? order : 2);
+      if (i == hub) continue;
+      entries.emplace_back(i, hub, 1);
+      entries.emplace_back(hub, i, 1);
+    }
+    return from_triplets(order, order, entries);
+  };
+  const auto first = arrow(0);
+  CHECK(cusp::precond::ilu0<double, device>(first).factors().values.back() == 2 - 1.0 / order);
+  CHECK(cusp::precond::ic0<double, device>(first).factors().values.back() == 2 - 1.0 / order);
+  const auto last = arrow(order - 1);
+  const cusp::precond::bridson_ainv<double, device> M(last);
+  device_array<double> x = reference_product(last, std::vector<double>(order, 1));
+  M(x, x);
+  CHECK(cusp::blas::nrm1(x) == doctest::Approx(order));
+  CHECK(cusp::blas::nrmmax(x) == doctest::Approx(1));
+}

@@ -75,3 +75,36 @@ cusp::coo_matrix<int, V, host> adjoint_of(cusp::coo_matrix<int, V, host> A) {
   for (V& value : A.values) value = cusp::conj(value);
   return flipped(A);
 }
+
+// The Laplacian of a path, which takes constants to zero.
+template <class V = double>
+cusp::coo_matrix<int, V, host> neumann_line(int order) {
+  auto A = tridiagonal<V>(order);
+  A.values.front() = A.values.back() = 1;
+  return A;
+}
+
+template <class Matrix>
+Matrix scaled_by(Matrix A, double factor) {
+  cusp::blas::scal(A.values, factor);
+  return A;
+}
+
+// Poisson's matrix with a boundary condition set by a huge diagonal in its first `side` rows.
+inline cusp::coo_matrix<int, double, host> with_penalty(int side, double penalty) {
+  auto A = poisson_square(side);
+  for (std::size_t k = 0; k < A.num_entries; ++k) {
+    if (A.row_indices[k] == A.column_indices[k] && A.row_indices[k] < side) A.values[k] = penalty;
+  }
+  return A;
+}
+
+// Diffusion with a wind across the grid, by upwind differences.
+inline cusp::coo_matrix<int, double, host> upwind_square(int side, double peclet) {
+  auto A = poisson_square(side);
+  for (std::size_t k = 0; k < A.num_entries; ++k) {
+    const int offset = A.column_indices[k] - A.row_indices[k];
+    A.values[k] += peclet * (offset == 0 ? 1.5 : offset == -1 ? -1 : offset == side ? -0.5 : 0);
+  }
+  return A;
+}
