@@ -167,9 +167,8 @@ CUSP_NAMESPACE_BEGIN_IN(eigen)
 /// \param vectors An array2d, which is resized to hold them as columns if the options ask for that.
 /// \param options See lanczos_options.
 /// \returns `converged`, which the true residuals have confirmed; `precision_limit` if rounding
-/// keeps
-///          them far above the tolerance, as beside a penalty's rows; `iteration_limit`, with the
-///          best pairs so far; or `not_finite`, with NaN.
+///          keeps them far above the tolerance, as beside a penalty's rows; `iteration_limit`, with
+///          the best pairs so far; or `not_finite`, with NaN.
 /// \throws invalid_input_exception if more are wanted than A has, or A is not Hermitian.
 /// \snippet tour_of_solvers.cpp lanczos
 template <class Policy, class Matrix, class Values, class Vectors, class Options>
