@@ -50,7 +50,7 @@ void check_against_lapack(const std::string& name) {
   check_pairs(given, values, X, to_vector(all), all.size() - 4, 1e-10 * scale);
 
   cusp::blas::fill(X.values, 0);
-  cusp::monitor<V> monitor(values, 1000, 1e-11 * scale);
+  cusp::monitor<V> monitor(values, 1000, 0, 1e-11 * scale);
   const bool largest =
       !std::is_arithmetic_v<V>;  // The smallest of mhd1280b are below its rounding.
   CHECK((largest ? cusp::eigen::lobpcg(A, values, X, monitor)

@@ -165,7 +165,7 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     if (is_finished(norm) || norm == 0) return run.conclude(norm, solver_status::running);
     if (!rows && is_finite(norm) && (estimate_is_final || is_exhausted || norm > before)) {
       rows.emplace(exec, run, M);
-      if (rows->are_uneven() || is_extreme(rows->largest_norm)) {
+      if (rows->are_in_range() && (rows->are_uneven() || is_extreme(rows->largest_norm))) {
         // Among even rows, the estimates' scatter would only slow the solve.
         if (!rows->are_uneven()) blas::fill(exec, rows->weights, V(1 / rows->largest_norm));
         weighted = run.make_vector();

@@ -88,6 +88,9 @@ struct row_weights {
     largest_weight = blas::nrmmax(exec, weights);
   }
 
+  // The estimates are rough, so a row whose estimate is near overflow may be past it.
+  bool are_in_range() const { return is_finite(16 * largest_norm); }
+
   // Whether rounding error in the largest rows swamps the smallest, as penalties make it.
   bool are_uneven() const {
     const Real spread = largest_norm * largest_weight;
