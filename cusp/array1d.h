@@ -2,8 +2,8 @@
 /// The vector type, in host or device memory.
 #pragma once
 
-#include <cusp/detail/narrowing.h>
-#include <cusp/detail/pending_array.h>
+#include <cusp/detail/array/narrowing.h>
+#include <cusp/detail/array/pending_array.h>
 
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
@@ -51,16 +51,16 @@ class array1d : public detail::vector_t<T, MemorySpace> {
   using vector = detail::vector_t<T, MemorySpace>;
 
  public:
-  using memory_space = MemorySpace;                                  ///< Where the elements live.
-  using format = array1d_format;                                     ///< The format's tag.
-  using container = array1d;                                         ///< The owning type: this one.
-  using view = array1d_view<typename vector::iterator>;              ///< A view that can write.
+  using memory_space = MemorySpace;                      ///< Where the elements live.
+  using format = array1d_format;                         ///< The format's tag.
+  using container = array1d;                             ///< The type that owns such an array.
+  using view = array1d_view<typename vector::iterator>;  ///< A view that can write.
   using const_view = array1d_view<typename vector::const_iterator>;  ///< A read-only view.
 
-  /// The same array in another memory space.
+  /// Names this array type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = array1d<T, OtherSpace>;  ///< That array.
+    using type = array1d<T, OtherSpace>;  ///< The array in OtherSpace.
   };
 
   /// An empty array.

@@ -2,9 +2,9 @@
 /// Arrays that own nothing: views of any iterator range, and computed arrays.
 #pragma once
 
-#include <cusp/detail/format.h>
+#include <cusp/detail/backend/transfer.h>
+#include <cusp/format.h>
 #include <cusp/iterator/random_iterator.h>
-#include <cusp/system/transfer.h>
 
 CUSP_NAMESPACE_BEGIN
 

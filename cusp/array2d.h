@@ -2,9 +2,9 @@
 /// The dense matrix type and its view.
 #pragma once
 
-#include <cusp/detail/dense_access.h>
-#include <cusp/detail/matrix_base.h>
+#include <cusp/detail/array/dense_access.h>
 #include <cusp/iterator/strided_iterator.h>
+#include <cusp/matrix_base.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -148,10 +148,10 @@ template <class ValueType, class MemorySpace, class Orientation>
 class array2d : public detail::emptied_by_move<
                     detail::array2d_base<array1d<ValueType, MemorySpace>, Orientation>> {
  public:
-  /// The same matrix in another memory space.
+  /// Names this matrix type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = array2d<ValueType, OtherSpace, Orientation>;  ///< That matrix.
+    using type = array2d<ValueType, OtherSpace, Orientation>;  ///< The matrix in OtherSpace.
   };
 
   /// 0 x 0.
@@ -199,7 +199,7 @@ class array2d : public detail::emptied_by_move<
     if constexpr (detail::has_format<Matrix, dense_format>) {
       detail::copy_dense(detail::default_policy<array2d>{}, other, *this);
     } else {
-      convert(other, *this);  // The other matrix's header brings it.
+      convert(other, *this);  // The other matrix's header declares this convert.
     }
     return *this;
   }

@@ -2,7 +2,7 @@
 /// Builds a matrix from unordered triplets with duplicates, as finite elements produce them.
 #pragma once
 
-#include <cusp/products/groups.h>
+#include <cusp/detail/matrix/entry_groups.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -35,11 +35,13 @@ class assembly_plan {
       allocate_unfilled(to, from.size());
       copy_elements(context, from, to);
     };
-    keep(groups.rows, rows_), keep(groups.columns, columns_), keep(groups.starts, starts_),
-        keep(groups.order, order_);
+    keep(groups.rows, rows_);
+    keep(groups.columns, columns_);
+    keep(groups.starts, starts_);
+    keep(groups.order, order_);
   }
 
-  /// The same, where the plan lives.
+  /// The constructor with no policy: it runs where the plan lives.
   template <class Rows, class Columns>
   assembly_plan(std::size_t num_rows, std::size_t num_cols, const Rows& rows,
                 const Columns& columns)

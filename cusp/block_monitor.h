@@ -26,14 +26,14 @@ class block_monitor : public std::vector<monitor<ValueType>> {
     }
   }
 
-  /// The same, where B is.
+  /// The constructor with no policy: it runs where B is.
   template <class Block, std::enable_if_t<detail::has_format<Block, array2d_format>, int> = 0>
   explicit block_monitor(const Block& B, std::size_t iteration_limit = 500,
                          Real relative_tolerance = Real(1e-5), Real absolute_tolerance = 0)
       : block_monitor(detail::default_policy<Block>{}, B, iteration_limit, relative_tolerance,
                       absolute_tolerance) {}
 
-  /// The first status that is not solver_status::converged, or else that.
+  /// The first status that is not solver_status::converged, if there is one.
   solver_status status() const {
     for (const auto& column : *this) {
       if (column.status() != solver_status::converged) return column.status();

@@ -13,7 +13,8 @@ CUSP_NAMESPACE_BEGIN
 /// The complex type for host and device code.
 using thrust::complex;
 
-// Named, and not wrapped, because argument-dependent lookup finds Thrust's in any case.
+// Thrust's functions are named, and not wrapped, because argument-dependent lookup finds Thrust's
+// in any case.
 using thrust::abs;
 using thrust::conj;
 using thrust::norm;

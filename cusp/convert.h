@@ -2,16 +2,16 @@
 /// Conversion between formats, memory spaces and element types.
 #pragma once
 
-#include <cusp/conversion/from_rows.h>
-#include <cusp/conversion/to_rows.h>
 #include <cusp/copy.h>
+#include <cusp/detail/convert/from_rows.h>
+#include <cusp/detail/convert/to_rows.h>
 #include <cusp/sort.h>
 
 CUSP_DECLARE_HOOK(convert)
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A copy would turn their negative indices into large positive ones.
+// Copying unsigned indices into wider ones would turn the -1 of padding into a large column.
 template <class Source, class Target>
 constexpr bool widens_unsigned_slots() {
   if constexpr (has_format<Target, sparse_format> &&
@@ -83,9 +83,9 @@ void convert(const any_policy<Policy>& exec, const Source& source, Target&& targ
     } else if constexpr (has_format<Source, array1d_format> && has_format<Target, array2d_format>) {
       copy_dense(exec, source, target);
     } else if constexpr (crosses_spaces<Source, Target>) {
-      typename std::decay_t<Target>::container::template rebind<space_t<Source>>::type nearby;
-      convert_in(context_beside<Source>(exec), source, nearby);
-      cusp::copy(exec, nearby, target);
+      typename std::decay_t<Target>::container::template rebind<space_t<Source>>::type staged;
+      convert_in(context_beside<Source>(exec), source, staged);
+      cusp::copy(exec, staged, target);
     } else {
       convert_in(context_to_copy<Source, Target>(exec), source, target);
     }

@@ -2,7 +2,7 @@
 /// The coordinate format: a row, a column and a value for each entry.
 #pragma once
 
-#include <cusp/detail/row_arrays.h>
+#include <cusp/detail/matrix/row_arrays.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -82,10 +82,10 @@ template <class Rows, class Columns, class Values, class IndexType = typename Ro
 class coo_matrix_view
     : public detail::coo_base<Rows, Columns, Values, IndexType, ValueType, MemorySpace> {
  public:
-  using view = coo_matrix_view;                 ///< This type.
-  using const_view = coo_matrix_view;           ///< This type.
-  using coo_view_type = coo_matrix_view;        ///< This type.
-  using const_coo_view_type = coo_matrix_view;  ///< This type.
+  using view = coo_matrix_view;                 ///< A view's view is its own type.
+  using const_view = coo_matrix_view;           ///< A view's view is its own type.
+  using coo_view_type = coo_matrix_view;        ///< A view's view is its own type.
+  using const_coo_view_type = coo_matrix_view;  ///< A view's view is its own type.
 
   /// A view of nothing.
   coo_matrix_view() = default;
@@ -132,13 +132,13 @@ class coo_matrix
   /// A read-only view.
   using const_view =
       detail::coo_view_of<typename indices::const_view, typename numbers::const_view>;
-  using coo_view_type = view;              ///< The same as view.
-  using const_coo_view_type = const_view;  ///< The same as const_view.
+  using coo_view_type = view;              ///< A COO view that can write.
+  using const_coo_view_type = const_view;  ///< A read-only COO view.
 
-  /// The same matrix in another memory space.
+  /// Names this matrix type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = coo_matrix<IndexType, ValueType, OtherSpace>;  ///< That matrix.
+    using type = coo_matrix<IndexType, ValueType, OtherSpace>;  ///< The matrix in OtherSpace.
   };
 
   /// 0 x 0.

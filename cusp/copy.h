@@ -2,8 +2,8 @@
 /// Copying between arrays or matrices of one format.
 #pragma once
 
-#include <cusp/detail/dense_access.h>
-#include <cusp/system/hooks.h>
+#include <cusp/detail/array/dense_access.h>
+#include <cusp/detail/backend/hooks.h>
 
 CUSP_DECLARE_HOOK(copy)
 

@@ -2,7 +2,7 @@
 /// The compressed sparse row format, which is the fastest for most matrices.
 #pragma once
 
-#include <cusp/conversion/coo_presentation.h>
+#include <cusp/detail/convert/coo_presentation.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -47,10 +47,11 @@ template <class Offsets, class Columns, class Values,
 class csr_matrix_view
     : public detail::csr_base<Offsets, Columns, Values, IndexType, ValueType, MemorySpace> {
  public:
-  using view = csr_matrix_view;                          ///< This type.
-  using const_view = csr_matrix_view;                    ///< This type.
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using view = csr_matrix_view;                          ///< A view's view is its own type.
+  using const_view = csr_matrix_view;                    ///< A view's view is its own type.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
   /// A view of nothing.
   csr_matrix_view() = default;
@@ -84,13 +85,14 @@ class csr_matrix
   /// A read-only view.
   using const_view = csr_matrix_view<typename indices::const_view, typename indices::const_view,
                                      typename numbers::const_view>;
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
-  /// The same matrix in another memory space.
+  /// Names this matrix type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = csr_matrix<IndexType, ValueType, OtherSpace>;  ///< That matrix.
+    using type = csr_matrix<IndexType, ValueType, OtherSpace>;  ///< The matrix in OtherSpace.
   };
 
   /// 0 x 0, with no offsets.

@@ -2,8 +2,8 @@
 /// Sums, differences and other entry-by-entry functions of two matrices.
 #pragma once
 
+#include <cusp/detail/elementwise/merge.h>
 #include <cusp/functional.h>
-#include <cusp/products/merge.h>
 
 CUSP_DECLARE_HOOK(elementwise)
 

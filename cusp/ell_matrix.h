@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/array2d.h>
-#include <cusp/conversion/coo_presentation.h>
+#include <cusp/detail/convert/coo_presentation.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -54,10 +54,11 @@ template <class Columns, class Values, class IndexType = typename Columns::value
 class ell_matrix_view
     : public detail::ell_base<Columns, Values, IndexType, ValueType, MemorySpace> {
  public:
-  using view = ell_matrix_view;                          ///< This type.
-  using const_view = ell_matrix_view;                    ///< This type.
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using view = ell_matrix_view;                          ///< A view's view is its own type.
+  using const_view = ell_matrix_view;                    ///< A view's view is its own type.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
   /// A view of nothing.
   ell_matrix_view() = default;
@@ -88,13 +89,14 @@ class ell_matrix
       ell_matrix_view<typename indices::view, typename numbers::view>;  ///< A view that can write.
   using const_view = ell_matrix_view<typename indices::const_view,
                                      typename numbers::const_view>;  ///< A read-only view.
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
-  /// The same matrix in another memory space.
+  /// Names this matrix type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = ell_matrix<IndexType, ValueType, OtherSpace>;  ///< That matrix.
+    using type = ell_matrix<IndexType, ValueType, OtherSpace>;  ///< The matrix in OtherSpace.
   };
 
   /// 0 x 0.

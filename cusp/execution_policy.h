@@ -7,8 +7,8 @@
 /// documentation says so.
 #pragma once
 
+#include <cusp/detail/backend/thrust_internals.h>
 #include <cusp/system/cpp/execution_policy.h>
-#include <cusp/system/thrust_internals.h>
 
 #if CUSP_DEVICE_IS_GPU
 #  include <cusp/system/cuda/execution_policy.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cusp/convert.h>
-#include <cusp/detail/optimized_access.h>
-#include <cusp/detail/safe_indices.h>
+#include <cusp/detail/matrix/optimized_access.h>
+#include <cusp/detail/matrix/safe_indices.h>
 
 CUSP_DECLARE_HOOK(offsets_to_indices)
 CUSP_DECLARE_HOOK(indices_to_offsets)
@@ -40,7 +40,7 @@ void sum_diagonal(const Context& context, const Matrix& A, Diagonal diagonal) {
   using V = value_t<Matrix>;
   const auto plain = kernel_arrays(function, A);
   using mask = diagonal_value<std::decay_t<decltype(plain)>, is_csr>;
-  const auto masked = kernel_arrays(function, A, tabulated(plain.capacity, mask{plain}).begin());
+  const auto masked = kernel_arrays(function, A, tabulated(plain.nnz, mask{plain}).begin());
   const auto sums = make_scratch<V>(context, A.num_rows);
   if (diagonal.size() == 0) return;
   sum_rows<is_csr>(context, masked, repeating_iterator<V>(V(1)), sums);

@@ -2,7 +2,7 @@
 /// The hybrid format: ELL for the start of each row, and COO for the rest of the long ones.
 #pragma once
 
-#include <cusp/conversion/coo_presentation.h>
+#include <cusp/detail/convert/coo_presentation.h>
 #include <cusp/ell_matrix.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -33,8 +33,9 @@ class hyb_base : public matrix_base<IndexType, ValueType, MemorySpace, hyb_forma
   void resize(std::size_t rows, std::size_t columns, std::size_t ell_entries,
               std::size_t coo_entries, std::size_t width,
               std::size_t alignment = detail::default_alignment) {
-    make_room(coo.row_indices, coo_entries), make_room(coo.column_indices, coo_entries),
-        make_room(coo.values, coo_entries);
+    ensure_capacity(coo.row_indices, coo_entries);
+    ensure_capacity(coo.column_indices, coo_entries);
+    ensure_capacity(coo.values, coo_entries);
     ell.resize(rows, columns, ell_entries, width, alignment);
     coo.resize(rows, columns, coo_entries);
     set_shape(*this, rows, columns, ell_entries + coo_entries);
@@ -50,10 +51,11 @@ template <class Ell, class Coo, class IndexType = typename Ell::index_type,
           class ValueType = typename Coo::value_type, class MemorySpace = detail::space_t<Ell, Coo>>
 class hyb_matrix_view : public detail::hyb_base<Ell, Coo, IndexType, ValueType, MemorySpace> {
  public:
-  using view = hyb_matrix_view;                          ///< This type.
-  using const_view = hyb_matrix_view;                    ///< This type.
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using view = hyb_matrix_view;                          ///< A view's view is its own type.
+  using const_view = hyb_matrix_view;                    ///< A view's view is its own type.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
   /// A view of nothing.
   hyb_matrix_view() = default;
@@ -83,13 +85,14 @@ class hyb_matrix
                                typename irregular::view>;  ///< A view that can write.
   using const_view = hyb_matrix_view<typename regular::const_view,
                                      typename irregular::const_view>;  ///< A read-only view.
-  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view whose values are these.
-  using const_coo_view_type = detail::coo_presentation<const_view>;  ///< The same, read-only.
+  using coo_view_type = detail::coo_presentation<view>;  ///< A COO view that shares the values.
+  /// A read-only COO view of the values.
+  using const_coo_view_type = detail::coo_presentation<const_view>;
 
-  /// The same matrix in another memory space.
+  /// Names this matrix type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = hyb_matrix<IndexType, ValueType, OtherSpace>;  ///< That matrix.
+    using type = hyb_matrix<IndexType, ValueType, OtherSpace>;  ///< The matrix in OtherSpace.
   };
 
   /// 0 x 0.

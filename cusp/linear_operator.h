@@ -3,16 +3,7 @@
 #pragma once
 
 #include <cusp/blas/blas.h>
-#include <cusp/detail/matrix_base.h>
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-// True of the library's preconditioners but the diagonal one. They take any contiguous vectors and
-// follow the policy's stream.
-template <class Operator>
-constexpr bool is_costly_preconditioner = false;
-
-CUSP_NAMESPACE_END
+#include <cusp/matrix_base.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -55,5 +46,13 @@ class identity_operator : public linear_operator<ValueType, MemorySpace, IndexTy
     blas::copy(x, y);
   }
 };
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// What a solver for the array X uses when it is given no preconditioner.
+template <class X>
+using no_preconditioner = identity_operator<value_t<X>, any_memory>;
 
 CUSP_NAMESPACE_END

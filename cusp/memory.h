@@ -2,8 +2,8 @@
 /// Memory spaces, their allocators, and the pool that temporaries come from.
 #pragma once
 
-#include <cusp/detail/format.h>
 #include <cusp/execution_policy.h>
+#include <cusp/format.h>
 
 #include <thrust/device_malloc_allocator.h>
 #include <thrust/device_ptr.h>
@@ -13,7 +13,7 @@
 #include <memory>
 
 #if CUSP_DEVICE_IS_GPU
-#  include <cusp/system/cuda/memory.h>
+#  include <cusp/detail/backend/cuda/memory.h>
 #endif
 
 #if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CPP

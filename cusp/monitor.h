@@ -39,7 +39,7 @@ class monitor {
       : monitor(detail::default_policy<Vector>{}, b, iteration_limit, relative_tolerance,
                 absolute_tolerance, verbose) {}
 
-  /// The same, with the norm of `b` taken under a policy.
+  /// A monitor that takes the norm of `b` under a policy.
   template <class Policy, class Vector>
   monitor(const any_policy<Policy>& exec, const Vector& b, std::size_t iteration_limit = 500,
           Real relative_tolerance = Real(1e-5), Real absolute_tolerance = 0, bool verbose = false)
@@ -65,7 +65,7 @@ class monitor {
     return record(blas::nrm2(r));
   }
 
-  /// The same, under a policy.
+  /// `finished` under a policy.
   template <class Policy, class Vector>
   bool finished(const any_policy<Policy>& exec, const Vector& r) {
     return record(blas::nrm2(exec, r));

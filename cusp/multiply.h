@@ -2,12 +2,12 @@
 /// Products of matrices, operators and vectors.
 #pragma once
 
+#include <cusp/detail/backend/hooks.h>
+#include <cusp/detail/spgemm/phases.h>
+#include <cusp/detail/spmv/distributed.h>
+#include <cusp/detail/spmv/spmm.h>
 #include <cusp/functional.h>
 #include <cusp/permutation_matrix.h>
-#include <cusp/products/block.h>
-#include <cusp/products/distributed.h>
-#include <cusp/products/sparse.h>
-#include <cusp/system/hooks.h>
 
 CUSP_DECLARE_HOOK(multiply)
 CUSP_DECLARE_HOOK(generalized_spmv)
@@ -31,18 +31,13 @@ void apply_operator(const any_policy<Policy>& exec, const Operator& A, const X& 
   }
 }
 
+// C = A B, where B is a matrix.
 template <class Context, class Left, class Right, class Product>
-void multiply_in(const Context& context, const Left& A, const Right& B, Product& C) {
-  static_assert(is_distributed<Left> || !is_distributed<Right, Product>,
-                "distributed vectors need a distributed matrix");
-  if constexpr (is_distributed<Left>) {
-    multiply_distributed(context, A, B, C);
-  } else if constexpr (has_format<Left, array1d_format>) {
+void multiply_matrices(const Context& context, const Left& A, const Right& B, Product& C) {
+  if constexpr (has_format<Left, array1d_format>) {
     static_assert(has_format<Right, permutation_format>,
                   "only a permutation multiplies a vector from the right");
     scatter_vector(context, A, B, C);
-  } else if constexpr (has_format<Right, array1d_format>) {
-    multiply_vector(context, A, B, C);
   } else if constexpr (has_format<Left, array2d_format> && has_format<Right, array2d_format>) {
     multiply_dense(context, A, B, C);
   } else if constexpr ((has_format<Left, sparse_format> || has_format<Left, optimized_format>) &&
@@ -56,23 +51,21 @@ void multiply_in(const Context& context, const Left& A, const Right& B, Product&
   } else if constexpr (has_format<Right, permutation_format>) {
     permute_sparse(multiply_name, context, B, A, false, true, C);
   } else {
-    multiply_sparse(
-        context, A, B, C,
-        times<promoted_t<promoted_t<value_t<Left>, value_t<Right>>, value_t<Product>>>{});
+    spgemm(context, A, B, C,
+           times<promoted_t<promoted_t<value_t<Left>, value_t<Right>>, value_t<Product>>>{});
   }
 }
 
-// z[i] = the fold of row i that starts from initialize(y[i]).
+// z[i] = initialize(y[i]) reduced with the terms of row i.
 template <class Context, class Matrix, class X, class Y, class Z, class Initialize, class Term>
-void fold_vector(const char* function, const Context& context, const Matrix& A, const X& given,
-                 const Y& y, Z& z, Initialize initialize, Term term) {
+void semiring_spmv(const char* function, const Context& context, const Matrix& A, const X& given,
+                   const Y& y, Z& z, Initialize initialize, Term term) {
   require_same_size(function, y, z);
   if (overlap_shifted(y, z)) fail(function, "y and z overlap other than element for element");
-  with_checked_vectors(function, context, A, given, z, [&](const auto& x) {
-    fold_matrix(function, context, A, raw_cbegin(x), term,
-                store_fold<decltype(raw_cbegin(y)), decltype(raw_begin(z)), Initialize>{
-                    raw_cbegin(y), raw_begin(z), initialize});
-  });
+  const spmv_input x(function, context, A, given, z);
+  spmv(function, context, A, raw_cbegin(x), term,
+       store_reduction<decltype(raw_cbegin(y)), decltype(raw_begin(z)), Initialize>{
+           raw_cbegin(y), raw_begin(z), initialize});
 }
 
 CUSP_NAMESPACE_END
@@ -98,8 +91,18 @@ void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Pro
     if constexpr (detail::has_format<Left, unknown_format>) {
       detail::apply_operator(exec, A, B, C);
     } else {
-      detail::multiply_in(detail::context_for<Left, Right, Product>(detail::multiply_name, exec), A,
-                          B, C);
+      const auto context = detail::context_for<Left, Right, Product>(detail::multiply_name, exec);
+      if constexpr (detail::is_distributed<Left, Right, Product>) {
+        static_assert(detail::is_distributed<Left>,
+                      "distributed vectors need a distributed matrix");
+        detail::multiply_distributed(context, A, B, C);
+      } else if constexpr (detail::has_format<Right, array1d_format>) {
+        static_assert(!detail::has_format<Left, array1d_format>,
+                      "blas::dot multiplies two vectors");
+        detail::multiply_vector(context, A, B, C);
+      } else {
+        detail::multiply_matrices(context, A, B, C);
+      }
     }
   }
 }
@@ -116,21 +119,21 @@ void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Pro
     using namespace detail;
     const auto context = context_for<Left, Right, Product>(multiply_name, exec);
     const combined<value_t<Product>, Combine, Reduce> term{combine, reduce};
-    const auto fold = [&](const auto& x, auto& y) {
-      fold_vector(multiply_name, context, A, x, y, y, initialize, term);
+    const auto multiply_column = [&](const auto& x, auto& y) {
+      semiring_spmv(multiply_name, context, A, x, y, y, initialize, term);
     };
     if constexpr (has_format<Right, array1d_format>) {
-      fold(B, C);
+      multiply_column(B, C);
     } else if constexpr (has_format<Right, array2d_format>) {
       if constexpr (has_format<Left, array2d_format>) {
         require_inner_dimension(multiply_name, A, B);
         if (!overlap(C.values, A.values) && !overlap(C.values, B.values))
           C.resize(A.num_rows, B.num_cols);
       }
-      for_each_column(context, A, B, C, fold);
+      for_each_column(context, A, B, C, multiply_column);
     } else {
-      ignore(fold);
-      multiply_sparse(context, A, B, C, term);
+      ignore(multiply_column);
+      spgemm(context, A, B, C, term);
     }
   }
 }
@@ -141,9 +144,9 @@ void generalized_spmv(const any_policy<Policy>& exec, const Matrix& A, const X& 
                       Z&& z, Combine combine, Reduce reduce) {
   CUSP_UNLESS_REPLACED(generalized_spmv, exec, A, x, y, z, combine, reduce) {
     const char* const function = "cusp::generalized_spmv";
-    detail::fold_vector(function, detail::context_for<Matrix, X, Y, Z>(function, exec), A, x, y, z,
-                        ::cuda::std::identity{},
-                        detail::combined<detail::value_t<Z>, Combine, Reduce>{combine, reduce});
+    detail::semiring_spmv(function, detail::context_for<Matrix, X, Y, Z>(function, exec), A, x, y,
+                          z, ::cuda::std::identity{},
+                          detail::combined<detail::value_t<Z>, Combine, Reduce>{combine, reduce});
   }
 }
 
@@ -187,7 +190,7 @@ void multiply(const Left& A, const Right& B, Product&& C, Initialize initialize,
                  reduce);
 }
 
-/// The fold of each row that starts from y, where the operands are.
+/// generalized_spmv with no policy: it runs where the operands are.
 template <class Matrix, class X, class Y, class Z, class Combine, class Reduce>
 void generalized_spmv(const Matrix& A, const X& x, const Y& y, Z&& z, Combine combine,
                       Reduce reduce) {

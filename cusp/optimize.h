@@ -2,10 +2,10 @@
 /// A form of a sparse matrix that is made once and multiplies faster.
 #pragma once
 
+#include <cusp/detail/backend/trace.h>
+#include <cusp/detail/spmv/encoding.h>
 #include <cusp/format_utils.h>
 #include <cusp/multiply.h>
-#include <cusp/optimized/encoding.h>
-#include <cusp/system/trace.h>
 
 #include <ostream>
 
@@ -45,7 +45,7 @@ class contiguous_rows {
       arrays.values = in_place_or_copied(context, values, values_);
     }
     arrays.num_rows = static_cast<typename raw_rows<I, Value>::index>(A.num_rows);
-    arrays.capacity = static_cast<typename raw_rows<I, Value>::index>(A.num_entries);
+    arrays.nnz = static_cast<typename raw_rows<I, Value>::index>(A.num_entries);
   }
 
   raw_rows<I, Value> arrays{};
@@ -72,14 +72,15 @@ CUSP_NAMESPACE_BEGIN
 /// What optimize chose for a matrix. `operator<<` puts it in words.
 struct optimization_summary {
   std::size_t entries = 0;         ///< All the matrix's entries.
-  std::size_t sliced_entries = 0;  ///< Those in slices of 32 rows, which store diagonals.
-  std::size_t sliced_values = 0;   ///< The values stored for them; fewer where they are shared.
-  std::size_t tiles = 0;           ///< The tiles of the other entries on the GPU.
-  std::size_t tiles_with_short_columns = 0;  ///< Those whose columns take 16 bits.
-  std::size_t tiles_with_value_codes = 0;    ///< Those whose values take 8 bits.
+  std::size_t sliced_entries = 0;  ///< The entries in slices of 32 rows, which store diagonals.
+  /// The values that the slices store; a constant diagonal needs one.
+  std::size_t sliced_values = 0;
+  std::size_t tiles = 0;                     ///< The tiles of the other entries on the GPU.
+  std::size_t tiles_with_short_columns = 0;  ///< The tiles whose columns take 16 bits.
+  std::size_t tiles_with_value_codes = 0;    ///< The tiles whose values take 8 bits.
   std::size_t panels = 0;   ///< The column panels that long, scattered rows are cut into.
   double bytes = 0;         ///< About how many bytes of the matrix a product reads.
-  double bytes_as_csr = 0;  ///< The same for CSR.
+  double bytes_as_csr = 0;  ///< The bytes that a product with plain CSR reads.
 };
 
 /// Writes a summary in a few lines.
@@ -127,7 +128,7 @@ class optimized_matrix
     const auto context = context_for<optimized_matrix, Matrix>(function, exec);
     const auto& csr = as_csr(function, context, A);
     const rows_type rows(function, context, csr);
-    const auto memory = lasting(context);
+    const auto memory = persistent(context);
     set_shape(*this, csr.num_rows, csr.num_cols, csr.num_entries);
     pattern_ = pattern_of(function, context, csr);
     if (csr.num_entries != 0) encoded_ = {context, memory, rows.arrays, csr.num_cols};
@@ -143,7 +144,7 @@ class optimized_matrix
     keep_values(context, csr, rows);
   }
 
-  /// The same, where the matrix is.
+  /// The constructor with no policy: it runs where the matrix is.
   template <class Matrix, std::enable_if_t<detail::has_format<Matrix, sparse_format>, int> = 0>
   explicit optimized_matrix(const Matrix& A) : optimized_matrix(MemorySpace{}, A) {}
 
@@ -160,11 +161,11 @@ class optimized_matrix
     const auto& csr = trusted_csr(function, context, A);
     pattern_.require(function, "the matrix", pattern_of(function, context, csr));
     const rows_type rows(function, context, csr);
-    encoded_.update_values(context, lasting(context), rows.arrays);
+    encoded_.update_values(context, persistent(context), rows.arrays);
     keep_values(context, csr, rows);
   }
 
-  /// The same, where the matrix is.
+  /// `update_values` with no policy: it runs where the matrix is.
   template <class Matrix>
   void update_values(const Matrix& A) {
     update_values(MemorySpace{}, A);
@@ -224,11 +225,11 @@ class optimized_matrix
 
   detail::emptied_by_move<detail::known_pattern> pattern_;
   detail::emptied_by_move<
-      detail::encoded_rows<IndexType, StorageType, context_type, detail::encoding_for::keeps>>
+      detail::encoded_rows<IndexType, StorageType, context_type, detail::encoding_for::many_calls>>
       encoded_;
-  detail::kept<IndexType, context_type> offsets_, columns_;
-  detail::kept<StorageType, context_type> values_;
-  detail::kept<ValueType, context_type> diagonal_;
+  detail::plan_array<IndexType, context_type> offsets_, columns_;
+  detail::plan_array<StorageType, context_type> values_;
+  detail::plan_array<ValueType, context_type> diagonal_;
 };
 
 CUSP_NAMESPACE_END

@@ -2,7 +2,7 @@
 /// Permutations as matrices.
 #pragma once
 
-#include <cusp/detail/row_arrays.h>
+#include <cusp/detail/matrix/row_arrays.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -73,8 +73,8 @@ template <class Array, class IndexType = typename Array::value_type,
           class MemorySpace = detail::space_t<Array>>
 class permutation_matrix_view : public detail::permutation_base<Array, IndexType, MemorySpace> {
  public:
-  using view = permutation_matrix_view;        ///< This type.
-  using const_view = permutation_matrix_view;  ///< This type.
+  using view = permutation_matrix_view;        ///< A view's view is its own type.
+  using const_view = permutation_matrix_view;  ///< A view's view is its own type.
 
   /// A view of nothing.
   permutation_matrix_view() = default;
@@ -105,10 +105,10 @@ class permutation_matrix
   using view = permutation_matrix_view<typename indices::view>;  ///< A view that can write.
   using const_view = permutation_matrix_view<typename indices::const_view>;  ///< A read-only view.
 
-  /// The same permutation in another memory space.
+  /// Names this permutation type in another memory space.
   template <class OtherSpace>
   struct rebind {
-    using type = permutation_matrix<IndexType, OtherSpace>;  ///< That permutation.
+    using type = permutation_matrix<IndexType, OtherSpace>;  ///< The permutation in OtherSpace.
   };
 
   /// Order 0.

@@ -46,7 +46,7 @@ void print(const Printable& object) {
   cusp::print(object, std::cout);
 }
 
-/// The same as print.
+/// Another name for print.
 template <class Matrix>
 void print_matrix(const Matrix& A) {
   cusp::print(A);

@@ -2,9 +2,9 @@
 /// One process's rows of a matrix that is too large for any to hold. It needs no MPI.
 #pragma once
 
+#include <cusp/detail/backend/range.h>
 #include <cusp/detail/fail.h>
-#include <cusp/detail/format.h>
-#include <cusp/system/range.h>
+#include <cusp/format.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -17,11 +17,11 @@ struct row_share {
   using value_type = typename Matrix::value_type;  ///< The type of the entries.
 
   std::size_t part = 0;        ///< Which run, from 0: usually the MPI rank.
-  std::size_t parts = 1;       ///< Of how many.
+  std::size_t parts = 1;       ///< The number of runs.
   std::size_t block_size = 1;  ///< Runs begin at multiples of this, so that nodes stay whole.
 
   Matrix local = {};           ///< Receives the rows, with all their columns.
-  std::size_t first_row = 0;   ///< Receives the number of the first one.
+  std::size_t first_row = 0;   ///< Receives the number of the first of those rows.
   std::size_t total_rows = 0;  ///< Receives the rows of the whole matrix.
 };
 
@@ -34,7 +34,8 @@ struct row_span {
   bool holds(std::size_t row) const { return row - first < count; }
 };
 
-// As a type, so that a whole matrix compiles no code for shares.
+// All of a matrix's rows. It is a type of its own so that reading a whole matrix compiles no code
+// for shares.
 struct all_rows : row_span {
   static bool holds(std::size_t) { return true; }
 };
@@ -60,7 +61,8 @@ void with_wanted_rows(row_share<Matrix>& share, std::size_t rows, Fill fill) {
     return before == blocks ? rows : before * share.block_size;
   };
   fill(share.local, row_span{start(share.part), start(share.part + 1) - start(share.part)});
-  share.first_row = start(share.part), share.total_rows = rows;
+  share.first_row = start(share.part);
+  share.total_rows = rows;
 }
 
 CUSP_NAMESPACE_END

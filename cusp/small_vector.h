@@ -50,7 +50,10 @@ class small_vector {
     return *this;
   }
   CUSP_HOST_DEVICE small_vector& operator=(small_vector&& other) noexcept(moves_safely) {
-    if (this != &other) reset(), take(other);
+    if (this != &other) {
+      reset();
+      take(other);
+    }
     return *this;
   }
 
@@ -122,7 +125,9 @@ class small_vector {
     const size_type size = size_;
     for (size_type i = 0; i < size; ++i) ::new (fresh + i) T(static_cast<T&&>(data()[i]));
     reset();
-    heap_ = fresh, size_ = size, capacity_ = capacity;
+    heap_ = fresh;
+    size_ = size;
+    capacity_ = capacity;
     return true;
   }
 
@@ -153,7 +158,8 @@ class small_vector {
   CUSP_HOST_DEVICE void reset() {
     clear();
     if (heap_ != nullptr) free(heap_);
-    heap_ = nullptr, capacity_ = N;
+    heap_ = nullptr;
+    capacity_ = N;
   }
 
   // This vector is empty and inline.
@@ -162,8 +168,11 @@ class small_vector {
     if (other.heap_ == nullptr) {
       for (; size_ < other.size_; ++size_) ::new (end()) T(static_cast<T&&>(other[size_]));
     } else {
-      heap_ = other.heap_, size_ = other.size_, capacity_ = other.capacity_;
-      other.heap_ = nullptr, other.size_ = 0;
+      heap_ = other.heap_;
+      size_ = other.size_;
+      capacity_ = other.capacity_;
+      other.heap_ = nullptr;
+      other.size_ = 0;
     }
     other.reset();
   }

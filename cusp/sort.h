@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cusp/array1d.h>
-#include <cusp/detail/entry_sort.h>
-#include <cusp/system/hooks.h>
-#include <cusp/system/merge_sort.h>
+#include <cusp/detail/backend/hooks.h>
+#include <cusp/detail/backend/merge_sort.h>
+#include <cusp/detail/sort/entry_sort.h>
 
 CUSP_DECLARE_HOOK(counting_sort)
 CUSP_DECLARE_HOOK(counting_sort_by_key)
@@ -41,7 +41,7 @@ void sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = {}) {
                             nullptr, keys.size(), compare);
 }
 
-/// The same, where the arrays are.
+/// `sort` with no policy: it runs where the arrays are.
 template <class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
           std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
 void sort(Keys&& keys, Compare compare = {}) {
@@ -55,7 +55,7 @@ void stable_sort(const any_policy<Policy>& exec, Keys&& keys, Compare compare = 
                             detail::raw_begin(keys), nullptr, keys.size(), compare);
 }
 
-/// The same, where the arrays are.
+/// `stable_sort` with no policy: it runs where the arrays are.
 template <class Keys, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
           std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
 void stable_sort(Keys&& keys, Compare compare = {}) {
@@ -74,7 +74,7 @@ void sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& values,
                             compare);
 }
 
-/// The same, where the arrays are.
+/// `sort_by_key` with no policy: it runs where the arrays are.
 template <class Keys, class Values, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
           std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
 void sort_by_key(Keys&& keys, Values&& values, Compare compare = {}) {
@@ -93,7 +93,7 @@ void stable_sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& va
                             compare);
 }
 
-/// The same, where the arrays are.
+/// `stable_sort_by_key` with no policy: it runs where the arrays are.
 template <class Keys, class Values, class Compare = ::cuda::std::less<detail::value_t<Keys>>,
           std::enable_if_t<!detail::is_policy<Keys>, int> = 0>
 void stable_sort_by_key(Keys&& keys, Values&& values, Compare compare = {}) {
@@ -112,7 +112,7 @@ void counting_sort(const any_policy<Policy>& exec, Keys&& keys, detail::value_t<
   }
 }
 
-/// The same, where the arrays are.
+/// `counting_sort` with no policy: it runs where the arrays are.
 template <class Keys>
 void counting_sort(Keys&& keys, detail::value_t<Keys> min, detail::value_t<Keys> max) {
   cusp::counting_sort(detail::default_policy<Keys>{}, keys, min, max);
@@ -130,7 +130,7 @@ void counting_sort_by_key(const any_policy<Policy>& exec, Keys&& keys, Values&& 
   }
 }
 
-/// The same, where the arrays are.
+/// `counting_sort_by_key` with no policy: it runs where the arrays are.
 template <class Keys, class Values>
 void counting_sort_by_key(Keys&& keys, Values&& values, detail::value_t<Keys> min,
                           detail::value_t<Keys> max) {

@@ -2,6 +2,7 @@
 /// Repeated products of two sparse matrices whose values change and whose patterns do not.
 #pragma once
 
+#include <cusp/detail/spgemm/repeated.h>
 #include <cusp/multiply.h>
 
 CUSP_NAMESPACE_BEGIN
@@ -26,24 +27,21 @@ class spgemm_plan {
     require_inner_dimension(name, a, b);
     const auto& A = as_csr(name, context, a);
     const auto& B = as_csr(name, context, b);
-    left_ = pattern_of(name, context, A), right_ = pattern_of(name, context, B);
+    left_ = pattern_of(name, context, A);
+    right_ = pattern_of(name, context, B);
     is_sorted_ = has_sorted_rows(context, used_arrays(name, B));
     with_sorted_rows(name, context, B, is_sorted_, [&](auto right) {
-      counted_product<IndexType, decltype(context), decltype(used_arrays(name, A)), decltype(right)>
-          product(name, context, used_arrays(name, A), right, B.num_cols);
-      facts_ = product.facts;
-      allocate_unfilled(offsets_, A.num_rows + 1), allocate_unfilled(columns_, num_entries());
-      product.write(raw_begin(offsets_), raw_begin(columns_));
+      spgemm_.symbolic(name, context, used_arrays(name, A), right, B.num_cols, offsets_, columns_);
     });
     context.wait();
   }
 
-  /// The same, where the plan lives.
+  /// The constructor with no policy: it runs where the plan lives.
   template <class Left, class Right>
   spgemm_plan(const Left& A, const Right& B) : spgemm_plan(MemorySpace{}, A, B) {}
 
   /// The entries of the product.
-  std::size_t num_entries() const { return facts_.extent.entries; }
+  std::size_t num_entries() const { return columns_.size(); }
 
   /// C = A B. C has any format and the plan's index type, and is resized. It is fastest if all
   /// three are CSR and B's rows are sorted. It waits for the stream.
@@ -61,20 +59,21 @@ class spgemm_plan {
     left_.require(name, "A", pattern_of(name, context, A));
     right_.require(name, "B", pattern_of(name, context, B));
     with_sorted_rows(name, context, B, is_sorted_, [&](auto right) {
-      const auto sum_values = value_pass<IndexType, V>(
-          name, context, used_arrays(name, A), right, facts_,
-          times<promoted_t<promoted_t<value_t<Left>, value_t<Right>>, V>>{});
+      const auto sum_values =
+          spgemm_.template numeric<IndexType, V,
+                                   promoted_t<promoted_t<value_t<Left>, value_t<Right>>, V>>(
+              name, context, used_arrays(name, A), right);
       const auto write = [&](IndexType* offsets, IndexType* columns, V* values) {
         if (offsets_.empty()) return fill_elements(context, range{offsets, 1}, 0);
         copy_elements(context, offsets_, range{offsets, offsets_.size()});
         sum_values(raw_cbegin(offsets_), raw_cbegin(columns_), {columns, values});
       };
-      store_rows(context, {A.num_rows, B.num_cols, num_entries()}, C, facts_.expands_rows, write, A,
-                 B);
+      store_rows(context, {A.num_rows, B.num_cols, num_entries()}, C, spgemm_.may_allocate(), write,
+                 A, B);
     });
   }
 
-  /// The same, where the plan lives.
+  /// `multiply` with no policy: it runs where the plan lives.
   template <class Left, class Right, class Product>
   void multiply(const Left& A, const Right& B, Product&& C) const {
     multiply(MemorySpace{}, A, B, C);
@@ -85,7 +84,7 @@ class spgemm_plan {
 
   detail::emptied_by_move<detail::known_pattern> left_, right_;
   bool is_sorted_ = true;
-  detail::emptied_by_move<detail::product_facts> facts_;
+  detail::emptied_by_move<detail::repeated_spgemm> spgemm_;
   array1d<IndexType, MemorySpace> offsets_, columns_;
 };
 

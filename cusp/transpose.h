@@ -17,7 +17,7 @@ struct row_finder {
   using Index = typename Arrays::index;
   static constexpr Index gap = 16;
   Arrays A;
-  const Index* samples;  // Null while they are being made.
+  const Index* samples;  // Null while the samples are being made.
 
   CUSP_HOST_DEVICE Index operator()(std::ptrdiff_t i) const {
     const std::int64_t k = samples == nullptr ? i * gap : i;
@@ -33,7 +33,8 @@ struct make_keys_step {
   template <class Column, class Key>
   CUSP_HOST_DEVICE first_found operator()(std::size_t k, Column column, Key& key,
                                           Key& order) const {
-    key = static_cast<Key>(column), order = static_cast<Key>(k);
+    key = static_cast<Key>(column);
+    order = static_cast<Key>(k);
     return is_bad(column) ? first_found{k} : first_found{};
   }
 };
@@ -99,7 +100,8 @@ struct conjugate_step {
 template <class Context, class Matrix>
 void conjugate(const Context& context, Matrix& A) {
   if constexpr (has_format<Matrix, hyb_format>) {
-    conjugate(context, A.ell), conjugate(context, A.coo);
+    conjugate(context, A.ell);
+    conjugate(context, A.coo);
   } else {
     for_each_element(context, conjugate_step{}, updates(storage_of(A.values)));
   }

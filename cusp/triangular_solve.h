@@ -2,8 +2,8 @@
 /// Solves with a triangle of a sparse matrix.
 #pragma once
 
-#include <cusp/detail/stored_operator.h>
-#include <cusp/triangular/substitution.h>
+#include <cusp/detail/operator/stored_operator.h>
+#include <cusp/detail/triangular/substitution.h>
 
 CUSP_NAMESPACE_BEGIN
 
@@ -32,7 +32,7 @@ class triangular_solver : public detail::stored_operator<triangular_solver<Value
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix>
   triangular_solver(const Matrix& A, triangle part) : triangular_solver(MemorySpace{}, A, part) {}
 
@@ -91,17 +91,10 @@ void triangular_solve(const any_policy<Policy>& exec, const Matrix& A, X&& x, co
   triangular_solver<V, detail::space_under<Policy, X, B>>(exec, A, part)(exec, b, x);
 }
 
-/// The same, where the operands are.
+/// `triangular_solve` with no policy: it runs where the operands are.
 template <class Matrix, class X, class B>
 void triangular_solve(const Matrix& A, X&& x, const B& b, triangle part) {
   cusp::triangular_solve(detail::default_policy<X, B>{}, A, x, b, part);
 }
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<triangular_solver<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -41,12 +41,13 @@ void verify(const Matrix& A) {
       require_count("row_offsets.size()", A.row_offsets.size(), A.num_rows + 1);
     }
   } else if constexpr (has_format<Matrix, hyb_format>) {
-    require_count("ell.num_rows", A.ell.num_rows, A.num_rows),
-        require_count("ell.num_cols", A.ell.num_cols, A.num_cols);
-    require_count("coo.num_rows", A.coo.num_rows, A.num_rows),
-        require_count("coo.num_cols", A.coo.num_cols, A.num_cols);
+    require_count("ell.num_rows", A.ell.num_rows, A.num_rows);
+    require_count("ell.num_cols", A.ell.num_cols, A.num_cols);
+    require_count("coo.num_rows", A.coo.num_rows, A.num_rows);
+    require_count("coo.num_cols", A.coo.num_cols, A.num_cols);
     require_count("num_entries", A.num_entries, A.ell.num_entries + A.coo.num_entries);
-    verify(A.ell), verify(A.coo);
+    verify(A.ell);
+    verify(A.coo);
   } else if constexpr (has_format<Matrix, ell_format>) {
     const auto slots = slots_of(verify_name, A);
     const auto counts = sum_elements(context, count_slots_step<decltype(slots)>{slots},

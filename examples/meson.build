@@ -20,7 +20,9 @@ read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies
 # Each of these is also a CUDA program, with nvcc -x cu.
 examples = {}
 foreach name : [
+  'any_operator',
   'array_views',
+  'errors',
   'finite_elements',
   'formats',
   'matrix_free',
@@ -51,7 +53,7 @@ if mpi.found()
 endif
 
 if has_cuda
-  foreach name, libraries : {'cusparse_interop': ['-lcusparse'], 'dot_in_kernel': []}
+  foreach name, libraries : {'cusparse_interop': ['-lcusparse'], 'dot_in_kernel': [], 'streams': []}
     examples += {
       name: executable(
         name,

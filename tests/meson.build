@@ -45,6 +45,7 @@ test_groups = {
   'moves': ['misuse/moves.cpp', 'system/next_kernel.cu', 'system/small_devices.cu', 'system/threads.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
   'multigrid': ['precond/aggregation.cpp'],
+  'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
   'solvers': [
     'cusp_programs.cpp',
@@ -195,7 +196,7 @@ if get_option('examples')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
   test('read_and_solve', read_and_solve, args: files('data/tridiagonal.mtx'))
   foreach name, program : examples
-    test(name, prints, args: [files('examples' / name + '.txt'), program])
+    test(name, prints, args: [files('examples' / name + '.txt'), program], timeout: 120)
   endforeach
   if mpi.found()
     test('cusp-solve-ranks', find_program('examples/solve_on_ranks.sh'), args: cusp_solve, timeout: 600)

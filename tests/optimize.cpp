@@ -141,7 +141,8 @@ TEST_CASE("CG has one history on plain, optimized and wrapped matrices of any si
     cusp::gallery::poisson5pt(given, side, side);
     // Stored zeros in one row keep its slice from being one.
     for (int k = 0; k < 600; ++k, ++given.num_entries) {
-      given.row_indices.push_back(side), given.column_indices.push_back(k * 37 % (side * side));
+      given.row_indices.push_back(side);
+      given.column_indices.push_back(k * 37 % (side * side));
       given.values.push_back(0);
     }
     const csr A = given;

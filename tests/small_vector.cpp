@@ -13,12 +13,23 @@ TEST_CASE("small_vector behaves as std::vector does, and leaks nothing") {
     std::vector<element> theirs;
     for (int step = 0; step < 20; ++step) {
       const std::size_t size = below(random, 9);
-      if (step % 5 == 0) mine.push_back({size, token}), theirs.emplace_back(size, token);
-      if (step % 5 == 1) mine.push_back(mine.front()), theirs.push_back(theirs.front());
-      if (step % 5 == 2)
-        mine.resize(size, mine.back()), theirs.resize(size, element(theirs.back()));
+      if (step % 5 == 0) {
+        mine.push_back({size, token});
+        theirs.emplace_back(size, token);
+      }
+      if (step % 5 == 1) {
+        mine.push_back(mine.front());
+        theirs.push_back(theirs.front());
+      }
+      if (step % 5 == 2) {
+        mine.resize(size, mine.back());
+        theirs.resize(size, element(theirs.back()));
+      }
       if (step % 5 == 3) mine = cusp::small_vector<element, 3>(mine);
-      if (step % 5 == 4) mine.resize(size), theirs.resize(size);
+      if (step % 5 == 4) {
+        mine.resize(size);
+        theirs.resize(size);
+      }
       REQUIRE(std::equal(mine.begin(), mine.end(), theirs.begin(), theirs.end()));
     }
     CHECK_FALSE(mine.try_reserve(SIZE_MAX));

@@ -68,8 +68,10 @@ TEST_CASE_TEMPLATE("sparse times dense is right for every width and layout", M, 
   for (const int width : {1, 2, 3, 4, 5, 6, 7, 8, 9, 33}) {
     cusp::array2d<double, host> B(3, width, 0, 40), expected(3, width);
     for (int j = 0; j < width; ++j) {
-      for (int i = 0; i < 3; ++i)
-        B(i, j) = (j + 1) * (i + 1), expected(i, j) = (j + 1) * std::array{7, 6, 19}[i];
+      for (int i = 0; i < 3; ++i) {
+        B(i, j) = (j + 1) * (i + 1);
+        expected(i, j) = (j + 1) * std::array{7, 6, 19}[i];
+      }
     }
     cusp::array2d<double, M, cusp::column_major> by_columns = B;
     cusp::array2d<double, M> by_rows(3, width, 9, 35);

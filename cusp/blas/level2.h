@@ -7,8 +7,8 @@
 #pragma once
 
 #include <cusp/array2d.h>
-#include <cusp/blas/dense_calls.h>
-#include <cusp/system/hooks.h>
+#include <cusp/blas/detail/dense_calls.h>
+#include <cusp/detail/backend/hooks.h>
 
 CUSP_DECLARE_HOOK(gemv)
 CUSP_DECLARE_HOOK(symv)
@@ -28,7 +28,7 @@ void gemv(const any_policy<Policy>& exec, const MatrixA& A, const X& x, Y&& y,
   }
 }
 
-/// The same, where the operands are.
+/// `gemv` with no policy: it runs where the operands are.
 template <class MatrixA, class X, class Y, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void gemv(const MatrixA& A, const X& x, Y&& y, const detail::value_t<Y>& alpha = 1,
           const detail::value_t<Y>& beta = 0) {
@@ -44,7 +44,7 @@ void symv(const any_policy<Policy>& exec, const MatrixA& A, const X& x, Y&& y,
   }
 }
 
-/// The same, where the operands are.
+/// `symv` with no policy: it runs where the operands are.
 template <class MatrixA, class X, class Y, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void symv(const MatrixA& A, const X& x, Y&& y, const detail::value_t<Y>& alpha = 1,
           const detail::value_t<Y>& beta = 0) {
@@ -60,7 +60,7 @@ void ger(const any_policy<Policy>& exec, const X& x, const Y& y, MatrixA&& A,
   }
 }
 
-/// The same, where the operands are.
+/// `ger` with no policy: it runs where the operands are.
 template <class X, class Y, class MatrixA, std::enable_if_t<!detail::is_policy<X>, int> = 0>
 void ger(const X& x, const Y& y, MatrixA&& A, const detail::value_t<MatrixA>& alpha = 1) {
   blas::ger(detail::default_policy<X, Y, MatrixA>{}, x, y, A, alpha);
@@ -75,7 +75,7 @@ void syr(const any_policy<Policy>& exec, const X& x, MatrixA&& A,
   }
 }
 
-/// The same, where the operands are.
+/// `syr` with no policy: it runs where the operands are.
 template <class X, class MatrixA, std::enable_if_t<!detail::is_policy<X>, int> = 0>
 void syr(const X& x, MatrixA&& A, const detail::value_t<MatrixA>& alpha = 1) {
   blas::syr(detail::default_policy<X, MatrixA>{}, x, A, alpha);
@@ -89,7 +89,7 @@ void trmv(const any_policy<Policy>& exec, const MatrixA& A, X&& x) {
   }
 }
 
-/// The same, where the operands are.
+/// `trmv` with no policy: it runs where the operands are.
 template <class MatrixA, class X, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void trmv(const MatrixA& A, X&& x) {
   blas::trmv(detail::default_policy<MatrixA, X>{}, A, x);
@@ -103,7 +103,7 @@ void trsv(const any_policy<Policy>& exec, const MatrixA& A, X&& x) {
   }
 }
 
-/// The same, where the operands are.
+/// `trsv` with no policy: it runs where the operands are.
 template <class MatrixA, class X, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void trsv(const MatrixA& A, X&& x) {
   blas::trsv(detail::default_policy<MatrixA, X>{}, A, x);

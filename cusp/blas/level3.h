@@ -7,8 +7,8 @@
 #pragma once
 
 #include <cusp/array2d.h>
-#include <cusp/blas/dense_calls.h>
-#include <cusp/system/hooks.h>
+#include <cusp/blas/detail/dense_calls.h>
+#include <cusp/detail/backend/hooks.h>
 
 CUSP_DECLARE_HOOK(gemm)
 CUSP_DECLARE_HOOK(symm)
@@ -36,7 +36,7 @@ void gemm(const any_policy<Policy>& exec, const MatrixA& A, const MatrixB& B, Ma
   }
 }
 
-/// The same, where the operands are.
+/// `gemm` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, class MatrixC,
           std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void gemm(const MatrixA& A, const MatrixB& B, MatrixC&& C,
@@ -53,7 +53,7 @@ void symm(const any_policy<Policy>& exec, const MatrixA& A, const MatrixB& B, Ma
   }
 }
 
-/// The same, where the operands are.
+/// `symm` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, class MatrixC,
           std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void symm(const MatrixA& A, const MatrixB& B, MatrixC&& C,
@@ -70,7 +70,7 @@ void syrk(const any_policy<Policy>& exec, const MatrixA& A, MatrixB&& B,
   }
 }
 
-/// The same, where the operands are.
+/// `syrk` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void syrk(const MatrixA& A, MatrixB&& B, const detail::value_t<MatrixB>& alpha = 1,
           const detail::value_t<MatrixB>& beta = 0) {
@@ -86,7 +86,7 @@ void syr2k(const any_policy<Policy>& exec, const MatrixA& A, const MatrixB& B, M
   }
 }
 
-/// The same, where the operands are.
+/// `syr2k` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, class MatrixC,
           std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void syr2k(const MatrixA& A, const MatrixB& B, MatrixC&& C,
@@ -103,7 +103,7 @@ void trmm(const any_policy<Policy>& exec, const MatrixA& A, MatrixB&& B,
   }
 }
 
-/// The same, where the operands are.
+/// `trmm` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void trmm(const MatrixA& A, MatrixB&& B, const detail::value_t<MatrixB>& alpha = 1) {
   blas::trmm(detail::default_policy<MatrixA, MatrixB>{}, A, B, alpha);
@@ -118,7 +118,7 @@ void trsm(const any_policy<Policy>& exec, const MatrixA& A, MatrixB&& B,
   }
 }
 
-/// The same, where the operands are.
+/// `trsm` with no policy: it runs where the operands are.
 template <class MatrixA, class MatrixB, std::enable_if_t<!detail::is_policy<MatrixA>, int> = 0>
 void trsm(const MatrixA& A, MatrixB&& B, const detail::value_t<MatrixB>& alpha = 1) {
   blas::trsm(detail::default_policy<MatrixA, MatrixB>{}, A, B, alpha);

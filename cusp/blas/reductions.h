@@ -7,9 +7,9 @@
 #pragma once
 
 #include <cusp/array1d.h>
-#include <cusp/blas/run.h>
-#include <cusp/blas/steps.h>
-#include <cusp/system/hooks.h>
+#include <cusp/blas/detail/run.h>
+#include <cusp/blas/detail/steps.h>
+#include <cusp/detail/backend/hooks.h>
 
 #include <cuda/std/limits>
 
@@ -84,7 +84,7 @@ CUSP_HOST_DEVICE detail::norm_t<X> nrm1(const any_policy<Policy>& exec, const X&
   }
 }
 
-/// The same as nrm1. Unlike BLAS's, it takes the true modulus of complex values.
+/// Another name for nrm1. Unlike BLAS's, it takes the true modulus of complex values.
 template <class Policy, class X>
 CUSP_HOST_DEVICE detail::norm_t<X> asum(const any_policy<Policy>& exec, const X& x) {
   CUSP_UNLESS_REPLACED(asum, exec, x) {
@@ -144,7 +144,7 @@ detail::norm_t<X> nrm1(const X& x) {
   return blas::nrm1(detail::default_policy<X>{}, x);
 }
 
-/// The same as nrm1.
+/// Another name for nrm1.
 template <class X>
 detail::norm_t<X> asum(const X& x) {
   return blas::nrm1(x);

@@ -8,10 +8,10 @@
 #pragma once
 
 #include <cusp/array1d.h>
-#include <cusp/blas/run.h>
-#include <cusp/blas/steps.h>
+#include <cusp/blas/detail/run.h>
+#include <cusp/blas/detail/steps.h>
 #include <cusp/copy.h>
-#include <cusp/system/hooks.h>
+#include <cusp/detail/backend/hooks.h>
 
 CUSP_DECLARE_HOOK(axpy)
 CUSP_DECLARE_HOOK(axpby)

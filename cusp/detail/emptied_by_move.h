@@ -1,5 +1,4 @@
-/// \file
-/// The base or member that makes a moved-from object an empty one.
+// The base or member that makes a moved-from object an empty one.
 #pragma once
 
 #include <cusp/detail/config.h>

@@ -11,7 +11,7 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// By value, so that literals of every length share an instantiation.
+// It takes the parts by value, so that literals of every length share an instantiation.
 template <class... Parts>
 [[gnu::cold, gnu::noinline]] std::string concatenate(Parts... parts) {
   std::ostringstream text;

@@ -1,5 +1,5 @@
 /// \file
-/// A vector that is spread over MPI's ranks.
+/// A vector that is distributed over MPI's ranks.
 #pragma once
 
 #include <cusp/blas/blas.h>
@@ -9,7 +9,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 /// A layout, and this rank's part of it in any kind of array.
 template <class Local>
-class spread_array {
+class distributed_array {
  public:
   using value_type = value_t<Local>;                  ///< The type of the elements.
   using memory_space = typename Local::memory_space;  ///< Where each rank's part lives.
@@ -18,17 +18,17 @@ class spread_array {
   Local local;  ///< This rank's elements. Change them freely, but not their number.
 
   /// No elements and no communicator, to be assigned to.
-  spread_array() = default;
+  distributed_array() = default;
 
   /// Takes over `part` as this rank's share of a layout. It is not collective.
-  spread_array(const distributed::layout& shares, Local part)
+  distributed_array(const distributed::layout& shares, Local part)
       : local(std::move(part)), layout_(shares) {}
 
   const distributed::layout& layout() const { return layout_; }  ///< The ranks' shares.
   std::size_t size() const { return layout_.size(); }            ///< The elements of all ranks.
 
   /// Exchanges two arrays without copying an element.
-  void swap(spread_array& other) { std::swap(*this, other); }
+  void swap(distributed_array& other) { std::swap(*this, other); }
 
  private:
   emptied_by_move<distributed::layout> layout_;
@@ -45,9 +45,9 @@ CUSP_NAMESPACE_BEGIN_IN(distributed)
 /// with which the ranks share their sums and their errors; call an update on `local` to spare that.
 /// \snippet distributed_poisson.cpp solve
 template <class ValueType, class MemorySpace>
-class array1d : public detail::spread_array<cusp::array1d<ValueType, MemorySpace>> {
+class array1d : public detail::distributed_array<cusp::array1d<ValueType, MemorySpace>> {
   using part = cusp::array1d<ValueType, MemorySpace>;
-  using base = detail::spread_array<part>;
+  using base = detail::distributed_array<part>;
 
  public:
   /// No elements and no communicator, to be assigned to.

@@ -1,5 +1,5 @@
 /// \file
-/// A sparse matrix whose rows are spread over MPI's ranks.
+/// A sparse matrix whose rows are distributed over MPI's ranks.
 #pragma once
 
 #include <cusp/distributed/array1d.h>
@@ -59,7 +59,7 @@ class csr_matrix : public detail::emptied_by_move<
     parts_ = parts;
   }
 
-  /// The same, on the default stream.
+  /// The constructor with no policy: it runs on the default stream.
   template <class Rows>
   csr_matrix(MPI_Comm communicator, const Rows& rows)
       : csr_matrix(MemorySpace{}, communicator, rows) {}

@@ -9,7 +9,7 @@
 #  include <mpi-ext.h>
 #endif
 
-/// Vectors, matrices and preconditioners that are spread over MPI's ranks.
+/// Vectors, matrices and preconditioners that are distributed over MPI's ranks.
 ///
 /// Every constructor and algorithm is collective: all ranks call it, in the same order. An error on
 /// any rank is thrown on all of them. The communicator must outlive its last use, but objects may
@@ -34,8 +34,8 @@ class layout {
 
   MPI_Comm communicator() const { return communicator_; }  ///< The ranks.
   std::size_t size() const { return size_; }               ///< The elements of all ranks.
-  std::size_t local_size() const { return local_size_; }   ///< Those of this rank.
-  std::size_t first() const { return first_; }             ///< The global number of its first one.
+  std::size_t local_size() const { return local_size_; }   ///< The elements of this rank.
+  std::size_t first() const { return first_; }  ///< The global number of this rank's first element.
 
  private:
   MPI_Comm communicator_ = MPI_COMM_NULL;

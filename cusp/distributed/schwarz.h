@@ -88,7 +88,7 @@ class schwarz : public detail::emptied_by_move<
                static_cast<std::size_t>(std::ceil(share * static_cast<double>(coarse_size)))};
   }
 
-  /// The same, on the default stream.
+  /// The constructor with no policy: it runs on the default stream.
   template <class... Arguments>
   explicit schwarz(const matrix_type& A, const schwarz_options& options = {},
                    const Arguments&... arguments)
@@ -109,13 +109,15 @@ class schwarz : public detail::emptied_by_move<
     const range solution{x, residual_.size()};
     const auto solve_locally = [&] {
       if (!local_) return;
-      with_policy_of(context,
-                     [&](const auto& exec) { cusp::multiply(exec, *local_, residual_, change_); });
+      cusp::multiply(policy_of(context), *local_, residual_, change_);
       for_each_element(context, axpy_step<V>{V(1)}, reads(change_), updates(solution));
     };
     ranks.attempt([&] { fill_elements(context, solution, V{}); });
     if (coarse_.size() == 0) {
-      return ranks.attempt([&] { copy_elements(context, right, residual_), solve_locally(); });
+      return ranks.attempt([&] {
+        copy_elements(context, right, residual_);
+        solve_locally();
+      });
     }
     V* const r = raw_begin(residual_);
     const auto update_residual = [&] {

@@ -19,7 +19,7 @@ void arnoldi(const any_policy<Policy>& exec, const Matrix& A, Hessenberg&& H, st
       H);
 }
 
-/// The same, where A is.
+/// `arnoldi` with no policy: it runs where A is.
 template <class Matrix, class Hessenberg, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void arnoldi(const Matrix& A, Hessenberg&& H, std::size_t k = 10) {
   eigen::arnoldi(detail::default_policy<Matrix>{}, A, H, k);

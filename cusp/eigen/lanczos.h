@@ -74,7 +74,8 @@ class lanczos_searches {
 
   subspace<Policy, Matrix> basis;
   std::size_t from_bottom, from_top;
-  std::vector<std::pair<double, std::size_t>> found;  // Rising, each with its place in the basis.
+  // The eigenvalues found, rising, each with its place in the basis.
+  std::vector<std::pair<double, std::size_t>> found;
 
  private:
   solver_status search() {
@@ -90,8 +91,8 @@ class lanczos_searches {
       basis.push_back(v);
       cusp::multiply(exec_, A_, v, w);
       const auto parts = basis.orthonormalise(w);
-      T.diagonal.push_back(real_part(parts[parts.size() - 2])),
-          T.beside.push_back(real_part(parts.back()));
+      T.diagonal.push_back(real_part(parts[parts.size() - 2]));
+      T.beside.push_back(real_part(parts.back()));
       if (!is_finite(T.diagonal.back()) || !is_finite(T.beside.back()))
         return solver_status::not_finite;
       norm_ = larger(norm_, std::abs(T.diagonal.back()) + T.beside.back());
@@ -108,13 +109,15 @@ class lanczos_searches {
     }
 
     std::vector<decltype(v)> vectors;
-    vectors.reserve(pairs.vectors.size());  // Growing would copy them on the default stream.
+    vectors.reserve(pairs.vectors.size());  // Growing would copy the vectors on the default stream.
     for (const auto& y : pairs.vectors)
       basis.combine(locked, {y.begin(), y.end()},
                     raw_begin(vectors.emplace_back(basis.make_vector())));
     basis.keep_first(locked);
-    for (std::size_t k = 0; k < vectors.size(); ++k)
-      found.emplace_back(pairs.values[k], basis.size()), basis.push_back(vectors[k]);
+    for (std::size_t k = 0; k < vectors.size(); ++k) {
+      found.emplace_back(pairs.values[k], basis.size());
+      basis.push_back(vectors[k]);
+    }
     std::sort(found.begin(), found.end());
     return pairs.have_converged ? solver_status::converged : solver_status::iteration_limit;
   }
@@ -142,7 +145,8 @@ class lanczos_searches {
             break;
         }
         is_top ? --high : ++low;
-        pairs.values.push_back(value), pairs.vectors.push_back(std::move(y));
+        pairs.values.push_back(value);
+        pairs.vectors.push_back(std::move(y));
       }
     }
     return pairs;
@@ -204,7 +208,7 @@ solver_status lanczos(const any_policy<Policy>& exec, const Matrix& A, Values&& 
   return status;
 }
 
-/// The same, where A is.
+/// `lanczos` with no policy: it runs where A is.
 template <class Matrix, class Values, class Vectors, class Options>
 solver_status lanczos(const Matrix& A, Values&& values, Vectors&& vectors, const Options& options) {
   return eigen::lanczos(detail::default_policy<Matrix>{}, A, values, vectors, options);

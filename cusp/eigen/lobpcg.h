@@ -192,7 +192,8 @@ class lobpcg_space {
   bool extend() {
     if (S_->orthonormalise(w_).back() == V{}) return false;
     cusp::multiply(exec_, A_, w_, other_);
-    S_->push_back(w_), AS_->push_back(other_);
+    S_->push_back(w_);
+    AS_->push_back(other_);
     return true;
   }
 
@@ -303,7 +304,7 @@ solver_status lobpcg(const any_policy<Policy>& exec, const Matrix& A, Values&& v
   return status;
 }
 
-/// The same, where A is.
+/// `lobpcg` with no policy: it runs where A is.
 template <class Matrix, class Values, class Vectors, class Monitor, class Preconditioner,
           detail::unless_flag<Preconditioner> = 0,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
@@ -312,7 +313,7 @@ solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, Monitor& mon
   return eigen::lobpcg(detail::default_policy<Matrix>{}, A, values, X, monitor, M, largest);
 }
 
-/// The same with no preconditioner.
+/// `lobpcg` with no preconditioner.
 template <class Matrix, class Values, class Vectors, class Monitor,
           detail::unless_flag<Monitor> = 0>
 solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, Monitor& monitor,
@@ -321,7 +322,7 @@ solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, Monitor& mon
                        identity_operator<detail::value_t<Matrix>, any_memory>(), largest);
 }
 
-/// The same to a relative residual of 1e-5 in at most 500 iterations.
+/// `lobpcg` to a relative residual of 1e-5 in at most 500 iterations.
 template <class Matrix, class Values, class Vectors>
 solver_status lobpcg(const Matrix& A, Values&& values, Vectors&& X, bool largest = true) {
   cusp::monitor<detail::value_t<Vectors>> monitor(array1d<detail::value_t<Vectors>, host_memory>{});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/eigen/arnoldi.h>
+#include <cusp/eigen/detail/power_method.h>
 #include <cusp/precond/diagonal.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -15,7 +16,7 @@ struct modulus_term {
   }
 };
 
-// That of M A.
+// The spectral radius of M A, from Arnoldi's process.
 template <class Policy, class Matrix, class Preconditioner>
 double scaled_ritz_radius(const any_policy<Policy>& exec, const Matrix& A, const Preconditioner& M,
                           std::size_t steps) {
@@ -37,8 +38,7 @@ double disks_spectral_radius(const any_policy<Policy>& exec, const Matrix& A) {
   const char* const function = "cusp::eigen::disks_spectral_radius";
   const auto context = context_for<Matrix>(function, exec);
   const auto sums = make_scratch<double>(context, A.num_rows);
-  fold_matrix(function, context, A, repeating_iterator<int>(1), modulus_term{},
-              store_row{sums.data()});
+  spmv(function, context, A, repeating_iterator<int>(1), modulus_term{}, store_row{sums.data()});
   return sum_elements(context, largest_step{}, reads(positions(sums.size())), reads(sums)).modulus;
 }
 
@@ -51,13 +51,12 @@ double estimate_spectral_radius(const any_policy<Policy>& exec, const Matrix& A,
   detail::require_safe_indices(function, detail::context_for<Matrix>(function, exec), A);
   auto x = none.make_vector(), y = none.make_vector();
   none.randomise(y, 0);
-  auto norm = blas::nrm2(exec, y);
-  for (std::size_t step = 0; step < detail::larger<std::size_t>(k, 1) && norm > 0; ++step) {
-    blas::axpby(exec, y, y, x, 1 / norm, 0);
-    cusp::multiply(exec, A, x, y);
-    norm = blas::nrm2(exec, y);
-  }
-  return norm;
+  const auto norm = [&](const auto& vector) { return blas::nrm2(exec, vector); };
+  const auto multiply = [&](auto& from, auto& to) {
+    if (const auto size = norm(from); size > 0) blas::scal(exec, from, 1 / size);
+    cusp::multiply(exec, A, from, to);
+  };
+  return detail::power_method(x, y, detail::larger<std::size_t>(k, 1), multiply, norm);
 }
 
 /// An estimate from `k` steps of arnoldi, which is closer than the power method's. For a symmetric
@@ -70,7 +69,7 @@ double ritz_spectral_radius(const any_policy<Policy>& exec, const Matrix& A, std
   return detail::small_spectral_radius(H);
 }
 
-/// The same for D^-1 A, where D is A's diagonal, from 8 steps.
+/// Estimates the spectral radius of D^-1 A, where D is A's diagonal, from 8 steps of arnoldi.
 /// \throws invalid_input_exception naming the first row whose diagonal is zero or missing.
 template <class Policy, class Matrix>
 double estimate_rho_Dinv_A(const any_policy<Policy>& exec, const Matrix& A) {

@@ -82,7 +82,8 @@ struct write_elastic_row {
   CUSP_HOST_DEVICE void operator()(std::size_t row) const {
     I k = offsets[row];
     block.for_each_entry(row, [&](std::int64_t column, double value) {
-      columns[k] = static_cast<I>(column), values[k++] = static_cast<real_t<V>>(value);
+      columns[k] = static_cast<I>(column);
+      values[k++] = static_cast<real_t<V>>(value);
     });
   }
 };

@@ -19,7 +19,10 @@ void random(Matrix& A, std::size_t rows, std::size_t columns, std::size_t sample
   detail::require_index_range<typename Matrix::index_type>(function, rows, columns, samples);
   std::srand(static_cast<unsigned>(rows ^ columns ^ samples));
   std::vector<std::pair<std::size_t, std::size_t>> places(samples);
-  for (auto& [row, column] : places) row = std::rand() % rows, column = std::rand() % columns;
+  for (auto& [row, column] : places) {
+    row = std::rand() % rows;
+    column = std::rand() % columns;
+  }
   std::sort(places.begin(), places.end());
   places.erase(std::unique(places.begin(), places.end()), places.end());
   detail::matrix_from_entries(A, rows, columns, places.size(), [&](auto visit) {

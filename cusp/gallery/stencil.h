@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
+#include <cusp/detail/backend/scan.h>
 #include <cusp/row_share.h>
-#include <cusp/system/scan.h>
 
 #include <thrust/tuple.h>
 
@@ -26,7 +26,7 @@ struct stencil_rows {
   const stencil_point<V, Dimensions>* points;
   std::size_t point_count, first_row, rows;
   std::int64_t extent[Dimensions];
-  I* offsets;  // Null for DIA.
+  I* offsets;  // The row offsets, or null for DIA.
   I* columns;  // Null while the rows are being counted.
   V* values;
 
@@ -35,7 +35,10 @@ struct stencil_rows {
   CUSP_HOST_DEVICE void for_each_point(std::size_t row, Visit visit) const {
     std::int64_t at[Dimensions];
     auto rest = static_cast<std::int64_t>(first_row + row);
-    for (std::size_t d = 0; d < Dimensions; ++d) at[d] = rest % extent[d], rest /= extent[d];
+    for (std::size_t d = 0; d < Dimensions; ++d) {
+      at[d] = rest % extent[d];
+      rest /= extent[d];
+    }
     for (std::size_t p = 0; p < point_count; ++p) {
       bool is_inside = true;
       for (std::size_t d = 0; d < Dimensions; ++d) {
@@ -87,9 +90,9 @@ void build_stencil_rows(const char* function, Matrix& A, std::uint64_t rows, row
   });
 
   const auto context = context_beside<Matrix>(default_policy<Matrix>{});
-  const auto nearby_points = make_scratch<point>(context, points.size());
-  context.transfer(nearby_points.data(), points.data(), points.size() * sizeof(point));
-  stencil_rows<I, V, Dimensions> fill{nearby_points.data(),
+  const auto staged_points = make_scratch<point>(context, points.size());
+  context.transfer(staged_points.data(), points.data(), points.size() * sizeof(point));
+  stencil_rows<I, V, Dimensions> fill{staged_points.data(),
                                       points.size(),
                                       wanted.first,
                                       wanted.count,
@@ -143,7 +146,11 @@ void build_box_stencil(const char* function, Matrix& A, int centre, int neighbou
   for (int code = 0; code < (Dimensions == 2 ? 9 : 27); ++code) {
     stencil_point<V, Dimensions> p{};
     int axes = 0, rest = code;
-    for (std::int64_t& step : p.step) step = rest % 3 - 1, rest /= 3, axes += step != 0 ? 1 : 0;
+    for (std::int64_t& step : p.step) {
+      step = rest % 3 - 1;
+      rest /= 3;
+      axes += step != 0 ? 1 : 0;
+    }
     p.weight = static_cast<V>(static_cast<real_t<V>>(axes == 0 ? centre : neighbour));
     if (axes <= most_axes) points.push_back(p);
   }

@@ -55,7 +55,7 @@ void breadth_first_search(const any_policy<Policy>& exec, const Matrix& G, std::
   }
 }
 
-/// The same, where the operands are.
+/// `breadth_first_search` with no policy: it runs where the operands are.
 template <class Matrix, class Labels, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void breadth_first_search(const Matrix& G, std::size_t source, Labels&& labels,
                           bool mark_levels = true) {

@@ -25,7 +25,7 @@ std::size_t connected_components(const any_policy<Policy>& exec, const Matrix& G
   }
 }
 
-/// The same, where the operands are.
+/// `connected_components` with no policy: it runs where the operands are.
 template <class Matrix, class Labels, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 std::size_t connected_components(const Matrix& G, Labels&& labels) {
   return graph::connected_components(detail::default_policy<Matrix, Labels>{}, G, labels);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cusp/array2d.h>
-#include <cusp/system/hooks.h>
-#include <cusp/system/radix_sort.h>
+#include <cusp/detail/backend/hooks.h>
+#include <cusp/detail/backend/radix_sort.h>
 
 CUSP_DECLARE_HOOK(hilbert_curve)
 
@@ -28,7 +28,8 @@ struct hilbert_key {
         if ((x[a] & bit) != 0) {
           x[0] ^= bit - 1;
         } else {
-          x[0] ^= exchanged, x[a] ^= exchanged;
+          x[0] ^= exchanged;
+          x[a] ^= exchanged;
         }
       }
     }
@@ -99,7 +100,7 @@ void hilbert_curve(const any_policy<Policy>& exec, const Points& coordinates, st
   }
 }
 
-/// The same, where the operands are.
+/// `hilbert_curve` with no policy: it runs where the operands are.
 template <class Points, class Parts, std::enable_if_t<!detail::is_policy<Points>, int> = 0>
 void hilbert_curve(const Points& coordinates, std::size_t num_parts, Parts&& parts) {
   return graph::hilbert_curve(detail::default_policy<Points, Parts>{}, coordinates, num_parts,

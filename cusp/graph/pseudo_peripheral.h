@@ -2,7 +2,7 @@
 /// A vertex at the far end of a graph.
 #pragma once
 
-#include <cusp/blas/steps.h>
+#include <cusp/blas/detail/steps.h>
 #include <cusp/graph/detail/periphery.h>
 
 CUSP_DECLARE_HOOK(pseudo_peripheral_vertex)
@@ -32,7 +32,7 @@ typename Matrix::index_type pseudo_peripheral_vertex(const any_policy<Policy>& e
   }
 }
 
-/// The same, where the operands are.
+/// `pseudo_peripheral_vertex` with no policy: it runs where the operands are.
 template <class Matrix, class Levels, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 typename Matrix::index_type pseudo_peripheral_vertex(const Matrix& G, Levels&& levels) {
   return graph::pseudo_peripheral_vertex(detail::default_policy<Matrix, Levels>{}, G, levels);

@@ -143,7 +143,7 @@ void symmetric_rcm(const any_policy<Policy>& exec, const Matrix& G, Permutation&
   }
 }
 
-/// The same, where the operands are.
+/// `symmetric_rcm` with no policy: it runs where the operands are.
 template <class Matrix, class Permutation, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void symmetric_rcm(const Matrix& G, Permutation&& P) {
   return graph::symmetric_rcm(detail::default_policy<Matrix, Permutation>{}, G, P);

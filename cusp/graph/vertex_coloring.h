@@ -2,7 +2,7 @@
 /// Vertex colouring.
 #pragma once
 
-#include <cusp/conversion/row_statistics.h>
+#include <cusp/detail/convert/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
 
 #include <cuda/std/bit>
@@ -81,7 +81,7 @@ std::size_t vertex_coloring(const any_policy<Policy>& exec, const Matrix& G, Col
   }
 }
 
-/// The same, where the operands are.
+/// `vertex_coloring` with no policy: it runs where the operands are.
 template <class Matrix, class Colors, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 std::size_t vertex_coloring(const Matrix& G, Colors&& colors) {
   return graph::vertex_coloring(detail::default_policy<Matrix, Colors>{}, G, colors);

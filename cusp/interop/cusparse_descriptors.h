@@ -72,7 +72,7 @@ class descriptor {
  public:
   explicit descriptor(Handle handle) : handle_(handle) {}  ///< Takes over a descriptor.
   Handle get() const { return handle_.get(); }             ///< The descriptor.
-  operator Handle() const { return get(); }                ///< The same.
+  operator Handle() const { return get(); }                ///< Converts to the descriptor.
 
  private:
   struct destroy {
@@ -103,7 +103,7 @@ auto make_descriptor(Matrix&& A) {
     static_assert(has_format<Matrix, csr_format> || has_format<Matrix, coo_format>,
                   "convert the matrix to CSR or COO");
     auto arrays = kernel_arrays(function, A);
-    arrays.capacity = static_cast<decltype(arrays.capacity)>(A.num_entries);
+    arrays.nnz = static_cast<decltype(arrays.nnz)>(A.num_entries);
     return own(describe(arrays, A.num_cols, has_format<Matrix, csr_format>));
   }
 }

@@ -31,13 +31,12 @@ void times_vector(const cuda_context& context, const Matrix& A, const X& given, 
   // cuSPARSE 12 needs y to begin at a multiple of 16 bytes, which a view need not.
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(raw_cbegin(y)) % 16 == 0;
   const auto aligned = make_scratch<V>(context, is_aligned ? 0 : y.size());
-  with_checked_vectors(multiply_name, context, A, given, y, [&](const auto& x) {
-    with_buffer(context, cusparseSpMV_bufferSize, cusparseSpMV, as_is, &one,
-                describe(used_arrays(multiply_name, A), A.num_cols).get(),
-                describe(raw_cbegin(x), x.size()).get(), &zero,
-                describe(is_aligned ? raw_cbegin(y) : raw_cbegin(aligned), y.size()).get(),
-                data_type<V>(), CUSPARSE_SPMV_ALG_DEFAULT);
-  });
+  const spmv_input x(multiply_name, context, A, given, y);
+  with_buffer(context, cusparseSpMV_bufferSize, cusparseSpMV, as_is, &one,
+              describe(used_arrays(multiply_name, A), A.num_cols).get(),
+              describe(raw_cbegin(x), x.size()).get(), &zero,
+              describe(is_aligned ? raw_cbegin(y) : raw_cbegin(aligned), y.size()).get(),
+              data_type<V>(), CUSPARSE_SPMV_ALG_DEFAULT);
   copy_elements(context, aligned, y);
 }
 
@@ -61,7 +60,7 @@ bool times_sparse(const cuda_context& context, const raw_rows<I, V>& A, const ra
                   std::size_t num_cols, Target& target, cusparseSpGEMMAlg_t algorithm) {
   const V one = 1, zero = 0;
   const auto offsets = make_scratch<I>(context, A.num_rows + std::size_t{1});
-  clear_bytes(context, offsets);  // cuSPARSE scans them before it has written the last.
+  clear_bytes(context, offsets);  // cuSPARSE scans the offsets before it has written the last.
   const auto a = describe(A, B.num_rows), b = describe(B, num_cols);
   const auto c =
       describe(raw_rows<I, V>{offsets.data(), nullptr, nullptr, A.num_rows, 0}, num_cols);
@@ -127,7 +126,7 @@ CUSP_NAMESPACE_BEGIN_IN(cusparse)
 struct par_t : thrust::cuda::execution_policy<par_t> {
   cudaStream_t stream = nullptr;  ///< Null for the default stream.
 
-  /// The same policy on another stream.
+  /// This policy, on the stream `other`.
   par_t on(cudaStream_t other) const {
     par_t exec;
     exec.stream = other;
@@ -160,10 +159,10 @@ void multiply(par_t& exec, const Left& A, const Right& B, Product& C) {
                 "cuSPARSE's operands must have one value type");
   const auto context = context_for<Left, Right, Product>(multiply_name, exec);
   if constexpr (has_format<Right, array1d_format>) {
-    if (is_refused(A)) return multiply_in(context, A, B, C);
+    if (is_refused(A)) return multiply_vector(context, A, B, C);
     through_cusparse::times_vector(context, trusted_csr(multiply_name, context, A), B, C);
   } else if (is_refused(A) || is_refused(B)) {
-    multiply_in(context, A, B, C);
+    multiply_matrices(context, A, B, C);
   } else if constexpr (has_format<Right, array2d_format>) {
     through_cusparse::times_dense(context, trusted_csr(multiply_name, context, A), B, C);
   } else {

@@ -38,8 +38,10 @@ void read_binary(Matrix& A, std::istream& in, const std::string& name) {
   };
   host_coo<Matrix> entries;
   read_array(entries.row_indices);
-  entries.column_indices.reserve(shape[2]), read_array(entries.column_indices);
-  entries.values.reserve(shape[2]), read_array(entries.values);
+  entries.column_indices.reserve(shape[2]);
+  read_array(entries.column_indices);
+  entries.values.reserve(shape[2]);
+  read_array(entries.values);
   if (in.rdbuf()->sgetc() != std::char_traits<char>::eof()) refuse("the file is too long");
   set_shape(entries, shape[0], shape[1], shape[2]);
   require_indices_below<io_exception>(name.c_str(), cpu_context{}, "row_indices",

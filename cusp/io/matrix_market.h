@@ -57,7 +57,10 @@ void read_mm_vector(Array& x, text_source& source, const mm_header& header) {
   const bool is_row = header.columns != 1;
   with_wanted_rows(x, header.rows * header.columns, [&](auto& target, auto wanted) {
     auto listed = wanted;
-    if (is_row) listed.first = 0, listed.count = header.rows;
+    if (is_row) {
+      listed.first = 0;
+      listed.count = header.rows;
+    }
     auto elements = read_mm_dense<value_t<Array>>(source, header, listed);
     if (elements.size() != wanted.count)
       elements = decltype(elements)(elements.subarray(wanted.first, wanted.count));

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cusp/convert.h>
+#include <cusp/detail/backend/worklist.h>
 #include <cusp/io/detail/files.h>
 #include <cusp/io/detail/text_sink.h>
-#include <cusp/system/worklist.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +32,7 @@ struct count_in_bins {
       return static_cast<std::size_t>(element(A.rows, k)) / side * columns +
              static_cast<std::size_t>(element(A.columns, k)) / side;
     };
-    const std::size_t last = smaller<std::size_t>(A.capacity, (r + 1) * run);
+    const std::size_t last = smaller<std::size_t>(A.nnz, (r + 1) * run);
     for (std::size_t k = r * run, first = k; k < last; first = k) {
       const std::size_t bin = bin_of(k);
       while (k < last && bin_of(k) == bin) ++k;
@@ -51,8 +51,7 @@ spy_bins count_entries(const Matrix& A) {
       larger<std::size_t>(1, divide_up(larger(A.num_rows, A.num_cols), most_bins));
   spy_bins bins{side, divide_up(A.num_rows, side), divide_up(A.num_cols, side), {}};
   bins.counts.resize(bins.rows * bins.columns);
-  const auto counts = make_scratch<std::uint64_t>(context, bins.counts.size());
-  fill_elements(context, counts, 0);
+  const auto counts = filled<std::uint64_t>(context, bins.counts.size(), 0);
   using count = count_in_bins<decltype(kernel_arrays(function, entries))>;
   for_each_index(context, divide_up(entries.num_entries, count::run),
                  count{kernel_arrays(function, entries), side, bins.columns, counts.data()});

@@ -2,7 +2,7 @@
 /// Several ranges as one.
 #pragma once
 
-#include <cusp/system/range.h>
+#include <cusp/detail/backend/range.h>
 
 #include <thrust/iterator/iterator_adaptor.h>
 #include <thrust/tuple.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/complex.h>
-#include <cusp/system/bits.h>
+#include <cusp/detail/backend/bits.h>
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>

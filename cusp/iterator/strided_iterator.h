@@ -2,8 +2,8 @@
 /// Every n-th element of a range.
 #pragma once
 
+#include <cusp/detail/backend/range.h>
 #include <cusp/detail/fail.h>
-#include <cusp/system/range.h>
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>

@@ -2,7 +2,7 @@
 /// The biconjugate gradient method.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 CUSP_DECLARE_HOOK(bicg)
 
@@ -48,11 +48,11 @@ template <class Policy, class Matrix, class Adjoint, class X, class B, class Mon
           class Preconditioner, class PreconditionerAdjoint>
 void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M, const PreconditionerAdjoint& Mt) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner, Adjoint,
-                         PreconditionerAdjoint>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner, Adjoint,
+                             PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::bicg";
   Run run(function, exec, A, x, b, monitor, M);
-  require_adjoints(function, run.context(), A, At, Mt);
+  require_adjoints(function, run.context, A, At, Mt);
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
   auto dual_r = run.make_vector(), dual_p = run.make_vector(), dual_q = run.make_vector();
   while (run.attempt(b, r, p)) {
@@ -91,7 +91,7 @@ void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&
   }
 }
 
-/// The same with no preconditioner.
+/// `bicg` with no preconditioner.
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor>
 void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,
           Monitor& monitor) {
@@ -99,7 +99,7 @@ void bicg(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&
   krylov::bicg(exec, A, At, x, b, monitor, identity, identity);
 }
 
-/// The same where the operands are.
+/// `bicg` with no policy: it runs where the operands are.
 template <class Matrix, class Adjoint, class X, class B, class Monitor, class Preconditioner,
           class PreconditionerAdjoint>
 void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor,
@@ -107,7 +107,7 @@ void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monito
   krylov::bicg(detail::default_policy<Matrix, X, B>{}, A, At, x, b, monitor, M, Mt);
 }
 
-/// The same where the operands are, with no preconditioner.
+/// `bicg` with no policy and no preconditioner: it runs where the operands are.
 template <class Matrix, class Adjoint, class X, class B, class Monitor,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void bicg(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor) {

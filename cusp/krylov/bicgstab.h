@@ -2,7 +2,7 @@
 /// The stabilised biconjugate gradient method.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 CUSP_DECLARE_HOOK(bicgstab)
 
@@ -112,7 +112,7 @@ struct iteration {
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
   Run run("cusp::krylov::bicgstab", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), shadow = run.make_vector(), p = run.make_vector(),
        v = run.make_vector(), t = run.make_vector();
@@ -120,7 +120,7 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
   while (run.attempt(b, r, p)) {
     run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
     run.template repeat<iteration>(r, x, r, shadow, p, *mp, v, *mr, t);
-    const auto& last = run.last_seen();
+    const auto& last = run.last_state();
     if (last.stopped_halfway) blas::axpy(exec, *mp, x, last.scalars.alpha);
   }
   run.conclude(b, r, p);
@@ -135,32 +135,21 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// After a breakdown it restarts from the x that it has reached, so the status is `breakdown` only
 /// if the first step fails or the restarts gain nothing. The parameters are those of cg.
 /// \snippet tour_of_solvers.cpp bicgstab
-template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>>
 void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
-              Preconditioner&& M) {
+              Preconditioner&& M = {}) {
   CUSP_UNLESS_REPLACED(bicgstab, exec, A, x, b, monitor, M) {
     detail::bicgstab_steps::solve(detail::derived(exec), A, x, b, monitor, M);
   }
 }
 
-/// Solves A x = b under a policy, with no preconditioner.
-template <class Policy, class Matrix, class X, class B, class Monitor>
-void bicgstab(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
-              Monitor& monitor) {
-  krylov::bicgstab(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
-}
-
 /// Solves A x = b where the operands are.
-template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+template <class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-void bicgstab(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+void bicgstab(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M = {}) {
   krylov::bicgstab(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
-}
-
-/// Solves A x = b with no preconditioner.
-template <class Matrix, class X, class B, class Monitor>
-void bicgstab(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::bicgstab(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
 }
 
 /// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.

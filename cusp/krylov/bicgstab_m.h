@@ -35,12 +35,12 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
     run.template apply<first_direction>(reads(r), writes(shadow), writes(p));
     while (run.next(r)) {
       iteration::apply(run, systems.seed, r, shadow, p, *mp, v, *mr, t);
-      const auto& last = run.state();
+      const auto& last = run.fetch_state();
       const auto& s = last.scalars;
       if (!run.completed_iteration() && !last.stopped_halfway) continue;
       systems.advance(s.alpha, s.beta, [&](shift<V>& own, auto own_p, auto own_x) {
         if (last.stopped_halfway)
-          return for_each_element(run.context(), axpy_step<V>{own.alpha}, reads(own_p),
+          return for_each_element(run.context, axpy_step<V>{own.alpha}, reads(own_p),
                                   updates(own_x));
         own.damping /= V(1) + own.sigma * s.omega;
         const V weight = s.omega * own.damping, per_alpha = weight / own.alpha;
@@ -51,7 +51,7 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
                                   own.damping * own.zeta,
                                   per_alpha * (own.old_zeta - own.zeta),
                                   per_alpha * own.old_zeta * s.alpha};
-        for_each_element(run.context(), step, reads(r), reads(t), reads(v), updates(own_p),
+        for_each_element(run.context, step, reads(r), reads(t), reads(v), updates(own_p),
                          updates(own_x));
       });
     }
@@ -73,7 +73,7 @@ void bicgstab_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B&
   }
 }
 
-/// The same to a relative 1e-5 in at most 500 iterations, without saying whether it got there.
+/// `bicgstab_m` to a relative 1e-5 in at most 500 iterations, without saying whether it got there.
 template <class Policy, class Matrix, class X, class B, class Shifts>
 void bicgstab_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
                 const Shifts& sigma) {
@@ -88,7 +88,7 @@ void bicgstab_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma, Monitor
   krylov::bicgstab_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma, monitor);
 }
 
-/// The same with the default monitor.
+/// `bicgstab_m` with the default monitor.
 template <class Matrix, class X, class B, class Shifts>
 void bicgstab_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma) {
   krylov::bicgstab_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma);

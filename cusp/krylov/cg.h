@@ -19,7 +19,8 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// \param b The right-hand side.
 /// \param monitor It sees b - A x, without M, before every iteration. monitor::status() says how
 ///          the solve ended; failing to converge throws nothing.
-/// \param M A matrix or operator that applies an approximate *inverse* of A.
+/// \param M A matrix or operator that applies an approximate *inverse* of A. By default there
+///          is none.
 /// \throws invalid_input_exception if the shapes do not match, or x and b share memory.
 ///
 /// With the library's own types, the GPU runs many iterations without waiting for the host, and the
@@ -29,9 +30,10 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// column. With the library's own types the columns advance together and share each pass over the
 /// matrix.
 /// \snippet tour_of_solvers.cpp cg
-template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>>
 void cg(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
-        Preconditioner&& M) {
+        Preconditioner&& M = {}) {
   CUSP_UNLESS_REPLACED(cg, exec, A, x, b, monitor, M) {
     if constexpr (detail::has_format<X, array2d_format>) {
       detail::cg_steps::solve_block(detail::derived(exec), A, x, b, monitor, M);
@@ -41,23 +43,12 @@ void cg(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Moni
   }
 }
 
-/// Solves A x = b under a policy, with no preconditioner.
-template <class Policy, class Matrix, class X, class B, class Monitor>
-void cg(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::cg(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
-}
-
 /// Solves A x = b where the operands are.
-template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+template <class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-void cg(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+void cg(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M = {}) {
   krylov::cg(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
-}
-
-/// Solves A x = b with no preconditioner.
-template <class Matrix, class X, class B, class Monitor>
-void cg(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::cg(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
 }
 
 /// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.

@@ -34,10 +34,10 @@ void solve_shifted(Policy& exec, const Matrix& A, X& x, const B& b, const Shifts
       run.template apply<update_residual>(reads(q), updates(r));
       run.template apply<choose_beta>(reads(r), reads(r));
       run.template apply<advance>(reads(r), updates(p), updates(systems.seed));
-      const auto s = run.state().scalars;
+      const auto s = run.fetch_state().scalars;
       if (!run.completed_iteration()) continue;
       systems.advance(s.alpha, s.beta, [&](const shift<V>& own, auto own_p, auto own_x) {
-        for_each_element(run.context(), follow_step<V>{own.alpha, own.beta, own.zeta}, reads(r),
+        for_each_element(run.context, follow_step<V>{own.alpha, own.beta, own.zeta}, reads(r),
                          updates(own_p), updates(own_x));
       });
     }
@@ -64,7 +64,7 @@ void cg_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, co
   }
 }
 
-/// The same to a relative 1e-5 in at most 500 iterations, without saying whether it got there.
+/// `cg_m` to a relative 1e-5 in at most 500 iterations, without saying whether it got there.
 template <class Policy, class Matrix, class X, class B, class Shifts>
 void cg_m(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, const Shifts& sigma) {
   cusp::monitor<detail::value_t<X>> monitor(exec, b);
@@ -78,7 +78,7 @@ void cg_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma, Monitor& moni
   krylov::cg_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma, monitor);
 }
 
-/// The same with the default monitor.
+/// `cg_m` with the default monitor.
 template <class Matrix, class X, class B, class Shifts>
 void cg_m(const Matrix& A, X&& x, const B& b, const Shifts& sigma) {
   krylov::cg_m(detail::default_policy<Matrix, X, B>{}, A, x, b, sigma);

@@ -2,7 +2,7 @@
 /// The conjugate residual method.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 CUSP_DECLARE_HOOK(cr)
 
@@ -61,7 +61,7 @@ struct iteration {
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
   Run run("cusp::krylov::cr", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), az = run.make_vector(), p = run.make_vector(), ap = run.make_vector();
   typename Run::preconditioned_vector z(run, r), map(run, ap);
@@ -80,31 +80,21 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// Solves A x = b by conjugate residuals, for a Hermitian A and a Hermitian positive definite M. It
 /// may break down if A is indefinite; minres does not. The parameters are those of cg.
 /// \snippet tour_of_solvers.cpp cr
-template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>>
 void cr(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
-        Preconditioner&& M) {
+        Preconditioner&& M = {}) {
   CUSP_UNLESS_REPLACED(cr, exec, A, x, b, monitor, M) {
     detail::cr_steps::solve(detail::derived(exec), A, x, b, monitor, M);
   }
 }
 
-/// Solves A x = b under a policy, with no preconditioner.
-template <class Policy, class Matrix, class X, class B, class Monitor>
-void cr(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::cr(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
-}
-
 /// Solves A x = b where the operands are.
-template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+template <class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-void cr(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+void cr(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M = {}) {
   krylov::cr(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
-}
-
-/// Solves A x = b with no preconditioner.
-template <class Matrix, class X, class B, class Monitor>
-void cr(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::cr(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
 }
 
 /// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.

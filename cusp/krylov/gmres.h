@@ -15,35 +15,23 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// iteration, and the true one after each cycle. The other parameters are those of cg.
 /// \throws invalid_input_exception if `restart` is 0.
 /// \snippet tour_of_solvers.cpp gmres
-template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>>
 void gmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
-           Monitor& monitor, Preconditioner&& M) {
+           Monitor& monitor, Preconditioner&& M = {}) {
   CUSP_UNLESS_REPLACED(gmres, exec, A, x, b, restart, monitor, M) {
     detail::solve_in_cycles<false>("cusp::krylov::gmres", detail::derived(exec), A, x, b, restart,
                                    monitor, M);
   }
 }
 
-/// Solves A x = b under a policy, with no preconditioner.
-template <class Policy, class Matrix, class X, class B, class Monitor>
-void gmres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, std::size_t restart,
-           Monitor& monitor) {
-  krylov::gmres(exec, A, x, b, restart, monitor,
-                identity_operator<detail::value_t<X>, any_memory>());
-}
-
 /// Solves A x = b where the operands are.
-template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+template <class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void gmres(const Matrix& A, X&& x, const B& b, std::size_t restart, Monitor& monitor,
-           Preconditioner&& M) {
+           Preconditioner&& M = {}) {
   krylov::gmres(detail::default_policy<Matrix, X, B>{}, A, x, b, restart, monitor, M);
-}
-
-/// Solves A x = b with no preconditioner.
-template <class Matrix, class X, class B, class Monitor>
-void gmres(const Matrix& A, X&& x, const B& b, std::size_t restart, Monitor& monitor) {
-  krylov::gmres(detail::default_policy<Matrix, X, B>{}, A, x, b, restart, monitor);
 }
 
 /// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.

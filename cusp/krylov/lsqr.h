@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 #include <cusp/transpose.h>
 
 CUSP_DECLARE_HOOK(lsqr)
@@ -34,7 +34,8 @@ struct next_v {
     auto& s = control.scalars;
     if (control.stops_for_scale(square)) return;
     s.alpha = ::cuda::std::sqrt(square);
-    s.theta = s.s * s.alpha, s.rho_bar = control.iteration == 0 ? s.alpha : -s.c * s.alpha;
+    s.theta = s.s * s.alpha;
+    s.rho_bar = control.iteration == 0 ? s.alpha : -s.c * s.alpha;
     s.largest = larger(s.largest, ::cuda::std::hypot(s.alpha, s.beta));
     // The norm of the normal equations' residual is |rho_bar| times that of r.
     if (!is_finite(s.alpha)) return control.stop(solver_status::not_finite);
@@ -72,8 +73,10 @@ struct next_u {
     if (!is_finite(s.beta)) return control.stop(solver_status::not_finite);
     if (control.iteration == 0) s.phi_bar = control.state.first_norm;
     s.rho = ::cuda::std::hypot(s.rho_bar, s.beta);
-    s.c = s.rho_bar / s.rho, s.s = s.beta / s.rho;
-    s.phi = s.c * s.phi_bar, s.phi_bar *= s.s;
+    s.c = s.rho_bar / s.rho;
+    s.s = s.beta / s.rho;
+    s.phi = s.c * s.phi_bar;
+    s.phi_bar *= s.s;
   }
 };
 
@@ -99,11 +102,11 @@ template <class Policy, class Matrix, class Adjoint, class X, class B, class Mon
           class Preconditioner, class PreconditionerAdjoint>
 void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M, const PreconditionerAdjoint& Mt) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner, Adjoint,
-                         PreconditionerAdjoint>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner, Adjoint,
+                             PreconditionerAdjoint>;
   const char* const function = "cusp::krylov::lsqr";
   Run run(function, exec, A, x, b, monitor, M, {false});
-  require_adjoints(function, run.context(), A, At, Mt);
+  require_adjoints(function, run.context, A, At, Mt);
   using Real = real_t<typename Run::value_type>;
   auto r = run.make_vector(), u = run.make_vector(), av = run.make_vector();
   auto v = run.make_vector(x.size()), w = run.make_vector(x.size()), q = run.make_vector(x.size());
@@ -119,7 +122,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
     run.apply_gain(q);
   };
   Real tolerance = std::numeric_limits<Real>::epsilon();
-  if constexpr (Run::reports)
+  if constexpr (is_derived_monitor<Monitor>)
     tolerance = larger<Real>(tolerance, as_monitor(&monitor)->relative_tolerance());
   run.first_scalars.tolerance = tolerance;
   const auto measure = [&] {
@@ -131,7 +134,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
     if (x.size() == 0)
       return run.conclude(run.true_residual(b, r, q), solver_status::least_squares);
     run.clear(v, w);
-    blas::axpby(exec, r, r, u, 1 / run.last_seen().first_norm, Real{});
+    blas::axpby(exec, r, r, u, 1 / run.last_state().first_norm, Real{});
     while (run.next(r)) {
       apply_adjoint(u);
       run.template apply<next_v>(reads(q), updates(v));
@@ -145,7 +148,7 @@ void solve(Policy& exec, const Matrix& A, const Adjoint& At, X& x, const B& b, M
     }
   }
   if (!has_iterated) return run.conclude(b, r, q);
-  const auto last = run.last_seen();
+  const auto last = run.last_state();
   const Real norm = run.true_residual(b, r, q);
   if (last.failure != solver_status::least_squares || norm == 0)
     return run.conclude(norm, last.failure);
@@ -176,7 +179,7 @@ void lsqr(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&
   }
 }
 
-/// The same with no preconditioner.
+/// `lsqr` with no preconditioner.
 template <class Policy, class Matrix, class Adjoint, class X, class B, class Monitor>
 void lsqr(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&& x, const B& b,
           Monitor& monitor) {
@@ -184,7 +187,7 @@ void lsqr(const any_policy<Policy>& exec, const Matrix& A, const Adjoint& At, X&
   krylov::lsqr(exec, A, At, x, b, monitor, identity, identity);
 }
 
-/// The same where the operands are.
+/// `lsqr` with no policy: it runs where the operands are.
 template <class Matrix, class Adjoint, class X, class B, class Monitor, class Preconditioner,
           class PreconditionerAdjoint>
 void lsqr(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor,
@@ -192,14 +195,14 @@ void lsqr(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monito
   krylov::lsqr(detail::default_policy<Matrix, X, B>{}, A, At, x, b, monitor, M, Mt);
 }
 
-/// The same where the operands are, with no preconditioner.
+/// `lsqr` with no policy and no preconditioner: it runs where the operands are.
 template <class Matrix, class Adjoint, class X, class B, class Monitor,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void lsqr(const Matrix& A, const Adjoint& At, X&& x, const B& b, Monitor& monitor) {
   krylov::lsqr(detail::default_policy<Matrix, X, B>{}, A, At, x, b, monitor);
 }
 
-/// The same for a sparse matrix, whose adjoint it makes.
+/// lsqr for a sparse matrix, whose adjoint it makes.
 template <class Policy, class Matrix, class X, class B, class Monitor>
 void lsqr(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor) {
   csr_matrix<typename Matrix::index_type, detail::value_t<Matrix>,
@@ -209,7 +212,7 @@ void lsqr(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Mo
   krylov::lsqr(exec, A, At, x, b, monitor);
 }
 
-/// The same where the operands are.
+/// `lsqr` with no policy: it runs where the operands are.
 template <class Matrix, class X, class B, class Monitor>
 void lsqr(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
   krylov::lsqr(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);

@@ -2,7 +2,7 @@
 /// The minimum residual method.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 CUSP_DECLARE_HOOK(minres)
 
@@ -112,9 +112,12 @@ struct rotate {
     s.gamma = ::cuda::std::hypot(s.gamma_bar, s.beta);
     if (!(s.gamma > 0) || !is_finite(s.beta)) return control.stop(solver_status::breakdown);
     s.normaliser = s.beta == 0 ? 0 : 1 / s.beta;
-    s.epsilon = s.s * s.beta, s.delta_bar = -s.c * s.beta;
-    s.c = s.gamma_bar / s.gamma, s.s = s.beta / s.gamma;
-    s.phi = s.c * s.phi_bar, s.phi_bar *= s.s;
+    s.epsilon = s.s * s.beta;
+    s.delta_bar = -s.c * s.beta;
+    s.c = s.gamma_bar / s.gamma;
+    s.s = s.beta / s.gamma;
+    s.phi = s.c * s.phi_bar;
+    s.phi_bar *= s.s;
   }
 };
 
@@ -151,7 +154,7 @@ struct iteration {
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
   Run run("cusp::krylov::minres", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), u = run.make_vector(), old_u = run.make_vector(),
        q = run.make_vector(), w = run.make_vector(), old_w = run.make_vector();
@@ -164,12 +167,12 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
     run.template apply<normalise>(updates(u));
     if (!Run::skips_preconditioner) run.template apply<normalise>(updates(*v));
     run.template repeat<iteration<!Run::skips_preconditioner>>(r, x, r, u, old_u, *v, q, w, old_w);
-    if (run.last_seen().failure != solver_status::least_squares) {
+    if (run.last_state().failure != solver_status::least_squares) {
       goes_on = run.attempt(b, r, q);
-    } else if (row_weights(exec, run, M).are_uneven()) {
+    } else if (row_weights(run).are_uneven()) {
       run.first_scalars.seeks_null_space = false;  // Beside a penalty, all rows look like zero.
       goes_on = run.restart(b, r, q);
-    } else if (run.last_seen().scalars.is_in_doubt) {
+    } else if (run.last_state().scalars.is_in_doubt) {
       if (run.first_scalars.doubts_left == 0) break;
       --run.first_scalars.doubts_left;
       goes_on = run.restart(b, r, q);
@@ -177,10 +180,10 @@ void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
       break;
     }
   }
-  if (run.last_seen().failure != solver_status::least_squares) return run.conclude(b, r, q);
-  const auto claimed = blas::nrm2(exec, r) * run.last_seen().unit;
+  if (run.last_state().failure != solver_status::least_squares) return run.conclude(b, r, q);
+  const auto claimed = blas::nrm2(exec, r) * run.last_state().unit;
   const auto norm = run.true_residual(b, r, q);
-  const bool is_least = !run.last_seen().scalars.is_in_doubt && norm <= 2 * claimed;
+  const bool is_least = !run.last_state().scalars.is_in_doubt && norm <= 2 * claimed;
   run.conclude(norm, is_least ? solver_status::least_squares : solver_status::precision_limit);
 }
 
@@ -195,31 +198,21 @@ CUSP_NAMESPACE_BEGIN_IN(krylov)
 /// solver_status::least_squares. The residual is then the least in the norm that M defines, and x
 /// may have any part in A's null space.
 /// \snippet tour_of_solvers.cpp minres
-template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
+template <class Policy, class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>>
 void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor,
-            Preconditioner&& M) {
+            Preconditioner&& M = {}) {
   CUSP_UNLESS_REPLACED(minres, exec, A, x, b, monitor, M) {
     detail::minres_steps::solve(detail::derived(exec), A, x, b, monitor, M);
   }
 }
 
-/// Solves A x = b under a policy, with no preconditioner.
-template <class Policy, class Matrix, class X, class B, class Monitor>
-void minres(const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::minres(exec, A, x, b, monitor, identity_operator<detail::value_t<X>, any_memory>());
-}
-
 /// Solves A x = b where the operands are.
-template <class Matrix, class X, class B, class Monitor, class Preconditioner,
+template <class Matrix, class X, class B, class Monitor,
+          class Preconditioner = detail::no_preconditioner<X>,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
-void minres(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M) {
+void minres(const Matrix& A, X&& x, const B& b, Monitor& monitor, Preconditioner&& M = {}) {
   krylov::minres(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor, M);
-}
-
-/// Solves A x = b with no preconditioner.
-template <class Matrix, class X, class B, class Monitor>
-void minres(const Matrix& A, X&& x, const B& b, Monitor& monitor) {
-  krylov::minres(detail::default_policy<Matrix, X, B>{}, A, x, b, monitor);
 }
 
 /// Solves A x = b to a relative 1e-5 in at most 500 iterations, without saying whether it did.

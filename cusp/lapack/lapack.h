@@ -7,7 +7,7 @@
 #pragma once
 
 #include <cusp/copy.h>
-#include <cusp/lapack/operands.h>
+#include <cusp/lapack/detail/operands.h>
 
 CUSP_DECLARE_HOOK(getrf)
 CUSP_DECLARE_HOOK(potrf)
@@ -42,7 +42,7 @@ void getrf(const any_policy<Policy>& exec, Matrix&& A, Pivots&& pivots) {
   }
 }
 
-/// The same, without a policy.
+/// `getrf` with no policy: it runs where the operands are.
 template <class Matrix, class Pivots, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void getrf(Matrix&& A, Pivots&& pivots) {
   lapack::getrf(host_memory{}, A, pivots);
@@ -60,7 +60,7 @@ void potrf(const any_policy<Policy>& exec, Matrix&& A, char uplo = 'U') {
   }
 }
 
-/// The same, without a policy.
+/// `potrf` with no policy: it runs where the operands are.
 template <class Matrix, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void potrf(Matrix&& A, char uplo = 'U') {
   lapack::potrf(host_memory{}, A, uplo);
@@ -81,7 +81,7 @@ void sytrf(const any_policy<Policy>& exec, Matrix&& A, Pivots&& pivots, char upl
   }
 }
 
-/// The same, without a policy.
+/// `sytrf` with no policy: it runs where the operands are.
 template <class Matrix, class Pivots, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void sytrf(Matrix&& A, Pivots&& pivots, char uplo = 'U') {
   lapack::sytrf(host_memory{}, A, pivots, uplo);
@@ -102,7 +102,7 @@ void getrs(const any_policy<Policy>& exec, const Matrix& A, const Pivots& pivots
   }
 }
 
-/// The same, without a policy.
+/// `getrs` with no policy: it runs where the operands are.
 template <class Matrix, class Pivots, class Right,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void getrs(const Matrix& A, const Pivots& pivots, Right&& B, char trans = 'N') {
@@ -122,7 +122,7 @@ void potrs(const any_policy<Policy>& exec, const Matrix& A, Right&& B, char uplo
   }
 }
 
-/// The same, without a policy.
+/// `potrs` with no policy: it runs where the operands are.
 template <class Matrix, class Right, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void potrs(const Matrix& A, Right&& B, char uplo = 'U') {
   lapack::potrs(host_memory{}, A, B, uplo);
@@ -143,7 +143,7 @@ void sytrs(const any_policy<Policy>& exec, const Matrix& A, const Pivots& pivots
   }
 }
 
-/// The same, without a policy.
+/// `sytrs` with no policy: it runs where the operands are.
 template <class Matrix, class Pivots, class Right,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void sytrs(const Matrix& A, const Pivots& pivots, Right&& B, char uplo = 'U') {
@@ -164,7 +164,7 @@ void trtrs(const any_policy<Policy>& exec, const Matrix& A, Right&& B, char uplo
   }
 }
 
-/// The same, without a policy.
+/// `trtrs` with no policy: it runs where the operands are.
 template <class Matrix, class Right, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void trtrs(const Matrix& A, Right&& B, char uplo = 'U', char trans = 'N', char diag = 'N') {
   lapack::trtrs(host_memory{}, A, B, uplo, trans, diag);
@@ -182,7 +182,7 @@ void trtri(const any_policy<Policy>& exec, Matrix&& A, char uplo = 'U', char dia
   }
 }
 
-/// The same, without a policy.
+/// `trtri` with no policy: it runs where the operands are.
 template <class Matrix, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void trtri(Matrix&& A, char uplo = 'U', char diag = 'N') {
   lapack::trtri(host_memory{}, A, uplo, diag);
@@ -203,7 +203,7 @@ void gesv(const any_policy<Policy>& exec, const Matrix& A, Right&& B, Pivots&& p
   }
 }
 
-/// The same, without a policy.
+/// `gesv` with no policy: it runs where the operands are.
 template <class Matrix, class Right, class Pivots,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void gesv(const Matrix& A, Right&& B, Pivots&& pivots) {
@@ -229,7 +229,7 @@ void syev(const any_policy<Policy>& exec, const Matrix& A, Values&& values, Vect
   }
 }
 
-/// The same, without a policy.
+/// `syev` with no policy: it runs where the operands are.
 template <class Matrix, class Values, class Vectors,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void syev(const Matrix& A, Values&& values, Vectors&& vectors, char uplo = 'U') {
@@ -260,7 +260,7 @@ void stev(const any_policy<Policy>& exec, const Diagonal& diagonal, const Beside
   }
 }
 
-/// The same, without a policy.
+/// `stev` with no policy: it runs where the operands are.
 template <class Diagonal, class Beside, class Values, class Vectors,
           std::enable_if_t<!detail::is_policy<Diagonal>, int> = 0>
 void stev(const Diagonal& diagonal, const Beside& beside, Values&& values, Vectors&& vectors,
@@ -276,7 +276,8 @@ void sygv(const any_policy<Policy>& exec, const Matrix& A, const Right& B, Value
     const char* const function = "cusp::lapack::sygv";
     using T = detail::value_t<Matrix>;
     const detail::lapack_matrix<T> a(function, A), b(function, B);
-    a.require_order(function, a.rows), b.require_order(function, a.rows);
+    a.require_order(function, a.rows);
+    b.require_order(function, a.rows);
     array1d<detail::real_t<T>, host_memory> found(A.num_rows);
     detail::check_lapack(function,
                          CUSP_LAPACK(sygv, hegv)(LAPACK_COL_MAJOR, 1, 'V', 'U', a.rows, a.native(),
@@ -287,7 +288,7 @@ void sygv(const any_policy<Policy>& exec, const Matrix& A, const Right& B, Value
   }
 }
 
-/// The same, without a policy.
+/// `sygv` with no policy: it runs where the operands are.
 template <class Matrix, class Right, class Values, class Vectors,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void sygv(const Matrix& A, const Right& B, Values&& values, Vectors&& vectors) {

@@ -54,14 +54,15 @@ CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 template <class IndexType, class ValueType, class MemorySpace>
 class smoothed_aggregation_options {
  public:
-  using MatrixType = csr_matrix<IndexType, ValueType, MemorySpace>;  ///< The steps' matrices.
-  using IndexArray = array1d<IndexType, MemorySpace>;                ///< Their indices.
-  using ValueArray = array1d<ValueType, MemorySpace>;                ///< Their vectors.
+  using MatrixType =
+      csr_matrix<IndexType, ValueType, MemorySpace>;   ///< The type of the steps' matrices.
+  using IndexArray = array1d<IndexType, MemorySpace>;  ///< The type of the steps' index arrays.
+  using ValueArray = array1d<ValueType, MemorySpace>;  ///< The type of the steps' vectors.
 
   ValueType theta;             ///< See symmetric_strength_of_connection.
   ValueType omega;             ///< See aggregation::smooth_prolongator.
-  std::size_t min_level_size;  ///< A level of at most so many rows is the last.
-  std::size_t max_levels;      ///< So is this one.
+  std::size_t min_level_size;  ///< A level of at most this many rows is the coarsest.
+  std::size_t max_levels;      ///< The hierarchy has at most this many levels.
 
   /// Sets the members.
   smoothed_aggregation_options(ValueType theta = 0, ValueType omega = ValueType(4) / ValueType(3),

@@ -1,5 +1,6 @@
-// What CUSP's matrix, product, gallery, file and solver headers bring with them, and programs rely
-// on. Each of those includes this file last. Define CUSP_MINIMAL_INCLUDES to go without.
+/// \file
+/// What CUSP's matrix, product, gallery, file and solver headers bring with them, and programs rely
+/// on. Each of those includes this file last. Define CUSP_MINIMAL_INCLUDES to go without.
 #pragma once
 
 #ifndef CUSP_MINIMAL_INCLUDES

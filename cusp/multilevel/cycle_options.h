@@ -15,15 +15,16 @@ enum class smoother_kind : std::uint8_t {
 
 /// How often a level visits the next one.
 enum class cycle_kind : std::uint8_t {
-  automatic,  ///< Once for the finest, and twice below it, where that costs little.
-  V,          ///< Once.
-  W           ///< Twice.
+  automatic,  ///< A V-cycle from the finest level, and a W-cycle below it where that costs little.
+  V,          ///< A V-cycle: one visit.
+  W           ///< A W-cycle: two visits.
 };
 
 /// How a multilevel hierarchy is applied. Only `cycle` holds for a Smoother or Format of your own.
 struct cycle_options {
   smoother_kind smoother = smoother_kind::automatic;  ///< See smoother_kind.
-  std::size_t sweeps = 0;  ///< Before and after each visit; 0 is 1 for Jacobi and 2 for Chebyshev.
+  /// The sweeps before and after each visit; 0 is 1 for Jacobi and 2 for Chebyshev.
+  std::size_t sweeps = 0;
   cycle_kind cycle = cycle_kind::automatic;  ///< See cycle_kind.
   /// Whether the cycle may read `float` copies of the coarse levels and the transfers. The vectors
   /// and the finest matrix keep their precision, so the answer does too.

@@ -21,7 +21,7 @@ class scaled_bridson_ainv
   /// \param exec Where the factors are copied and converted.
   /// \param A The matrix.
   /// \param drop_tolerance Changes to a factor that are smaller in modulus are left out.
-  /// \param nonzero_per_row Unless negative, a factor's row keeps only so many of its largest
+  /// \param nonzero_per_row Unless negative, a factor's row keeps only this many of its largest
   /// entries.
   /// \param lin_dropping Whether a row keeps `lin_param` more entries than A's row has, instead.
   /// \param lin_param See `lin_dropping`.
@@ -34,7 +34,7 @@ class scaled_bridson_ainv
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   scaled_bridson_ainv(const Matrix& A, ValueType drop_tolerance = ValueType(0.1),
                       int nonzero_per_row = -1, bool lin_dropping = false, int lin_param = 1)
@@ -42,7 +42,7 @@ class scaled_bridson_ainv
                             lin_param) {}
 
   hyb_matrix<int, ValueType, MemorySpace> w;    ///< The lower triangular factor.
-  hyb_matrix<int, ValueType, MemorySpace> w_t;  ///< Its conjugate transpose.
+  hyb_matrix<int, ValueType, MemorySpace> w_t;  ///< The factor's conjugate transpose.
 
  private:
   friend typename scaled_bridson_ainv::stored_operator;
@@ -79,14 +79,14 @@ class bridson_ainv
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   bridson_ainv(const Matrix& A, ValueType drop_tolerance = ValueType(0.1), int nonzero_per_row = -1,
                bool lin_dropping = false, int lin_param = 1)
       : bridson_ainv(MemorySpace{}, A, drop_tolerance, nonzero_per_row, lin_dropping, lin_param) {}
 
   hyb_matrix<int, ValueType, MemorySpace> w;    ///< The lower triangular factor.
-  hyb_matrix<int, ValueType, MemorySpace> w_t;  ///< Its conjugate transpose.
+  hyb_matrix<int, ValueType, MemorySpace> w_t;  ///< The factor's conjugate transpose.
   array1d<ValueType, MemorySpace> diagonals;    ///< The reciprocals of the pivots.
 
  private:
@@ -127,7 +127,7 @@ class nonsym_bridson_ainv
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   nonsym_bridson_ainv(const Matrix& A, ValueType drop_tolerance = ValueType(0.1),
                       int nonzero_per_row = -1, bool lin_dropping = false, int lin_param = 1)
@@ -157,16 +157,5 @@ class nonsym_bridson_ainv
 
   detail::dropping dropping_;
 };
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::scaled_bridson_ainv<V, M>> = true;
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::bridson_ainv<V, M>> = true;
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::nonsym_bridson_ainv<V, M>> = true;
 
 CUSP_NAMESPACE_END

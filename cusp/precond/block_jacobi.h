@@ -2,7 +2,7 @@
 /// The block Jacobi preconditioner.
 #pragma once
 
-#include <cusp/detail/stored_operator.h>
+#include <cusp/detail/operator/stored_operator.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -98,7 +98,7 @@ class block_jacobi
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   block_jacobi(const Matrix& A, std::size_t block_size)
       : block_jacobi(MemorySpace{}, A, block_size) {}
@@ -141,12 +141,5 @@ class block_jacobi
   std::size_t size_ = 1;
   array1d<ValueType, MemorySpace> inverses_;
 };
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::block_jacobi<V, M>> = true;
 
 CUSP_NAMESPACE_END

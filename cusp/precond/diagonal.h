@@ -23,13 +23,13 @@ array1d<V, Space> nonzero_diagonal(const char* function, const any_policy<Policy
                                    const Matrix& A, bool inverts = false) {
   array1d<V, Space> result;
   if constexpr (is_host_container<Matrix> && is_on_gpu<decltype(result)>) {
-    array1d<V, host_memory> nearby;
-    cusp::extract_diagonal(A, nearby);
-    cusp::copy(exec, nearby, result);
+    array1d<V, host_memory> staged;
+    cusp::extract_diagonal(A, staged);
+    cusp::copy(exec, staged, result);
   } else if constexpr (is_on_gpu<Matrix> && !is_on_gpu<decltype(result)>) {
-    array1d<V, device_memory> nearby;
-    cusp::extract_diagonal(exec, A, nearby);
-    cusp::copy(exec, nearby, result);
+    array1d<V, device_memory> staged;
+    cusp::extract_diagonal(exec, A, staged);
+    cusp::copy(exec, staged, result);
   } else {
     cusp::extract_diagonal(exec, A, result);
   }
@@ -63,7 +63,7 @@ class diagonal : public detail::emptied_by_move<linear_operator<ValueType, Memor
                 detail::is_convertible_matrix<Matrix> || detail::is_distributed<Matrix>, int> = 0>
   diagonal(const Matrix& A) : diagonal(detail::default_policy<Matrix>{}, A) {}
 
-  /// The same, under a policy. It waits for the stream.
+  /// Takes the diagonal under a policy, and waits for the stream.
   template <class Policy, class Matrix>
   diagonal(const any_policy<Policy>& exec, const Matrix& A) {
     const char* const function = "cusp::precond::diagonal";
@@ -81,7 +81,7 @@ class diagonal : public detail::emptied_by_move<linear_operator<ValueType, Memor
     *this = diagonal(exec, A);
   }
 
-  /// The same, where the matrix is.
+  /// `update_values` with no policy: it runs where the matrix is.
   template <class Matrix>
   void update_values(const Matrix& A) {
     *this = diagonal(A);

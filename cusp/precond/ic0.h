@@ -25,7 +25,7 @@ class ic0
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   ic0(const Matrix& A, double shift = 0) : ic0(MemorySpace{}, A, shift) {}
 
@@ -34,12 +34,5 @@ class ic0
   friend typename ic0::incomplete_factors;
   static constexpr const char* name = "cusp::precond::ic0";
 };
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::ic0<V, M>> = true;
 
 CUSP_NAMESPACE_END

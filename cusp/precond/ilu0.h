@@ -23,7 +23,7 @@ class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, Val
     this->build(exec, A);
   }
 
-  /// The same, where the operator is.
+  /// The constructor with no policy: it runs where the operator is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   ilu0(const Matrix& A) : ilu0(MemorySpace{}, A) {}
 
@@ -32,12 +32,5 @@ class ilu0 : public detail::incomplete_factors<ilu0<ValueType, MemorySpace>, Val
   friend typename ilu0::incomplete_factors;
   static constexpr const char* name = "cusp::precond::ilu0";
 };
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class V, class M>
-inline constexpr bool is_costly_preconditioner<precond::ilu0<V, M>> = true;
 
 CUSP_NAMESPACE_END

@@ -2,8 +2,8 @@
 /// Multicolour Gauss-Seidel relaxation.
 #pragma once
 
-#include <cusp/conversion/sorted_rows.h>
 #include <cusp/csr_matrix.h>
+#include <cusp/detail/convert/sorted_rows.h>
 #include <cusp/graph/vertex_coloring.h>
 #include <cusp/relaxation/sweep.h>
 
@@ -46,7 +46,7 @@ class gauss_seidel
   array1d<int, MemorySpace> ordering;        ///< The rows, by colour.
   array1d<int, host_memory> color_offsets;   ///< Where each colour begins in `ordering`.
   array1d<ValueType, MemorySpace> diagonal;  ///< The matrix's diagonal.
-  sweep default_direction = SYMMETRIC;       ///< That of a sweep that is given none.
+  sweep default_direction = SYMMETRIC;       ///< The direction of a sweep that is given none.
 
   /// A method for no matrix, to be assigned to.
   gauss_seidel() = default;
@@ -59,7 +59,7 @@ class gauss_seidel
     update_values(exec, A);
   }
 
-  /// The same, where the method is.
+  /// The constructor with no policy: it runs where the method is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   gauss_seidel(const Matrix& A, sweep direction = SYMMETRIC)
       : gauss_seidel(MemorySpace{}, A, direction) {}
@@ -122,7 +122,7 @@ class gauss_seidel
     for (std::size_t c = colours; c != 0 && direction != FORWARD; --c) relax(c - 1);
   }
 
-  /// The same with the defaults.
+  /// The call with the defaults.
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_direction);

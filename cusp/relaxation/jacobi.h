@@ -29,7 +29,7 @@ class jacobi
   using jacobi::relaxation_base::operator();
 
   ValueType default_omega = 1;               ///< The weight of a sweep that is given none.
-  array1d<ValueType, MemorySpace> diagonal;  ///< D.
+  array1d<ValueType, MemorySpace> diagonal;  ///< The matrix's diagonal, D.
   array1d<ValueType, MemorySpace> temp;      ///< A work vector.
 
   /// A method for no matrix, to be assigned to.
@@ -43,7 +43,7 @@ class jacobi
     update_values(exec, A);
   }
 
-  /// The same, where the method is.
+  /// The constructor with no policy: it runs where the method is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   jacobi(const Matrix& A, ValueType omega = 1) : jacobi(MemorySpace{}, A, omega) {}
 
@@ -75,7 +75,7 @@ class jacobi
                              detail::reads(b), detail::reads(temp), detail::updates(x));
   }
 
-  /// The same with the defaults.
+  /// The call with the defaults.
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_omega);

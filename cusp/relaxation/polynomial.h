@@ -46,7 +46,7 @@ class polynomial
     update_values(exec, A);
   }
 
-  /// The same, where the method is.
+  /// The constructor with no policy: it runs where the method is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   polynomial(const Matrix& A) : polynomial(MemorySpace{}, A) {}
 
@@ -73,10 +73,10 @@ class polynomial
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
     detail::require_square(name, A);
     if (is_chebyshev_) {
-      const double radius = eigen::ritz_spectral_radius(exec, A, 8, true);
-      if (A.num_rows != 0 && !(radius > 0))
-        detail::fail(name, "the spectral radius is estimated at ", radius);
-      set_default(detail::chebyshev_cubic(radius / 30, 1.1 * radius));
+      const double spectral_radius = eigen::ritz_spectral_radius(exec, A, 8, true);
+      if (A.num_rows != 0 && !(spectral_radius > 0))
+        detail::fail(name, "the spectral radius is estimated at ", spectral_radius);
+      set_default(detail::chebyshev_cubic(spectral_radius / 30, 1.1 * spectral_radius));
     }
     for (auto* work : {&residual, &h, &y})
       detail::resize_work_array(detail::context_for<polynomial>(name, exec), *work, A.num_rows);
@@ -101,7 +101,7 @@ class polynomial
     blas::axpy(exec, h, x, ValueType(1));
   }
 
-  /// The same with the defaults.
+  /// The call with the defaults.
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_coefficients);

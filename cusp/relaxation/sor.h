@@ -30,7 +30,7 @@ class sor : public detail::relaxation_base<sor<ValueType, MemorySpace>, ValueTyp
     update_values(exec, A);
   }
 
-  /// The same, where the method is.
+  /// The constructor with no policy: it runs where the method is.
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   sor(const Matrix& A, ValueType omega, sweep direction = SYMMETRIC)
       : sor(MemorySpace{}, A, omega, direction) {}
@@ -59,7 +59,7 @@ class sor : public detail::relaxation_base<sor<ValueType, MemorySpace>, ValueTyp
     gs(exec, A, b, x, direction.value_or(gs.default_direction), omega);
   }
 
-  /// The same with the defaults.
+  /// The call with the defaults.
   template <class Policy, class Matrix, class B, class X>
   void operator()(const any_policy<Policy>& exec, const Matrix& A, const B& b, X&& x) {
     (*this)(exec, A, b, x, default_omega);

@@ -46,9 +46,9 @@ CUSP_NAMESPACE_BEGIN_IN(relaxation)
 
 /// The order in which a sweep takes the colours.
 enum sweep : std::uint8_t {
-  FORWARD,   ///< Rising.
-  BACKWARD,  ///< Falling.
-  SYMMETRIC  ///< Rising, and then falling.
+  FORWARD,   ///< From the first colour to the last.
+  BACKWARD,  ///< From the last colour to the first.
+  SYMMETRIC  ///< Forward, and then backward.
 };
 
 CUSP_NAMESPACE_END

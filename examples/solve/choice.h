@@ -21,8 +21,10 @@ inline choice methods_for(const matrix_facts& facts) {
   };
   if (facts.not_hermitian.empty() && facts.not_positive.empty()) {
     c.reason = "the matrix is symmetric with a positive diagonal";
-    if (facts.is_large && facts.is_diffusion)
-      add({{"cg", "amg"}}), c.reason += ", and is large with rows that sum to about zero";
+    if (facts.is_large && facts.is_diffusion) {
+      add({{"cg", "amg"}});
+      c.reason += ", and is large with rows that sum to about zero";
+    }
     add({{"cg", "jacobi"}, {"minres", "jacobi"}, {"cg", "none"}});
   } else if (facts.not_hermitian.empty()) {
     c.reason = "the matrix is symmetric but not positive definite";
@@ -31,7 +33,7 @@ inline choice methods_for(const matrix_facts& facts) {
   if (facts.has_full_diagonal)
     add({{"bicgstab", "ilu0"}, {"gmres", "ilu0"}, {"bicgstab", "jacobi"}, {"gmres", "jacobi"}});
   add({{"bicgstab", "none"}, {"gmres", "none"}});
-  if (!facts.is_spread) add({{"lsqr", "none"}});
+  if (!facts.is_distributed) add({{"lsqr", "none"}});
   return c;
 }
 

@@ -25,10 +25,12 @@ class cluster {
     if (!has_mpi_) return;
     int threading = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank), MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
-    MPI_Comm_rank(machine, &local_rank), MPI_Comm_size(machine, &local_size);
+    MPI_Comm_rank(machine, &local_rank);
+    MPI_Comm_size(machine, &local_size);
     MPI_Comm_free(&machine);
   }
 
@@ -59,7 +61,8 @@ class cluster {
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
     std::exclusive_scan(their_counts.begin(), their_counts.end(), their_starts.begin(), 0);
     MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type), MPI_Type_commit(&type);
+    MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type);
+    MPI_Type_commit(&type);
     MPI_Alltoallv(sent.data(), counts.data(), starts.data(), type, received.data(),
                   their_counts.data(), their_starts.data(), type, MPI_COMM_WORLD);
     MPI_Type_free(&type);

@@ -63,7 +63,8 @@ struct loaded_system {
   host_vector<V> x;
 
   void load(const options& o, const cluster& ranks, optional_input& matrix, optional_input& rhs) {
-    b.part = rows.part = ranks.rank, b.parts = rows.parts = ranks.size;
+    b.part = rows.part = ranks.rank;
+    b.parts = rows.parts = ranks.size;
     b.block_size = rows.block_size = o.wanted.block_size;
     matrix ? matrix->read(rows) : make_gallery_problem(rows, o.gallery);
     const auto& A = rows.local;
@@ -112,7 +113,7 @@ void write_solution(const options& o, const cluster& ranks, const host_vector<V>
 outcome solve(const linear_system& system, const report& r) {
   progress_line line;
   settings wanted = r.wanted;
-  if (!system.is_spread && isatty(STDERR_FILENO) != 0) {
+  if (!system.is_distributed && isatty(STDERR_FILENO) != 0) {
     wanted.progress = [&](std::size_t iteration, double residual) {
       line.show(iteration, residual);
     };
@@ -156,7 +157,9 @@ void load_and_solve(const options& o, const cluster& ranks, optional_input& matr
   ranks.together([&] { own.load(o, ranks, matrix, rhs); });
   const auto& A = own.rows.local;
   r.load_seconds = clock.seconds();
-  r.rows = own.rows.total_rows, r.columns = A.num_cols, r.entries = ranks.sum(A.num_entries);
+  r.rows = own.rows.total_rows;
+  r.columns = A.num_cols;
+  r.entries = ranks.sum(A.num_entries);
   r.wanted = o.wanted;
   r.wanted.iteration_limit =
       o.iteration_limit.value_or(std::clamp<std::size_t>(10 * r.rows, 1000, 100000));
@@ -165,11 +168,11 @@ void load_and_solve(const options& o, const cluster& ranks, optional_input& matr
   r.reason = chosen.reason;
   if (!o.json) print_problem(o.report_stream(), r);
 
-  try_methods(
-      o,
-      {A.num_rows, A.num_cols, A.num_entries, r.is_complex, facts.is_spread, A.row_offsets.data(),
-       A.column_indices.data(), A.values.data(), own.b.local.data(), own.x.data()},
-      facts, chosen.methods, r);
+  try_methods(o,
+              {A.num_rows, A.num_cols, A.num_entries, r.is_complex, facts.is_distributed,
+               A.row_offsets.data(), A.column_indices.data(), A.values.data(), own.b.local.data(),
+               own.x.data()},
+              facts, chosen.methods, r);
   ranks.together([&] {
     if (!o.plot.empty() && ranks.rank == 0)
       write_output(o.plot, [&](std::ostream& out) { write_plot(out, r); });
@@ -222,7 +225,10 @@ int stop(const options& o, const std::string& cause) {
 
 int main(int argc, char** argv) {
   const cluster ranks;
-  if (ranks.rank != 0) std::cout.setstate(std::ios::badbit), std::cerr.setstate(std::ios::badbit);
+  if (ranks.rank != 0) {
+    std::cout.setstate(std::ios::badbit);
+    std::cerr.setstate(std::ios::badbit);
+  }
   options o;
   try {
     CLI::App app("Solves a sparse system A x = b.", "cusp-solve");

@@ -27,7 +27,7 @@ struct settings {
 // A x = b in host memory, or this rank's rows of it. Complex values are pairs of doubles.
 struct linear_system {
   std::size_t rows, columns, entries;
-  bool is_complex, is_spread;
+  bool is_complex, is_distributed;
   const int* row_offsets;
   const int* column_indices;
   const void* values;

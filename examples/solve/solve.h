@@ -37,6 +37,11 @@ static inline void watch_for_stagnation(const std::vector<check_point>& history,
   }
 }
 
+template <class T>
+static std::shared_ptr<const T> shared(T object) {
+  return std::make_shared<const T>(std::move(object));
+}
+
 template <class Matrix, class Vector, class Monitor>
 static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Vector& b,
                                             Monitor& monitor, const settings& wanted) {
@@ -47,7 +52,7 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
   if (how.solver == "cg" && how.precond == "jacobi") {  // Which the solver fuses into its steps.
     return [&, M = cusp::precond::diagonal<V, Space>(A)] { krylov::cg(A, x, b, monitor, M); };
   }
-  const auto M = preconditioner_for(A, wanted);
+  const auto M = shared(preconditioner_for(A, wanted));
   if (how.solver == "cg") return [&, M] { krylov::cg(A, x, b, monitor, *M); };
   if (how.solver == "cr") return [&, M] { krylov::cr(A, x, b, monitor, *M); };
   if (how.solver == "minres") return [&, M] { krylov::minres(A, x, b, monitor, *M); };
@@ -56,7 +61,7 @@ static std::function<void()> prepare_solver(const Matrix& A, Vector& x, const Ve
     if (needs_adjoint(how.solver)) {
       const auto At = std::make_shared<Matrix>();
       cusp::adjoint(A, *At);
-      const auto Mt = preconditioner_for(*At, wanted);
+      const auto Mt = shared(preconditioner_for(*At, wanted));
       if (how.solver == "bicg")
         return [&, At, M, Mt] { krylov::bicg(A, *At, x, b, monitor, *M, *Mt); };
       return [&, At, M, Mt] { krylov::lsqr(A, *At, x, b, monitor, *M, *Mt); };
@@ -88,8 +93,9 @@ static outcome solve_and_measure(const Matrix& A, Vector& x, const Vector& b, Ve
 
   try {
     solve_until_true(monitor, solve);
-    const bool is_near = monitor.status() == cusp::solver_status::converged;
-    result.status = to_string(is_near ? cusp::solver_status::precision_limit : monitor.status());
+    const bool met_tolerance = monitor.status() == cusp::solver_status::converged;
+    result.status =
+        to_string(met_tolerance ? cusp::solver_status::precision_limit : monitor.status());
   } catch (stagnation) {
     result.status = "stagnation";
   }
@@ -116,7 +122,7 @@ static outcome solve_with(const linear_system& system, const settings& wanted) {
       view(static_cast<const V*>(system.values), system.entries));
   const auto right = view(static_cast<const V*>(system.b), system.rows);
 #ifdef CUSP_SOLVE_HAS_MPI
-  if (system.is_spread) {
+  if (system.is_distributed) {
     using vector = cusp::distributed::array1d<V, Space>;
     const cusp::distributed::csr_matrix<int, V, Space> A(MPI_COMM_WORLD, rows);
     vector x(A.layout()), b(A.layout());

@@ -1,9 +1,11 @@
 // Smoothed aggregation with CG to a true residual of 1e-8, with the default options.
+#include <cusp/any_operator.h>
 #include <cusp/gallery/elasticity.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>
 #include <cusp/precond/aggregation/rigid_body_modes.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
+#include <cusp/precond/ilu0.h>
 
 #include <atomic>
 #include <thread>
@@ -30,9 +32,10 @@ double peak_bytes(Call call) {
   std::size_t least = before;
   std::atomic<bool> is_over{false};
   std::thread watcher([&] {
-    while (!is_over)
-      least = std::min(least, free_bytes()),
+    while (!is_over) {
+      least = std::min(least, free_bytes());
       std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
   });
   call();
   is_over = true;
@@ -74,10 +77,38 @@ void time_amg(const std::string& name, matrix A, results& out, const Options&...
   for (const auto& [what, value] : figures) out.add_figure("AMG, " + name + ", " + what, value);
 }
 
+// CG with the preconditioner as it is, and behind any_operator.
+template <class Preconditioner>
+row time_any_operator(const std::string& kind, const matrix& A) {
+  const Preconditioner M(A);
+  const cusp::any_operator<double, cusp::device_memory> held = std::cref(M);
+  const array<double> b = cusp::random_array<double>(A.num_rows, 1);
+  array<double> direct = b, x = b;
+  const auto solve = [&](const auto& preconditioner, array<double>& solution) {
+    cusp::blas::fill(solution, 0);
+    cusp::monitor<double> monitor(b, 20, 0);
+    cusp::krylov::cg(A, solution, b, monitor, preconditioner);
+  };
+  const timing time =
+      take_turns(5, timed(1, [&] { solve(M, direct); }), timed(1, [&] { solve(held, x); }));
+  require_same(kind, x, direct, 0);
+  return {kind, time, 0};
+}
+
 }  // namespace
 
 void gpu_amg(const options& o, results& out) {
   for (const char* kind : definite_kinds) time_amg(kind, make_matrix(kind, o), out);
+  table with_ilu{"CG with ILU(0) through any_operator", "direct"};
+  table with_amg{"CG with multigrid through any_operator", "direct"};
+  for (const char* kind : {"poisson7", "small-2d", "medium-2d"}) {
+    const matrix A = make_matrix(kind, o);
+    with_ilu.rows.push_back(
+        time_any_operator<cusp::precond::ilu0<double, cusp::device_memory>>(kind, A));
+    with_amg.rows.push_back(time_any_operator<multigrid>(kind, A));
+  }
+  out.add(with_ilu);
+  out.add(with_amg);
   matrix A;
   for (const int full_side : {32, 100, 320}) {
     const auto side = static_cast<int>(std::lround(full_side * std::cbrt(o.size)));

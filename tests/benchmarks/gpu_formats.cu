@@ -66,7 +66,9 @@ triplets shuffled(triplets T) {
   const auto shuffle = [](auto& x) {
     cusp::stable_sort_by_key(array<unsigned>(cusp::random_array<unsigned>(x.size())), x);
   };
-  shuffle(T.row_indices), shuffle(T.column_indices), shuffle(T.values);
+  shuffle(T.row_indices);
+  shuffle(T.column_indices);
+  shuffle(T.values);
   return T;
 }
 
@@ -81,8 +83,8 @@ row time_sort(const std::string& kind, const triplets& given) {
   array<char> buffer(bytes);
   array<int> order(n);
   const auto vendor = [&] {
-    cusp::copy(given.row_indices, theirs.row_indices),
-        cusp::copy(given.column_indices, theirs.column_indices);
+    cusp::copy(given.row_indices, theirs.row_indices);
+    cusp::copy(given.column_indices, theirs.column_indices);
     cusp::copy(cusp::counting_array<int>(n), order);
     check(cusparseXcoosortByRow(cusparse(), given.num_rows, given.num_cols, n,
                                 raw(theirs.row_indices), raw(theirs.column_indices), raw(order),
@@ -90,9 +92,10 @@ row time_sort(const std::string& kind, const triplets& given) {
     cusp::detail::copy_elements(context(), cusp::detail::gathered(given.values, order),
                                 theirs.values);
   };
-  const timing time =
-      take_turns(3, timed(3, vendor),
-                 timed(3, [&] { cusp::copy(given, ours), ours.sort_by_row_and_column(); }));
+  const timing time = take_turns(3, timed(3, vendor), timed(3, [&] {
+                                   cusp::copy(given, ours);
+                                   ours.sort_by_row_and_column();
+                                 }));
   require_close(kind + "'s sort",
                 ours.row_indices == theirs.row_indices &&
                         ours.column_indices == theirs.column_indices && ours.values == theirs.values

@@ -24,7 +24,10 @@ struct problem {
   // The time of an iteration. The results must agree within `tolerance`.
   template <class Theirs, class Ours>
   row time(int iterations, double tolerance, Theirs theirs, Ours ours) {
-    const auto vendor = [&] { cusp::blas::fill(expected, 0), theirs(expected, b, iterations); };
+    const auto vendor = [&] {
+      cusp::blas::fill(expected, 0);
+      theirs(expected, b, iterations);
+    };
     const auto own = [&] {
       cusp::blas::fill(x, 0);
       monitor counted(b, iterations, 0);

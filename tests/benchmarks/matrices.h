@@ -3,7 +3,7 @@
 
 #include <cusp/coo_matrix.h>
 #include <cusp/csr_matrix.h>
-#include <cusp/system/scan.h>
+#include <cusp/detail/backend/scan.h>
 
 #include <cmath>
 #include <string>
@@ -46,7 +46,10 @@ struct emit_group {
   CUSP_HOST_DEVICE void operator()(std::size_t group) const {
     int k = rows == nullptr ? 0 : starts[group];
     pattern(static_cast<int>(group), [&](int row, int column) {
-      if (rows != nullptr) rows[k] = row, columns[k] = column;
+      if (rows != nullptr) {
+        rows[k] = row;
+        columns[k] = column;
+      }
       ++k;
     });
     if (rows == nullptr) starts[group] = k;

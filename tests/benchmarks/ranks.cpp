@@ -27,7 +27,10 @@ double streaming_gigabytes_per_second(int ranks) {
   cusp::array1d<double, space> x((std::size_t{1} << 27) / ranks, 1), y(x.size(), 1);
   std::vector<double> times(5);
   for (double& time : times) {
-    time = milliseconds([&] { cusp::blas::axpy(x, y, 2), cusp::blas::nrm2(y.subarray(0, 1)); });
+    time = milliseconds([&] {
+      cusp::blas::axpy(x, y, 2);
+      cusp::blas::nrm2(y.subarray(0, 1));
+    });
   }
   return 3e-6 * sizeof(double) * static_cast<double>(x.size() * ranks) / bench::median(times);
 }
@@ -60,7 +63,8 @@ void compare_with_plain(const char* name, const Whole& whole, const Spread& A, v
 
 void run(std::size_t side, std::size_t iterations) {
   int rank = 0, ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank), MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const double streaming = streaming_gigabytes_per_second(ranks);
   cusp::row_share<cusp::csr_matrix<int, double, space>> rows{std::size_t(rank), std::size_t(ranks)};
   cusp::gallery::poisson7pt(rows, side, side, side);

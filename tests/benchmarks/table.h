@@ -26,7 +26,10 @@ struct timing {
 template <class Baseline, class Ours>
 timing take_turns(int turns, Baseline baseline, Ours ours) {
   std::vector<double> theirs, mine;
-  for (int turn = 0; turn < turns; ++turn) baseline(theirs), ours(mine);
+  for (int turn = 0; turn < turns; ++turn) {
+    baseline(theirs);
+    ours(mine);
+  }
   return {median(theirs), median(mine)};
 }
 

@@ -40,7 +40,10 @@ auto timed(int calls, Call call) {
   return [=](std::vector<double>& times) {
     std::vector<cudaEvent_t> events(calls + 1);
     for (auto& event : events) check(cudaEventCreate(&event));
-    for (auto& event : events) call(), check(cudaEventRecord(event));
+    for (auto& event : events) {
+      call();
+      check(cudaEventRecord(event));
+    }
     check(cudaDeviceSynchronize());
     for (int i = 0; i < calls; ++i) {
       float ms = 0;

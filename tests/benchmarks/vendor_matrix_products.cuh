@@ -70,7 +70,10 @@ std::function<void()> fastest_vendor_spmm(const matrix& A, const Dense& X, Dense
        {CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3}) {
     const auto product = vendor_spmm(A, X, Y, algorithm);
     const double ms = product ? median_ms(1, product) : INFINITY;
-    if (ms < best_ms) best = product, best_ms = ms;
+    if (ms < best_ms) {
+      best = product;
+      best_ms = ms;
+    }
   }
   return best;
 }

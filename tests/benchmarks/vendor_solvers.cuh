@@ -38,7 +38,8 @@ class vendor_cg {
       : r_(A.num_rows), p_(A.num_rows, 1.0), q_(r_), product_(fastest_vendor_product(A, p_, q_)) {}
 
   void operator()(vector& x, const vector& b, int iterations) {
-    assign(b, r_), assign(b, p_);
+    assign(b, r_);
+    assign(b, p_);
     double rho = dot(r_, r_);
     for (int k = 0; k < iterations; ++k) {
       (*product_)();
@@ -135,7 +136,8 @@ class vendor_bicgstab {
         times_r_(fastest_vendor_product(A, is_preconditioned ? z_ : r_, t_)) {}
 
   void operator()(vector& x, const vector& b, int iterations, const vendor_ilu0* M = nullptr) {
-    assign(b, r_), assign(b, p_);
+    assign(b, r_);
+    assign(b, p_);
     double rho = dot(b, r_);
     for (int k = 0; k < iterations; ++k) {
       if (M != nullptr) (*M)(p_, z_);
@@ -181,7 +183,10 @@ class vendor_gmres {
                         1));
     };
     for (int done = 0; done < iterations; done += restart_) {
-      assign(x, u_), (*product_)(), scale(-1, w_), axpy(1, b, w_);
+      assign(x, u_);
+      (*product_)();
+      scale(-1, w_);
+      axpy(1, b, w_);
       double norm = std::sqrt(dot(w_, w_));
       cusp::detail::hessenberg_least_squares<double> problem(norm);
       std::vector<double> h(2 * restart_ + 1);
@@ -190,7 +195,8 @@ class vendor_gmres {
         const double reciprocal = 1 / norm, zero = 0;
         check(cublasDgeam(cublas(), CUBLAS_OP_N, CUBLAS_OP_N, n, 1, &reciprocal, raw(w_), n, &zero,
                           raw(w_), n, column, n));
-        product_->read_from(column), (*product_)();
+        product_->read_from(column);
+        (*product_)();
         for (double* parts : {raw(parts_), raw(parts_) + count}) {
           gemv(CUBLAS_OP_T, count, 1, raw(w_), 0, parts);
           gemv(CUBLAS_OP_N, count, -1, parts, 1, raw(w_));

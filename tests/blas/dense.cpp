@@ -32,7 +32,8 @@ void check_dense_blas() {
   const V alpha(2), beta(-1);
   cusp::array2d<V, M, In> A(n, n, V(9), 6), B(n, m, V(9), 5);
   cusp::array2d<V, M, Out> C(n, m, V(9), 7), S(n, n, V(9), 5);
-  A = square, B = left;
+  A = square;
+  B = left;
 
   const auto check_product = [&](const auto& factor, auto on_matrix, auto on_vector) {
     const auto expected = by_formula<V>(n, m, [&](auto i, auto j) {
@@ -66,7 +67,8 @@ void check_dense_blas() {
                    n, n, [&](auto i, auto j) { return i <= j ? formula(i, j) : square(i, j); }));
     S = square;
   };
-  S = square, C = right;
+  S = square;
+  C = right;
   cusp::blas::syrk(B, S, alpha, beta);
   check_upper(
       [&](auto i, auto j) { return alpha * times(left, left.T(), i, j) + beta * square(i, j); });

@@ -14,7 +14,8 @@ TEST_CASE_TEMPLATE("distributed BLAS matches serial sums on any shares", V, doub
     V dot{};
     double squares = 0;
     for (std::size_t i = 0; i < size; ++i) {
-      dot += cusp::conj(u[i]) * v[i], squares += cusp::abs(u[i]) * cusp::abs(u[i]);
+      dot += cusp::conj(u[i]) * v[i];
+      squares += cusp::abs(u[i]) * cusp::abs(u[i]);
       v[i] += V(2) * u[i];
     }
     CHECK(cusp::blas::dotc(x, y) == dot);

@@ -153,7 +153,10 @@ TEST_CASE("Schwarz copes with components that float") {
   std::vector<double> right;
   for (int i = 0; i < 240; ++i) {  // Paths of 60 nodes, with no boundary.
     for (const int j : {i - 1, i + 1}) {
-      if (j >= 0 && j / 60 == i / 60) entries.emplace_back(i, j, -1), entries.emplace_back(i, i, 1);
+      if (j >= 0 && j / 60 == i / 60) {
+        entries.emplace_back(i, j, -1);
+        entries.emplace_back(i, i, 1);
+      }
     }
     right.push_back(i % 2 - 0.5);
   }
@@ -162,7 +165,8 @@ TEST_CASE("Schwarz copes with components that float") {
 
 TEST_CASE("a zero pivot on one rank is thrown on all") {
   auto T = tridiagonal(40);
-  T.values.back() = 0, T.values[T.num_entries - 2] = 0;
+  T.values.back() = 0;
+  T.values[T.num_entries - 2] = 0;
   const auto A = even_share(40).spread(T);
   const std::string last = "rank " + std::to_string(rank_count() - 1);
   CHECK_INVALID(last, jacobi<double>{A});

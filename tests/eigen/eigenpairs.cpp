@@ -45,7 +45,8 @@ void check_against_lapack(const std::string& name) {
   const double scale = all.back();
   cusp::array2d<V, device, cusp::column_major> X;
   cusp::eigen::lanczos_options<V> options;
-  options.computeEigVecs = true, options.tol = 1e-10;
+  options.computeEigVecs = true;
+  options.tol = 1e-10;
   CHECK(cusp::eigen::lanczos(A, values, X, options) == status::converged);
   check_pairs(given, values, X, to_vector(all), all.size() - 4, 1e-10 * scale);
 
@@ -93,7 +94,8 @@ TEST_CASE("Lanczos and LOBPCG find Poisson's eigenvalues as often as they occur"
     host_array<double> values(6);
     cusp::array2d<double, device, cusp::column_major> X;
     eigen::lanczos_options<double> options;
-    options.computeEigVecs = true, options.tol = 1e-9;
+    options.computeEigVecs = true;
+    options.tol = 1e-9;
     for (const bool largest : {false, true}) {
       options.eigPart = largest ? eigen::LA : eigen::SA;
       CHECK(eigen::lanczos(A, values, X, options) == status::converged);

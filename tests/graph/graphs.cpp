@@ -20,7 +20,8 @@ adjacency random_graph(random_engine& random, int vertices, int edges) {
   for (int e = 0; e < edges; ++e) {
     const int a = static_cast<int>(below(random, vertices)),
               b = static_cast<int>(below(random, vertices));
-    G[a].insert(b), G[b].insert(a);
+    G[a].insert(b);
+    G[b].insert(a);
   }
   return G;
 }
@@ -35,7 +36,8 @@ std::vector<adjacency> assorted_graphs() {
   adjacency path(path_length());
   for (int k = 1; k < path_length(); ++k) {
     const int from = (k - 1) * 7 % path_length(), to = k * 7 % path_length();
-    path[from].insert(to), path[to].insert(from);
+    path[from].insert(to);
+    path[to].insert(from);
   }
   return {{},
           adjacency(4),
@@ -58,7 +60,10 @@ std::vector<int> distances(const adjacency& G, std::vector<int> queue) {
   for (const int source : queue) levels[source] = 0;
   for (std::size_t next = 0; next < queue.size(); ++next) {
     for (const int u : G[queue[next]]) {
-      if (levels[u] < 0) levels[u] = levels[queue[next]] + 1, queue.push_back(u);
+      if (levels[u] < 0) {
+        levels[u] = levels[queue[next]] + 1;
+        queue.push_back(u);
+      }
     }
   }
   return levels;
@@ -75,10 +80,16 @@ bool is_cuthill_mckee(const adjacency& G, const std::vector<int>& permutation) {
     order.at(G.size() - 1 - permutation[v]) = static_cast<int>(v);
   std::vector<bool> is_queued(G.size());
   for (std::size_t next = 0; next < G.size(); ++next) {
-    if (next == queue.size()) queue.push_back(order[next]), is_queued.at(order[next]) = true;
+    if (next == queue.size()) {
+      queue.push_back(order[next]);
+      is_queued.at(order[next]) = true;
+    }
     std::set<std::pair<std::size_t, int>> children;
     for (const int u : G[queue[next]]) {
-      if (!is_queued[u]) children.emplace(degree(G, u), u), is_queued[u] = true;
+      if (!is_queued[u]) {
+        children.emplace(degree(G, u), u);
+        is_queued[u] = true;
+      }
     }
     for (const auto& child : children) queue.push_back(child.second);
   }

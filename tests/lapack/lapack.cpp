@@ -21,15 +21,23 @@ TEST_CASE_TEMPLATE("LAPACK's solvers and eigensolvers give known answers", Matri
   };
   namespace lapack = cusp::lapack;
   check_solves_to_ones({1, 0, 1}, [&](auto& A, auto& b) { lapack::gesv(A, b, pivots); });
-  check_solves_to_ones(
-      {1, 0, 1}, [&](auto& A, auto& b) { lapack::getrf(A, pivots), lapack::getrs(A, pivots, b); });
-  check_solves_to_ones({1, 0, 1},
-                       [&](auto& A, auto& b) { lapack::potrf(A, 'L'), lapack::potrs(A, b, 'L'); });
-  check_solves_to_ones(
-      {1, 0, 1}, [&](auto& A, auto& b) { lapack::sytrf(A, pivots), lapack::sytrs(A, pivots, b); });
+  check_solves_to_ones({1, 0, 1}, [&](auto& A, auto& b) {
+    lapack::getrf(A, pivots);
+    lapack::getrs(A, pivots, b);
+  });
+  check_solves_to_ones({1, 0, 1}, [&](auto& A, auto& b) {
+    lapack::potrf(A, 'L');
+    lapack::potrs(A, b, 'L');
+  });
+  check_solves_to_ones({1, 0, 1}, [&](auto& A, auto& b) {
+    lapack::sytrf(A, pivots);
+    lapack::sytrs(A, pivots, b);
+  });
   check_solves_to_ones({1, 1, 2}, [&](auto& A, auto& b) { lapack::trtrs(A, b); });
-  check_solves_to_ones({1, 1, 2},
-                       [&](auto& A, auto& b) { lapack::trtri(A), cusp::blas::trmv(A, b); });
+  check_solves_to_ones({1, 1, 2}, [&](auto& A, auto& b) {
+    lapack::trtri(A);
+    cusp::blas::trmv(A, b);
+  });
   CHECK(holds(pivots, {1, 2, 3}));
 
   host_array<double> values;

@@ -74,10 +74,12 @@ host_coo reweighted(host_coo A, Weight weight) {
 
 void append_block(host_coo& A, const host_coo& block) {
   for_each_stored(block, [&](int i, int j, double value) {
-    A.row_indices.push_back(i + static_cast<int>(A.num_rows)),
-        A.column_indices.push_back(j + static_cast<int>(A.num_rows)), A.values.push_back(value);
+    A.row_indices.push_back(i + static_cast<int>(A.num_rows));
+    A.column_indices.push_back(j + static_cast<int>(A.num_rows));
+    A.values.push_back(value);
   });
-  A.num_cols = A.num_rows += block.num_rows, A.num_entries += block.num_entries;
+  A.num_cols = A.num_rows += block.num_rows;
+  A.num_entries += block.num_entries;
 }
 
 struct own_steps : cusp::execution_policy<own_steps> {
@@ -167,7 +169,8 @@ TEST_CASE("multigrid is right on small, diagonal, disconnected and singular matr
 
   const multigrid singular{device_csr(neumann_line(5000))};
   std::vector<double> ends(5000);
-  ends.front() = 1, ends.back() = -1;
+  ends.front() = 1;
+  ends.back() = -1;
   const auto line = cg_with(singular, neumann_line(5000), ends);
   CHECK((line.iterations <= 30 && line.x[0] - line.x[4999] == doctest::Approx(4999)));
   CHECK(cg_with(singular, neumann_line(5000), std::vector<double>(5000, 1), true).ending !=
@@ -187,7 +190,8 @@ TEST_CASE("new values reuse the hierarchy, and every run gives the same bits") {
   M.update_values(device_csr(second));
   CHECK(cg_with(M, second).iterations <= iterations_on(second) + 3);
   device_csr AP, RAP;
-  cusp::multiply(device_csr(second), M.levels[0].P, AP), cusp::multiply(M.levels[0].R, AP, RAP);
+  cusp::multiply(device_csr(second), M.levels[0].P, AP);
+  cusp::multiply(M.levels[0].R, AP, RAP);
   CHECK(RAP.values == M.levels[1].A.values);
   CHECK(cg_with(before, first).x == expected.x);
   M.update_values(device_csr(first));
@@ -210,7 +214,8 @@ TEST_CASE("rigid-body modes make elasticity converge") {
     CHECK(largest < 1e-13);
   }
   aggregation::options elastic;
-  elastic.block_size = 3, elastic.coarse_size = 60;
+  elastic.block_size = 3;
+  elastic.coarse_size = 60;
   const std::size_t with_rotations = iterations_on(given, B, elastic);
   CHECK((with_rotations <= 25 && iterations_on(given, elastic) > with_rotations));
   elastic.block_size = 11;
@@ -250,7 +255,8 @@ TEST_CASE("a user's steps, smoothers, solvers and formats are used, in old spell
     mutable int products = 0;
     void galerkin_product(const MatrixType& R, const MatrixType& B, const MatrixType& P,
                           MatrixType& RAP) const override {
-      ++products, smoothed_aggregation_options::galerkin_product(R, B, P, RAP);
+      ++products;
+      smoothed_aggregation_options::galerkin_product(R, B, P, RAP);
     }
   } old;
   CHECK((iterations_on(A, old) <= 22 && old.products == 2));
@@ -272,8 +278,10 @@ TEST_CASE("a user's steps, smoothers, solvers and formats are used, in old spell
                 A)
             .iterations <= 16);
   aggregation::options strong;
-  strong.smoother = cusp::smoother_kind::chebyshev, strong.sweeps = 3,
-  strong.cycle = cusp::cycle_kind::W, strong.coarse_size = 20;
+  strong.smoother = cusp::smoother_kind::chebyshev;
+  strong.sweeps = 3;
+  strong.cycle = cusp::cycle_kind::W;
+  strong.coarse_size = 20;
   CHECK(iterations_on(A, strong) <= 12);
 }
 

@@ -60,7 +60,10 @@ TEST_CASE_TEMPLATE("sums of long, empty and repeating rows match a map of entrie
     auto b = matrix_by_rows<I, V>(
         random, a.num_rows, a.num_cols, [&](std::size_t i) { return lengths[i % lengths.size()]; },
         [&](std::size_t, std::size_t) { return random(); });
-    if (kind % 3 != 0) a.sort_by_row_and_column(), b.sort_by_row_and_column();
+    if (kind % 3 != 0) {
+      a.sort_by_row_and_column();
+      b.sort_by_row_and_column();
+    }
     cusp::csr_matrix<I, V, device> A = a, B = b, C;
     cusp::subtract(A, B, C);
     CHECK((entries_of<V>(C) == listed(summed(b, -1, summed(a)), false)));

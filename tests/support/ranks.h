@@ -46,8 +46,10 @@ struct share {
     cusp::coo_matrix<std::int64_t, V, host> rows(count, A.num_cols, 0);
     for_each_stored(A, [&](std::size_t i, int j, const V& value) {
       if (i - first >= count) return;
-      rows.row_indices.push_back(i - first), rows.column_indices.push_back(j);
-      rows.values.push_back(value), ++rows.num_entries;
+      rows.row_indices.push_back(i - first);
+      rows.column_indices.push_back(j);
+      rows.values.push_back(value);
+      ++rows.num_entries;
     });
     return rows;
   }

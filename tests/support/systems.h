@@ -21,7 +21,8 @@ cusp::coo_matrix<int, V, host> random_definite(random_engine& random, int order)
     const V value = small_value<V>(random);
     entries.emplace_back(i, j, value);
     entries.emplace_back(j, i, cusp::conj(value));
-    diagonal[i] += 5, diagonal[j] += 5;
+    diagonal[i] += 5;
+    diagonal[j] += 5;
   }
   for (int i = 0; i < order; ++i)
     entries.emplace_back(i, i, V(diagonal[i] + static_cast<float>(1 + below(random, 500))));

@@ -1,4 +1,5 @@
 // A kernel of the user's that follows one of our calls at once must see its whole result.
+#include <cusp/any_operator.h>
 #include <cusp/optimize.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
 
@@ -44,4 +45,6 @@ TEST_CASE("another library's kernel does not start before our result is whole" *
   CHECK(wrong_runs([&] { cusp::multiply(optimized, x, y); }) == 0);
   CHECK(wrong_runs([&] { cusp::blas::axpby(x, x, y, 2, 3); }) == 0);
   CHECK(wrong_runs([&] { M(x, y); }) == 0);
+  const cusp::any_operator<double, device> held = std::cref(A);
+  CHECK(wrong_runs([&] { held(x, y); }) == 0);
 }

@@ -19,10 +19,12 @@ struct failing_allocator {
   char* allocate(std::size_t bytes) {
     if (calls++ == fails_at) throw std::bad_alloc();
     char* const pointer = thrust::device_malloc<char>(bytes).get();
-    return ++held, pointer;
+    ++held;
+    return pointer;
   }
   void deallocate(char* pointer, std::size_t) {
-    --held, thrust::device_free(thrust::device_ptr<char>(pointer));
+    --held;
+    thrust::device_free(thrust::device_ptr<char>(pointer));
   }
 };
 

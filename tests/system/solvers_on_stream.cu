@@ -1,4 +1,5 @@
 // The solvers, preconditioners and plans under a stream's policy, and when memory is short.
+#include <cusp/any_operator.h>
 #include <cusp/eigen/lanczos.h>
 #include <cusp/eigen/lobpcg.h>
 #include <cusp/krylov/bicgstab_m.h>
@@ -54,6 +55,14 @@ TEST_CASE("no solver or preconditioner under a stream's policy uses the default 
     M.initialize(exec, A);
     return M;
   });
+  const precond::aggregation::smoothed_aggregation<int, double, device,
+                                                   precond::jacobi_smoother<double, device>>
+      own_smoother(A);
+  const cusp::any_operator<double, device> held[] = {
+      precond::ic0<double, device>(A), std::cref(own_smoother),
+      [](auto& policy, const auto& from, auto& to) { cusp::blas::copy(policy, from, to); }};
+  for (const auto& M : held)
+    check_solve("any_operator", [&](auto& monitor) { krylov::cg(exec, A, x, b, monitor, M); });
   check_solve("minres",
               [&](auto& monitor) { krylov::minres(exec, cusp::optimize(exec, A), x, b, monitor); });
   check_solve("gmres", [&](auto& monitor) { krylov::gmres(exec, A, x, b, 30, monitor); });

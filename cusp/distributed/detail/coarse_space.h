@@ -32,9 +32,9 @@ struct block_aggregates {
       array1d<V, Space> reciprocals, coarse_ones;
       cusp::extract_diagonal(exec, *fine, reciprocals);
       for_each_element(context, reciprocal_or_one_step{}, updates(reciprocals));
-      coarsening<I, V, Space>().choose(exec, *fine, raw_cbegin(reciprocals), {1, 1, 0.3}, level,
-                                       coarse_ones);
-      if (level.T.num_cols == 0 || 5 * level.T.num_cols > 4 * fine->num_rows) break;
+      aggregation_level<I, V, Space>().choose(exec, *fine, raw_cbegin(reciprocals), {1, 1, 0.3},
+                                              level, coarse_ones);
+      if (!shrinks_enough(fine->num_rows, level.T.num_cols)) break;
       csr R;
       cusp::adjoint(exec, level.T, R);
       precond::aggregation::galerkin_product(exec, R, *fine, level.T, A);
@@ -47,7 +47,7 @@ struct block_aggregates {
 
 template <class V>
 struct coarse_weight {
-  int unknown = -1;     // None.
+  int unknown = -1;     // -1 stands for no unknown.
   int padding[3] = {};  // So that no unset byte is copied or sent.
   V weight{};
 };
@@ -58,7 +58,7 @@ struct weight_of_row {
   int first;
 
   CUSP_HOST_DEVICE coarse_weight<V> operator()(std::ptrdiff_t row) const {
-    if (T.capacity == 0 || T.rows[row] == T.rows[row + 1]) return {};
+    if (T.nnz == 0 || T.rows[row] == T.rows[row + 1]) return {};
     return {first + static_cast<int>(T.columns[T.rows[row]]), {}, T.values[T.rows[row]]};
   }
 };
@@ -95,7 +95,8 @@ class coarse_space {
       if (made.T.num_cols == 0) return;
       T_.swap(made.T);
       cusp::adjoint(exec, T_, R_);
-      cusp::convert(exec, made.A, own), cusp::copy(exec, made.ones, ones);
+      cusp::convert(exec, made.A, own);
+      cusp::copy(exec, made.ones, ones);
       array1d<V, Space> diagonal;
       cusp::extract_diagonal(exec, block, diagonal);
       cusp::multiply(exec, R_, diagonal, made.ones);
@@ -116,7 +117,8 @@ class coarse_space {
     });
 
     host_coo whole;
-    whole.row_indices = ranks.join(own.row_indices), whole.values = ranks.join(own.values);
+    whole.row_indices = ranks.join(own.row_indices);
+    whole.values = ranks.join(own.values);
     whole.column_indices = ranks.join(own.column_indices);
     ones = ranks.join(ones);
     ranks.together([&] {
@@ -132,7 +134,7 @@ class coarse_space {
   void correct(const Context& context, mpi_ranks& ranks, const V* r, V* z) const {
     ranks.attempt([&] {
       if (R_.num_rows != 0)
-        csr_product(context, rows_of(R_), r, times<V>{}, store_row{staged_.data() + first_});
+        csr_spmv(context, rows_of(R_), r, times<V>{}, store_row{staged_.data() + first_});
       context.wait();
     });
     ranks.join_in_place(staged_.data(), lists_);
@@ -140,7 +142,7 @@ class coarse_space {
       if (R_.num_rows == 0) return;
       const auto b = make_scratch<V>(context, size()), x = make_scratch<V>(context, size());
       copy_in_order(context, b.data(), staged_.data(), size() * sizeof(V));
-      with_policy_of(context, [&](const auto& exec) { solver_(exec, b, x); });
+      solver_(policy_of(context), b, x);
       for_each_element(context, add_coarse_step<I, V>{{rows_of(T_), first_}, x.data()},
                        reads(positions(T_.num_rows)), updates(range{z, T_.num_rows}));
     });
@@ -164,7 +166,8 @@ class coarse_space {
     for (std::size_t k = 0; k < border.num_entries; ++k) {
       const auto &from = of_rows[border.row_indices[k]], &to = of_ghosts[border.column_indices[k]];
       if (from.unknown < 0 || to.unknown < 0) continue;
-      own.row_indices.push_back(from.unknown), own.column_indices.push_back(to.unknown);
+      own.row_indices.push_back(from.unknown);
+      own.column_indices.push_back(to.unknown);
       own.values.push_back(cusp::conj(from.weight) * border.values[k] * to.weight);
     }
     host_coo summed;
@@ -189,7 +192,7 @@ class coarse_space {
   rank_lists lists_;
   int first_ = 0;
   precond::aggregation::smoothed_aggregation<I, V, Space> solver_;
-  kept<V, Context> staged_;
+  plan_array<V, Context> staged_;
 };
 
 CUSP_NAMESPACE_END

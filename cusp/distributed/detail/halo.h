@@ -43,29 +43,36 @@ class halo {
     sent_counts_ = counts;
     const std::vector<std::size_t> wanted = ranks.trade(ghosts, sent_counts_);
     ranks.together([&] {
-      incoming_ = messages_of(counts), outgoing_ = messages_of(sent_counts_);
+      incoming_ = messages_of(counts);
+      outgoing_ = messages_of(sent_counts_);
       requests_.resize(incoming_.size() + outgoing_.size());
       std::vector<I> rows(wanted.size());
       for (std::size_t k = 0; k < rows.size(); ++k)
         rows[k] = static_cast<I>(wanted[k] - layout.first());
-      sent_rows_ = {lasting(context), rows.size()};
+      sent_rows_ = {persistent(context), rows.size()};
       context.transfer(sent_rows_.data(), rows.data(), rows.size() * sizeof(I));
       const bool is_staged = on_gpu && !distributed::is_cuda_aware();
-      sent_ = {is_staged ? pinned(context) : lasting(context), rows.size()};
+      sent_ = {is_staged ? pinned(context) : persistent(context), rows.size()};
       staged_ = {pinned(context), is_staged ? ghosts.size() : 0};
-      ghosts_ = {lasting(context), ghosts.size()};
+      ghosts_ = {persistent(context), ghosts.size()};
     });
   }
 
   // Brings the ghosts of x while meanwhile() works, and returns them in the context's memory.
   template <class Work>
   const V* exchange(const Context& context, mpi_ranks& ranks, const V* x, Work meanwhile) const {
-    if (requests_.empty()) return ranks.attempt(meanwhile), nullptr;
+    if (requests_.empty()) {
+      ranks.attempt(meanwhile);
+      return nullptr;
+    }
     ranks.attempt([&] {
       copy_elements(context, gathered(range{x, 0}, sent_rows_), sent_);
       packed_.set(context);
       // The GPU only queues the work. The wait also shows that the last ghosts are done with.
-      if (on_gpu) meanwhile(), packed_.wait();
+      if (on_gpu) {
+        meanwhile();
+        packed_.wait();
+      }
     });
     MPI_Request* request = requests_.data();
     V* const received = staged_.size() != 0 ? staged_.data() : ghosts_.data();
@@ -87,14 +94,15 @@ class halo {
     return ghosts_.data();
   }
 
-  // The same for a set-up: takes a value for each of sent_rows(), and returns one for each ghost.
+  // The exchange of a set-up, on the host: takes a value for each of sent_rows(), and returns one
+  // for each ghost.
   template <class T>
   std::vector<T> exchange_on_host(mpi_ranks& ranks, const std::vector<T>& sent) const {
     auto counts = sent_counts_;
     return ranks.trade(sent, counts);
   }
 
-  const kept<I, Context>& sent_rows() const { return sent_rows_; }
+  const plan_array<I, Context>& sent_rows() const { return sent_rows_; }
   std::size_t ghost_count() const { return ghosts_.size(); }
   std::size_t neighbour_count() const { return incoming_.size(); }
 
@@ -118,8 +126,8 @@ class halo {
   std::vector<std::size_t> sent_counts_;
   std::vector<message> incoming_, outgoing_;
   mutable std::vector<MPI_Request> requests_;
-  kept<I, Context> sent_rows_;
-  kept<V, Context> sent_, staged_, ghosts_;
+  plan_array<I, Context> sent_rows_;
+  plan_array<V, Context> sent_, staged_, ghosts_;
   queue_mark<Context> packed_;
 };
 

@@ -1,5 +1,5 @@
 // A rank's share of a matrix, and its product: the diagonal block while the ghosts travel, and then
-// the *border* rows, which need them. A row step sees each row once, with its whole sum.
+// the *border* rows, which need them. An epilogue sees each row once, with its whole sum.
 #pragma once
 
 #include <cusp/distributed/detail/halo.h>
@@ -8,27 +8,29 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class Step, class Total, class V>
-struct step_of_block : store_total<Step, Total> {
+template <class Epilogue, class Total, class V>
+struct block_epilogue : store_total<Epilogue, Total> {
   const unsigned* is_border;  // A bit for each row; null if none is.
   V* partial;
 
   template <class Index>
   CUSP_HOST_DEVICE Total operator()(Index row, const V& sum) const {
-    if (is_border != nullptr && (is_border[row / 32] >> row % 32 & 1) != 0)
-      return partial[row] = sum, Total{};
-    return call_step(static_cast<const Step&>(*this), row, sum);
+    if (is_border != nullptr && (is_border[row / 32] >> row % 32 & 1) != 0) {
+      partial[row] = sum;
+      return Total{};
+    }
+    return call_step(static_cast<const Epilogue&>(*this), row, sum);
   }
 };
 
-template <class Step, class Total, class I, class V>
-struct step_of_border : store_total<Step, Total> {
+template <class Epilogue, class Total, class I, class V>
+struct border_epilogue : store_total<Epilogue, Total> {
   const I* rows;
   const V* partial;
 
   template <class Index>
   CUSP_HOST_DEVICE Total operator()(Index r, const V& sum) const {
-    return call_step(static_cast<const Step&>(*this), rows[r], partial[rows[r]] + sum);
+    return call_step(static_cast<const Epilogue&>(*this), rows[r], partial[rows[r]] + sum);
   }
 };
 
@@ -57,26 +59,28 @@ struct matrix_parts {
     std::vector<unsigned> bits(split.border.empty() ? 0 : divide_up(block.num_rows, 32));
     for (const I row : split.border) bits[row / 32] |= 1U << row % 32;
     cusp::copy(exec, split.of_border, of_border);
-    cusp::copy(exec, split.border, border), cusp::copy(exec, bits, is_border);
+    cusp::copy(exec, split.border, border);
+    cusp::copy(exec, bits, is_border);
   }
 
   // See distributed_access. A failure is left with `ranks` unless the step has a total.
-  template <class Step>
+  template <class Epilogue>
   auto multiply(const Context& context, mpi_ranks& ranks, const V* x, V* y,
-                const Step& step) const {
-    using Total = total_t<Step, std::size_t, V>;
+                const Epilogue& epilogue) const {
+    using Total = total_t<Epilogue, std::size_t, V>;
     const auto totalled = [&](int slot) {
-      return store_total<Step, Total>{
-          step, is_summed<Total> ? total_slots<Total>(context) + slot : nullptr};
+      return store_total<Epilogue, Total>{
+          epilogue, is_summed<Total> ? total_slots<Total>(context) + slot : nullptr};
     };
     const V* const ghosts = neighbours.exchange(context, ranks, x, [&] {
       optimized_access::multiply<V>(
-          context, block, x, step_of_block<Step, Total, V>{totalled(0), raw_cbegin(is_border), y});
+          context, block, x,
+          block_epilogue<Epilogue, Total, V>{totalled(0), raw_cbegin(is_border), y});
     });
     ranks.attempt([&] {
       if (border.empty()) return;
-      csr_product(context, used_arrays(name, of_border), ghosts, times<V>{},
-                  step_of_border<Step, Total, I, V>{totalled(1), raw_cbegin(border), y});
+      csr_spmv(context, used_arrays(name, of_border), ghosts, times<V>{},
+               border_epilogue<Epilogue, Total, I, V>{totalled(1), raw_cbegin(border), y});
     });
     if constexpr (is_summed<Total>) {
       return ranks.together([&] {

@@ -7,9 +7,9 @@
 #pragma once
 
 #include <cusp/complex.h>
+#include <cusp/detail/backend/ranks.h>
 #include <cusp/distributed/detail/shared_failure.h>
 #include <cusp/distributed/detail/staging.h>
-#include <cusp/system/ranks.h>
 
 #include <numeric>
 #include <vector>
@@ -31,7 +31,8 @@ void change_reals(Total& total, Change& change) {
     total.real(static_cast<real_t<Total>>(change(total.real())));
     total.imag(static_cast<real_t<Total>>(change(total.imag())));
   } else {
-    change_reals(total.first, change), change_reals(total.second, change);
+    change_reals(total.first, change);
+    change_reals(total.second, change);
   }
 }
 
@@ -56,7 +57,8 @@ class mpi_ranks {
  public:
   explicit mpi_ranks(MPI_Comm communicator) : communicator_(communicator) {
     int started = 0, ended = 0;
-    MPI_Initialized(&started), MPI_Finalized(&ended);
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
     if (started == 0 || ended != 0)
       fail("cusp::distributed", "MPI is not running; call it between MPI_Init and MPI_Finalize");
     if (communicator == MPI_COMM_NULL)
@@ -65,7 +67,7 @@ class mpi_ranks {
     check_mpi(MPI_Comm_size(communicator, &count_));
   }
 
-  // Those of the first distributed operand.
+  // Takes the ranks of the first distributed operand.
   template <class First, class... Others, std::enable_if_t<is_distributed<First>, int> = 0>
   explicit mpi_ranks(const First& first, const Others&...)
       : mpi_ranks(first.layout().communicator()) {
@@ -124,11 +126,11 @@ class mpi_ranks {
   // Replaces each of `count` values in the context's memory by its sum over the ranks.
   template <class Context, class V>
   void sum_each(const Context& context, V* values, std::size_t count) {
-    std::vector<V> near(count);
+    std::vector<V> on_host(count);
     std::vector<double> message(1 + count * sizeof(V) / sizeof(real_t<V>));
-    attempt([&] { context.transfer(near.data(), values, count * sizeof(V)); });
-    add_up(near.data(), count, message.data(), message.size());
-    attempt([&] { context.transfer(values, near.data(), count * sizeof(V)); });
+    attempt([&] { context.transfer(on_host.data(), values, count * sizeof(V)); });
+    add_up(on_host.data(), count, message.data(), message.size());
+    attempt([&] { context.transfer(values, on_host.data(), count * sizeof(V)); });
   }
 
   // Runs a step on this rank's elements, and returns its total over all ranks if it has one.
@@ -183,7 +185,8 @@ class mpi_ranks {
     rank_lists out, in;
     std::vector<T> received;
     together([&] {
-      out = {own_counts, sizeof(T)}, in = {counts, sizeof(T)};
+      out = {own_counts, sizeof(T)};
+      in = {counts, sizeof(T)};
       received.resize(in.total);
     });
     check_mpi(MPI_Alltoallv(sent.data(), out.bytes.data(), out.starts.data(), MPI_BYTE,
@@ -192,7 +195,7 @@ class mpi_ranks {
     return received;
   }
 
-  // For a number that decides what the ranks do next.
+  // Throws unless all ranks have the same value, which then decides what they do next.
   template <class T>
   void require_same(const char* function, const char* what, T own) {
     const std::vector<T> all = gather(own);

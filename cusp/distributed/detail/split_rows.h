@@ -1,9 +1,9 @@
 // Splits a rank's rows into their diagonal block and their entries in other ranks' columns.
 #pragma once
 
-#include <cusp/conversion/sorted_rows.h>
 #include <cusp/csr_matrix.h>
-#include <cusp/system/select.h>
+#include <cusp/detail/backend/select.h>
+#include <cusp/detail/convert/sorted_rows.h>
 
 #include <algorithm>
 #include <vector>
@@ -35,9 +35,11 @@ struct place_entry {
     const auto value = static_cast<V>(element(A.values, k));
     const std::int64_t own = own_before[k];
     if (own != own_before[k + 1]) {
-      own_columns[own] = static_cast<I>(column - first), own_values[own] = value;
+      own_columns[own] = static_cast<I>(column - first);
+      own_values[own] = value;
     } else {
-      ghost_columns[k - own] = column, ghost_values[k - own] = value;
+      ghost_columns[k - own] = column;
+      ghost_values[k - own] = value;
     }
   }
 };
@@ -60,9 +62,10 @@ struct has_ghosts {
 
 template <class T, class Context, class Array>
 std::vector<T> fetch_all(const Context& context, const Array& array) {
-  std::vector<T> near(array.size());
-  context.transfer(near.data(), scratch_copy<T>(context, array).data(), near.size() * sizeof(T));
-  return near;
+  std::vector<T> on_host(array.size());
+  context.transfer(on_host.data(), scratch_copy<T>(context, array).data(),
+                   on_host.size() * sizeof(T));
+  return on_host;
 }
 
 // The block stays where the rows are. The rest is small, and goes to the host to plan the messages.
@@ -70,8 +73,8 @@ template <class I, class V, class Space>
 struct split_rows {
   csr_matrix<I, V, Space> own;
   std::vector<I> border;                    // The rows that have ghosts.
-  csr_matrix<I, V, host_memory> of_border;  // Their other entries, by the ghosts' numbers.
-  std::vector<std::size_t> ghosts;          // Global columns, rising.
+  csr_matrix<I, V, host_memory> of_border;  // The border rows' entries in ghost columns.
+  std::vector<std::size_t> ghosts;          // The ghosts' global columns, rising.
 
   split_rows() = default;
 
@@ -87,8 +90,8 @@ struct split_rows {
     require_index_range<I>(function, count, count, larger(before.total, others));
     set_shape(own, count, count, before.total);
     allocate_unfilled(own.row_offsets, count + 1);
-    allocate_unfilled(own.column_indices, before.total),
-        allocate_unfilled(own.values, before.total);
+    allocate_unfilled(own.column_indices, before.total);
+    allocate_unfilled(own.values, before.total);
     copy_elements(context, gathered(before.offsets, range{A.rows, count + 1}), own.row_offsets);
     const auto other_columns = make_scratch<std::size_t>(context, others);
     const auto other_values = make_scratch<V>(context, others);

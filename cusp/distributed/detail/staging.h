@@ -1,9 +1,9 @@
 // Memory that both MPI and a context's kernels can reach.
 #pragma once
 
+#include <cusp/detail/backend/elements.h>
+#include <cusp/detail/backend/plan_array.h>
 #include <cusp/detail/owned.h>
-#include <cusp/system/elements.h>
-#include <cusp/system/kept.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -18,12 +18,6 @@ struct queue_mark {
   void set(const Context&) const {}
   void wait() const {}
 };
-
-// Calls use(a policy that has the context's stream or threads).
-template <class Use>
-void with_policy_of(const cpu_context& context, Use use) {
-  context.threaded ? use(host_memory{}) : use(thrust::seq);
-}
 
 inline void copy_in_order(const cpu_context&, void* to, const void* from, std::size_t bytes) {
   cpu_context::transfer(to, from, bytes);
@@ -41,7 +35,8 @@ inline cuda_context pinned(const cuda_context&) {
              return pointer;
            },
            [](void*, void* pointer, std::size_t) {
-             if (cudaFreeHost(pointer) != cudaSuccess) cudaGetLastError();  // As in gpu_allocator.
+             // The runtime may have shut down.
+             if (cudaFreeHost(pointer) != cudaSuccess) cudaGetLastError();
            },
            true}};
 }
@@ -64,12 +59,7 @@ class queue_mark<cuda_context> {
   mutable owned<cudaEvent_t, cudaEventDestroy> event_;
 };
 
-template <class Use>
-void with_policy_of(const cuda_context& context, Use use) {
-  use(thrust::cuda::par.on(context.stream));
-}
-
-// Unlike a transfer, it does not wait.
+// Copies in stream order. Unlike a transfer, it does not wait.
 inline void copy_in_order(const cuda_context& context, void* to, const void* from,
                           std::size_t bytes) {
   check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context.stream),
@@ -78,10 +68,10 @@ inline void copy_in_order(const cuda_context& context, void* to, const void* fro
 
 #endif
 
-// Room for two totals, which kernels write straight to the host. That spares each sum a copy.
+// Slots for two totals, which kernels write straight to the host. That spares each sum a copy.
 template <class Total, class Context>
 Total* total_slots(const Context& context) {
-  thread_local const kept<Total, Context> slots(pinned(context), 2);
+  thread_local const plan_array<Total, Context> slots(pinned(context), 2);
   return slots.data();
 }
 

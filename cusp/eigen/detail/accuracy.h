@@ -1,7 +1,7 @@
 // When an eigenpair counts as found, and whether the operator can have the pairs that are sought.
 #pragma once
 
-#include <cusp/detail/row_norms.h>
+#include <cusp/blas/detail/row_norms.h>
 #include <cusp/eigen/detail/subspace.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -52,7 +52,7 @@ class rounding_floor {
     });
   }
 
-  // For a unit vector.
+  // The floor for the unit vector x.
   template <class Vector>
   Real operator()(const Vector& x) {
     none_.copy(x, work_);
@@ -60,7 +60,7 @@ class rounding_floor {
     return roundings_in_residual * epsilon * blas::nrm2(exec_, work_);
   }
 
-  // The same for a method whose errors are relative to the norm of A, as far as that is tolerable.
+  // The floor for a method whose errors are relative to the norm of A, as far as that is tolerable.
   template <class Vector>
   Real normwise(const Vector& x) {
     return smaller((*this)(x) / std::sqrt(std::sqrt(epsilon)),

@@ -64,8 +64,10 @@ std::vector<Real> diagonalise(small_matrix<V>& H) {
                        (std::abs(ratio) + std::hypot(ratio, Real(1)));
         const Real c = 1 / std::hypot(t, Real(1));
         const V s = H(p, q) / size * (t * c);
-        for (std::size_t k = 0; k < n; ++k)
-          rotate(H(k, p), H(k, q), c, s), rotate(Q(k, p), Q(k, q), c, s);
+        for (std::size_t k = 0; k < n; ++k) {
+          rotate(H(k, p), H(k, q), c, s);
+          rotate(Q(k, p), Q(k, q), c, s);
+        }
         for (std::size_t k = 0; k < n; ++k) rotate(H(p, k), H(q, k), c, cusp::conj(s));
         H(p, q) = H(q, p) = V{};
       }
@@ -114,7 +116,7 @@ struct tridiagonal_matrix {
     return most;
   }
 
-  // By bisection on the count of negative pivots.
+  // Finds the eigenvalue of a given rank by bisection on the count of negative pivots.
   double eigenvalue(std::size_t rank) const {
     double high = norm(), low = -high;
     for (int step = 0; step < 80; ++step) {
@@ -123,20 +125,26 @@ struct tridiagonal_matrix {
       double pivot = 1;
       for (std::size_t i = 0; i < diagonal.size(); ++i) {
         pivot = diagonal[i] - middle - (i == 0 ? 0 : beside[i - 1] * (beside[i - 1] / pivot));
-        if (pivot <= 0) ++below, pivot = std::min(pivot, -DBL_MIN);
+        if (pivot <= 0) {
+          ++below;
+          pivot = std::min(pivot, -DBL_MIN);
+        }
       }
       (below > rank ? high : low) = middle;
     }
     return (low + high) / 2;
   }
 
-  // By inverse iteration, kept apart from vectors that were found before.
+  // Finds an eigenvector by inverse iteration, kept apart from vectors that were found before.
   std::vector<double> eigenvector(double value,
                                   const std::vector<std::vector<double>>& others) const {
     std::vector<double> y(diagonal.size());
     for (std::size_t i = 0; i < y.size(); ++i)
       y[i] = from_random_bits<double>(mix_bits(i + y.size() * others.size())) - 0.5;
-    for (int step = 0; step < 3; ++step) solve_shifted(value, y), orthonormalise(y, others);
+    for (int step = 0; step < 3; ++step) {
+      solve_shifted(value, y);
+      orthonormalise(y, others);
+    }
     return y;
   }
 

@@ -1,10 +1,10 @@
 // Vectors side by side in a context's memory, with the small results on the host.
 #pragma once
 
-#include <cusp/detail/safe_indices.h>
+#include <cusp/detail/backend/basis.h>
+#include <cusp/detail/matrix/safe_indices.h>
 #include <cusp/eigen/detail/small_matrices.h>
 #include <cusp/krylov/detail/solver_traits.h>
-#include <cusp/system/basis.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -21,13 +21,13 @@ class subspace {
         context_(context_for<Matrix>(function, exec)),
         length_(A.num_rows),
         pitch_(aligned_pitch(length_)),
-        room_(context_, checked_product(function, pitch_, capacity)) {
+        storage_(context_, checked_product(function, pitch_, capacity)) {
     require_square(function, A);
   }
 
   std::size_t size() const { return count_; }
   void keep_first(std::size_t count) { count_ = count; }
-  range<V*> operator[](std::size_t j) const { return {room_.data() + j * pitch_, length_}; }
+  range<V*> operator[](std::size_t j) const { return {storage_.data() + j * pitch_, length_}; }
 
   array make_vector() const {
     array fresh;
@@ -47,12 +47,12 @@ class subspace {
 
   template <class Vector>
   void push_back(const Vector& w) {
-    if ((count_ + 1) * pitch_ > room_.size()) {
+    if ((count_ + 1) * pitch_ > storage_.size()) {
       auto wider =
           make_scratch<V>(context_, smaller(length_ + 1, count_ + count_ / 2 + 1) * pitch_);
       for (std::size_t j = 0; j < count_; ++j)
         copy((*this)[j], range{wider.data() + j * pitch_, length_});
-      room_ = std::move(wider);
+      storage_ = std::move(wider);
     }
     copy(w, (*this)[count_++]);
   }
@@ -62,7 +62,7 @@ class subspace {
     std::vector<V> found(2 * count);
     if (count == 0) return found;
     const auto sums = make_scratch<V>(context_, found.size() * (inner_product_chunks(length_) + 1));
-    inner_products(context_, vector_list<V>{room_.data(), length_, pitch_, count}, a, b,
+    inner_products(context_, vector_list<V>{storage_.data(), length_, pitch_, count}, a, b,
                    sums.data() + found.size(), sums.data());
     context_.transfer(found.data(), sums.data(), found.size() * sizeof(V));
     return found;
@@ -71,12 +71,12 @@ class subspace {
   // result = the vectors from `first` on, and then `last` if there is one, times the coefficients.
   void combine(std::size_t first, const std::vector<V>& coefficients, V* result,
                const V* last = nullptr) const {
-    const auto nearby = make_scratch<V>(context_, coefficients.size());
-    context_.transfer(nearby.data(), coefficients.data(), nearby.size() * sizeof(V));
+    const auto staged = make_scratch<V>(context_, coefficients.size());
+    context_.transfer(staged.data(), coefficients.data(), staged.size() * sizeof(V));
     for_each_index(context_, length_,
                    combine_vectors<V>{{(*this)[first].first, length_, pitch_,
-                                       nearby.size() - (last != nullptr ? 1 : 0), last},
-                                      nearby.data(),
+                                       staged.size() - (last != nullptr ? 1 : 0), last},
+                                      staged.data(),
                                       result});
   }
 
@@ -88,7 +88,8 @@ class subspace {
     for (int pass = 0; pass < 2; ++pass) {
       const auto found = products(count_, raw_cbegin(w), raw_cbegin(w));
       for (std::size_t j = 0; j < count_; ++j) {
-        parts[j] += found[2 * j], coefficients[j] = -found[2 * j];
+        parts[j] += found[2 * j];
+        coefficients[j] = -found[2 * j];
         if (pass == 1) second_change = std::hypot(second_change, cusp::abs(found[2 * j]));
       }
       combine(0, coefficients, raw_begin(w), raw_cbegin(w));
@@ -105,7 +106,7 @@ class subspace {
   Policy& exec_;
   decltype(context_for<Matrix>("", std::declval<Policy&>())) context_;
   std::size_t length_, pitch_, count_ = 0;
-  scratch<V, decltype(context_)> room_;
+  scratch<V, decltype(context_)> storage_;
 };
 
 // Up to `steps` of Arnoldi's process from a random vector, with apply(x, y) as the operator.

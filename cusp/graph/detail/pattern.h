@@ -1,9 +1,9 @@
 // A square matrix's pattern as a graph. Vertices are ints, so there are at most 2^31 - 1.
 #pragma once
 
-#include <cusp/products/groups.h>
-#include <cusp/system/hooks.h>
-#include <cusp/system/worklist.h>
+#include <cusp/detail/backend/hooks.h>
+#include <cusp/detail/backend/worklist.h>
+#include <cusp/detail/matrix/entry_groups.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -65,8 +65,7 @@ graph_arrays<Context> undirected_graph(const char* function, const Context& cont
   const auto to = prefix(A.column_indices, A.num_entries);
   const auto rows = concatenated<int>(context, from, to),
              columns = concatenated<int>(context, to, from);
-  const auto nothing = make_scratch<char>(context, rows.size());
-  fill_elements(context, nothing, 0);
+  const auto nothing = filled<char>(context, rows.size(), 0);
   sort_entries(function, context, true, rows, columns, nothing);
   const auto selected =
       select_positions(context, rows.size(), starts_edge{{rows.data(), columns.data()}});
@@ -74,13 +73,6 @@ graph_arrays<Context> undirected_graph(const char* function, const Context& cont
   auto offsets = make_scratch<std::int64_t>(context, G.num_rows + 1);
   compress_indices(context, gathered(rows, edges), offsets);
   return {std::move(offsets), scratch_copy<int>(context, gathered(columns, edges))};
-}
-
-template <class T, class Context>
-auto filled(const Context& context, std::size_t size, const T& value) {
-  auto array = make_scratch<T>(context, size);
-  fill_elements(context, array, value);
-  return array;
 }
 
 CUSP_NAMESPACE_END

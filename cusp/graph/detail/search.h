@@ -41,7 +41,8 @@ struct join_edge {
     for (int parent = shared_integer(parents[v]).get(); parent != v;) {
       const int grandparent = shared_integer(parents[parent]).get();
       shared_integer(parents[v]).lower_to(grandparent);
-      v = parent, parent = grandparent;
+      v = parent;
+      parent = grandparent;
     }
     return v;
   }

@@ -1,9 +1,9 @@
 // cuSPARSE's handle and descriptors, which free themselves.
 #pragma once
 
-#include <cusp/detail/dense_access.h>
+#include <cusp/detail/array/dense_access.h>
+#include <cusp/detail/backend/sparse_arrays.h>
 #include <cusp/detail/owned.h>
-#include <cusp/system/sparse_arrays.h>
 
 #include <cusparse.h>
 
@@ -25,7 +25,7 @@ owned<Handle, Destroy> create(cusparseStatus_t (*function)(Handle*, Parameters..
   return owned<Handle, Destroy>(made);
 }
 
-// One for each thread and device, made at its first use.
+// Each thread has a handle for each device, made at its first use.
 inline cusparseHandle_t cusparse_handle(const cuda_context& context) {
   thread_local std::map<int, owned<cusparseHandle_t, cusparseDestroy>> known;
   auto& handle = known[current_device()];
@@ -52,12 +52,12 @@ constexpr cusparseIndexType_t index_type() {
 template <class I, class V>
 auto describe(const raw_rows<I, V>& A, std::size_t num_cols, bool is_csr = true) {
   if (!is_csr) {
-    return create<cusparseDestroySpMat>(cusparseCreateCoo, A.num_rows, num_cols, A.capacity,
+    return create<cusparseDestroySpMat>(cusparseCreateCoo, A.num_rows, num_cols, A.nnz,
                                         const_cast<I*>(A.rows), const_cast<I*>(A.columns),
                                         const_cast<V*>(A.values), index_type<I>(),
                                         CUSPARSE_INDEX_BASE_ZERO, data_type<V>());
   }
-  return create<cusparseDestroySpMat>(cusparseCreateCsr, A.num_rows, num_cols, A.capacity,
+  return create<cusparseDestroySpMat>(cusparseCreateCsr, A.num_rows, num_cols, A.nnz,
                                       const_cast<I*>(A.rows), const_cast<I*>(A.columns),
                                       const_cast<V*>(A.values), index_type<I>(), index_type<I>(),
                                       CUSPARSE_INDEX_BASE_ZERO, data_type<V>());

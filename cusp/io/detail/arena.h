@@ -1,7 +1,7 @@
 // Keeps many small arrays in a few large allocations.
 #pragma once
 
-#include <cusp/system/cpu/pages.h>
+#include <cusp/detail/backend/cpu/pages.h>
 
 #include <algorithm>
 #include <cstring>
@@ -28,9 +28,11 @@ class arena {
     const std::lock_guard<std::mutex> lock(mutex_);
     if (bytes > size_ - used_) {
       const std::size_t size = std::max(bytes, std::min(4 * size_, largest_slab));
-      slabs_.push_back(std::unique_ptr<char[]>(new char[size]));  // Unfilled, so untouched.
+      // It is not filled, so no page is touched yet.
+      slabs_.push_back(std::unique_ptr<char[]>(new char[size]));
       prefer_huge_pages(slabs_.back().get(), size);
-      size_ = size, used_ = 0;
+      size_ = size;
+      used_ = 0;
     }
     return slabs_.back().get() + std::exchange(used_, used_ + bytes);
   }

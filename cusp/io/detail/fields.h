@@ -98,7 +98,10 @@ class field_reader {
     T value{};
     if (has_field()) {
       const char* const stop = read_plain_number(at_, value);
-      if (stop != nullptr && ends_word(*stop)) return at_ = stop, value;
+      if (stop != nullptr && ends_word(*stop)) {
+        at_ = stop;
+        return value;
+      }
     }
     return unusual_number<T>(missing);
   }
@@ -128,7 +131,10 @@ class field_reader {
     } else {
       T value{};
       const auto [stop, error] = std::from_chars(at_, end_, value);
-      if (error == std::errc{} && ends_word(*stop)) return at_ = stop, value;
+      if (error == std::errc{} && ends_word(*stop)) {
+        at_ = stop;
+        return value;
+      }
       const std::string_view text = word();
       value = parse_real<T>(text);
       if (std::is_same_v<T, float> && value == 0 && parse_real<double>(text) != 0)

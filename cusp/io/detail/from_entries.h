@@ -13,7 +13,7 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A counting sort by row. Each thread owns some rows and looks at every entry.
+// A counting sort by row. Each thread owns some rows and reads every entry.
 template <class I, class V, class Entries>
 void place_in_rows(csr_matrix<I, V, host_memory>& A, const Entries& entries) {
   const cpu_context context;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cusp/complex.h>
+#include <cusp/detail/backend/scratch.h>
 #include <cusp/io/detail/arena.h>
 #include <cusp/io/detail/matrix_market_header.h>
-#include <cusp/system/scratch.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -22,7 +22,7 @@ struct mm_block {
   };
   std::vector<gap> gaps;
   std::size_t first_line = 0, lines = 0;
-  std::optional<std::string> error;  // About the line after those.
+  std::optional<std::string> error;  // What is wrong with the line after the last one parsed.
 
   void add_gap(std::size_t entries, std::uint32_t count = 1) {
     if (gaps.empty() || gaps.back().entries != entries)

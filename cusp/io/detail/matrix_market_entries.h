@@ -1,8 +1,8 @@
 // The entries of a Matrix Market file that some rows need, checked, in the file's order.
 #pragma once
 
+#include <cusp/detail/backend/cpu/context.h>
 #include <cusp/io/detail/matrix_market_share.h>
-#include <cusp/system/cpu/context.h>
 
 #include <exception>
 #include <map>
@@ -20,7 +20,7 @@ class mm_entries {
       source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
     }
     constexpr std::size_t bytes_per_thread = std::size_t{1}
-                                             << 18;  // So that it stays in the cache.
+                                             << 18;  // Small enough to stay in the cache.
     const std::size_t window = bytes_per_thread * cpu_context{}.threads();
     for (auto text = source.peek(window); !text.empty(); text = source.peek(window)) {
       read_window(source, text);
@@ -37,7 +37,7 @@ class mm_entries {
     }
   }
 
-  // After mirroring, and at most.
+  // An upper bound on the entries, after mirroring.
   std::size_t size() const {
     if (header_.is_array) return wanted_.count * header_.columns;
     return kept_ + (is_mirrored() ? below_ + above_ : 0);
@@ -75,7 +75,7 @@ class mm_entries {
     arena passing;
     const std::size_t known = blocks_.size();
     blocks_.resize(known + pieces.size());
-    std::vector<std::exception_ptr> thrown(pieces.size());  // None may leave a thread.
+    std::vector<std::exception_ptr> thrown(pieces.size());  // No exception may leave a thread.
     cpu_context{}.for_each_chunk(pieces.size(), [&](std::size_t p) {
       try {
         blocks_[known + p] =
@@ -190,7 +190,7 @@ class mm_entries {
   arena storage_;
   std::vector<mm_block<I, V>> blocks_;
   std::size_t listed_ = 0, kept_ = 0, below_ = 0, above_ = 0;
-  std::map<std::size_t, std::size_t> underflows_;  // The first line with one, by row.
+  std::map<std::size_t, std::size_t> underflows_;  // Each row's first line with an underflow.
   bool has_nonzero_ = false;
 };
 

@@ -15,7 +15,7 @@ struct mm_header {
   mm_field field = mm_field::real;
   mm_symmetry symmetry = mm_symmetry::general;
   std::size_t rows = 0, columns = 0;
-  std::size_t entries = 0;  // As the file lists them, before mirroring.
+  std::size_t entries = 0;  // The entries that the file lists, before mirroring.
   std::size_t size_line = 0;
 };
 

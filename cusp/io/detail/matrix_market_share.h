@@ -17,8 +17,10 @@ class mm_array_position {
   std::pair<std::size_t, std::size_t> next(const mm_block<I, V>& block, std::size_t k) {
     if (block.rows != nullptr) return {block.rows[k], block.columns[k]};
     const std::pair place(row_, column_);
-    if (++row_ == header_.rows)
-      ++column_, row_ = header_.symmetry == mm_symmetry::general ? 0 : column_ + skipped_;
+    if (++row_ == header_.rows) {
+      ++column_;
+      row_ = header_.symmetry == mm_symmetry::general ? 0 : column_ + skipped_;
+    }
     return place;
   }
 
@@ -43,9 +45,11 @@ template <class I, class V>
       kept.add_gap(values.size());
       continue;
     }
-    rows.push_back(static_cast<I>(row)), columns.push_back(static_cast<I>(column));
+    rows.push_back(static_cast<I>(row));
+    columns.push_back(static_cast<I>(column));
     values.push_back(block.values[k]);
-    kept.below += row > column ? 1 : 0, kept.above += row < column ? 1 : 0;
+    kept.below += row > column ? 1 : 0;
+    kept.above += row < column ? 1 : 0;
   }
   kept.size = values.size();
   kept.rows = storage.keep(rows.data(), kept.size);

@@ -83,7 +83,10 @@ inline constexpr auto binary_powers = [] {
 // small, so they round rightly unless they are that close to a tie.
 template <class Real>
 inline bool scale_by_ten(std::uint64_t digits, std::ptrdiff_t exponent, Real& value) {
-  if (digits == 0) return value = 0, true;
+  if (digits == 0) {
+    value = 0;
+    return true;
+  }
   if (std::abs(exponent) > largest_power) return false;
   const binary_power& power = binary_powers[largest_power + exponent];
   const int zeros = ::cuda::std::countl_zero(digits);

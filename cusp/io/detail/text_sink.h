@@ -30,7 +30,9 @@ class text_sink {
   template <class T>
   void append(const T& part) {
     if constexpr (is_complex<T>) {
-      append(part.real()), append(" "), append(part.imag());
+      append(part.real());
+      append(" ");
+      append(part.imag());
     } else if constexpr (std::is_arithmetic_v<T>) {
       char digits[64];
       text_.append(digits, std::to_chars(digits, digits + sizeof digits, +part).ptr);

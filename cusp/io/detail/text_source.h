@@ -80,7 +80,7 @@ class text_source {
       if (filled_ != 0 && !is_line_end(buffer_[filled_ - 1])) buffer_[whole_++] = '\n';
       return;
     }
-    if (buffer_[whole_ - 1] == '\r') --whole_;  // Its LF may be next.
+    if (buffer_[whole_ - 1] == '\r') --whole_;  // A CR's LF may be in the next piece.
     while (whole_ != 0 && !is_line_end(buffer_[whole_ - 1])) --whole_;
   }
 

@@ -6,8 +6,8 @@
 // taken of U's columns, so A U = Q H, and a column of H is complete one step after it was begun.
 #pragma once
 
-#include <cusp/conversion/slots.h>
-#include <cusp/system/basis.h>
+#include <cusp/detail/backend/basis.h>
+#include <cusp/detail/convert/slots.h>
 
 #include <vector>
 
@@ -16,7 +16,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 // The small matrices, by columns of `pitch`, at step j.
 template <class V>
 struct arnoldi_scalars {
-  const V* products;  // Of U and then w, with u_j and with w.
+  const V* products;  // The inner products of U's columns, and then w, with u_j and with w.
   V *T, *H, *along_u, *along_w, *begun, *coefficients;
   std::size_t pitch, j;
   bool begins_column;
@@ -30,9 +30,11 @@ struct project_on_basis : arnoldi_scalars<V> {
     CUSP_UNROLL_BY_8
     for (std::size_t k = 0; k <= i; ++k) {
       const V t = cusp::conj(this->T[i * this->pitch + k]);
-      of_u += t * this->products[2 * k], of_w += t * this->products[2 * k + 1];
+      of_u += t * this->products[2 * k];
+      of_w += t * this->products[2 * k + 1];
     }
-    this->along_u[i] = of_u, this->along_w[i] = of_w;
+    this->along_u[i] = of_u;
+    this->along_w[i] = of_w;
   }
 };
 
@@ -48,8 +50,10 @@ struct extend_basis : arnoldi_scalars<V> {
     CUSP_UNROLL_BY_8
     for (std::size_t k = 0; k < j; ++k) {
       const V u = this->along_u[k], w = this->along_w[k], t = this->T[k * pitch + i];
-      rest -= squared_modulus(u), new_part -= cusp::conj(u) * w;
-      t_u += t * u, t_w += t * w;
+      rest -= squared_modulus(u);
+      new_part -= cusp::conj(u) * w;
+      t_u += t * u;
+      t_w += t * w;
     }
     // A vector that lies mostly in the basis even so is rounding error: the space is exhausted.
     const Real beta = rest < squared_u / 100 ? 0 : ::cuda::std::sqrt(rest);
@@ -66,7 +70,10 @@ struct extend_basis : arnoldi_scalars<V> {
     this->T[j * pitch + i] = t;
     this->begun[j * pitch + i] = i < j ? this->along_w[i] : new_part;
     this->coefficients[i] = -(t_w + t * new_part) / divisor;
-    if (i == j) this->begun[j * pitch + j + 1] = divisor, this->coefficients[j + 1] = 1 / divisor;
+    if (i == j) {
+      this->begun[j * pitch + j + 1] = divisor;
+      this->coefficients[j + 1] = 1 / divisor;
+    }
   }
 };
 

@@ -39,13 +39,12 @@ void advance_together(Policy& exec, const Matrix& A, Dense& X, Dense& P, Dense& 
   const auto for_each_running = [&](auto work) {
     for (std::size_t j = 0; j < columns.size(); ++j) {
       column_run<Run>& own = *columns[j];
-      if (!own.is_running) continue;
-      with_z<Run>(M, own.r, own.stored,
-                  [&](auto& z, const auto&... weights) { work(j, own, z, weights...); });
+      auto&& z = z_for(own.run, own.r, own.stored);
+      if (own.is_running) work(j, own, z);
     }
   };
 
-  const auto attempt = [&](std::size_t j, auto& own, auto& z, const auto&...) {
+  const auto attempt = [&](std::size_t j, auto& own, auto& z) {
     own.is_running = own.run.attempt(b.column(j), own.r, spare);
     if (!own.is_running) return;
     if constexpr (stores_z<Run>) own.run.precondition(own.r, z);
@@ -54,17 +53,20 @@ void advance_together(Policy& exec, const Matrix& A, Dense& X, Dense& P, Dense& 
   for_each_running(attempt);
   for (;;) {
     std::size_t first = columns.size(), last = 0;
-    for_each_running([&](std::size_t j, auto& own, auto& z, const auto&...) {
+    for_each_running([&](std::size_t j, auto& own, auto& z) {
       while (own.is_running && !own.run.next(own.r)) attempt(j, own, z);
-      if (own.is_running) first = smaller(first, j), last = j + 1;
+      if (own.is_running) {
+        first = smaller(first, j);
+        last = j + 1;
+      }
     });
     if (last == 0) break;
     multiply(first, last);
-    for_each_running([&](std::size_t j, auto& own, auto& z, const auto&... weights) {
+    for_each_running([&](std::size_t j, auto& own, auto& z) {
       auto p = P.column(j), q = Q.column(j);
       own.run.apply_gain(q);
       own.run.template apply<choose_alpha>(reads(p), reads(q));
-      iteration<stores_z<Run>>::after_alpha(own.run, xs[j], own.r, p, q, z, weights...);
+      iteration<stores_z<Run>>::after_alpha(own.run, xs[j], own.r, p, q, z, weights_for(own.run));
     });
   }
   for (std::size_t j = 0; j < columns.size(); ++j)
@@ -83,20 +85,20 @@ void solve_block(Policy& exec, const Matrix& A, X& x, const B& b, Monitors& moni
   using Monitor = std::decay_t<decltype(monitors[0])>;
   using traits = solver_traits<Policy, Matrix, X, Monitor, Preconditioner>;
   // A small system is faster alone, inside one kernel.
-  if constexpr (traits::is_unseen) {
+  if constexpr (traits::is_trusted) {
     if (b.num_cols > 1 &&
-        !(traits::may_reside && A.num_rows + A.num_entries <= most_work_of_small_matrix)) {
+        !(may_reside<traits> && A.num_rows + A.num_entries <= most_work_of_small_matrix)) {
       using V = typename traits::value_type;
       using Context = typename traits::context_type;
       const auto context = context_for<Matrix, X, B>(function, exec);
-      require_safe_indices(function, context, A);
+      solver_matrix<Context, Matrix, traits::fuses_spmv> matrix(function, context, A);
       require_safe_indices(function, context, M);
       const std::size_t rows = b.num_rows, count = b.num_cols, pitch = aligned_pitch(rows);
-      pooled_array<V, typename traits::space, Context> room(
+      pooled_array<V, typename traits::space, Context> buffer(
           make_scratch<V>(context, 3 * pitch * count));
       const auto columns = [&](std::size_t first, std::size_t last) {
         return make_array2d_view(rows, last - first, pitch,
-                                 room.subarray(first * pitch, (last - first) * pitch),
+                                 buffer.subarray(first * pitch, (last - first) * pitch),
                                  column_major());
       };
       auto own_x = columns(0, count), P = columns(count, 2 * count),
@@ -104,19 +106,19 @@ void solve_block(Policy& exec, const Matrix& A, X& x, const B& b, Monitors& moni
       set_elements(context, writable_elements(function, own_x), elements_of(function, x));
       fill_elements(context, P.values, V{});
 
-      std::optional<std::conditional_t<traits::fuses_product, solver_product<Context, Matrix>, int>>
-          product;
       [[maybe_unused]] std::size_t products = 0;
-      using Run = solver_run<scalars, Policy, Matrix, typename decltype(own_x)::column_view,
-                             Monitor, Preconditioner>;
+      using Run = restarting_run<scalars, Policy, Matrix, typename decltype(own_x)::column_view,
+                                 Monitor, Preconditioner>;
       advance_together<Run>(
           exec, A, own_x, P, Q, b, monitors, M, [&](std::size_t first, std::size_t last) {
             auto from = columns(count + first, count + last),
                  to = columns(2 * count + first, 2 * count + last);
-            if constexpr (traits::fuses_product) {
-              if (products == 0) product.emplace(function, context, A);
-              if (products++ == divide_up(iterations_before_encoding, count)) product->encode();
-              product->multiply(elements_of(function, from), writable_elements(function, to));
+            if constexpr (traits::fuses_spmv) {
+              if (products++ == divide_up(iterations_before_encoding, count))
+                matrix.encode(context);
+              matrix.encoding().template multiply_block<V>(context, matrix.rows,
+                                                           elements_of(function, from),
+                                                           writable_elements(function, to));
             } else {
               cusp::multiply(exec, A, from, to);
             }

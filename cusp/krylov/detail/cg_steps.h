@@ -1,7 +1,7 @@
 // The steps of conjugate gradients, and the solve of one system.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
@@ -36,13 +36,13 @@ struct update_residual : reports_norm {
   }
 };
 
-// Both at once, where z is r or r times a weight.
+// update_residual and choose_beta in one pass, where z is r times a weight.
 struct update_residual_and_choose_beta {
-  template <class Blas, class S, class V, class... Weight>
+  template <class Blas, class S, class V, class Weight>
   CUSP_HOST_DEVICE static auto apply(const Blas& blas, const S& s, const V& q, V& r,
-                                     const Weight&... weight) {
+                                     const Weight& weight) {
     const auto squared_norm = update_residual::apply(blas, s, q, r);
-    return two_sums<real_t<V>, V>{squared_norm, (static_cast<V>(weight) * ... * V(squared_norm))};
+    return two_sums<real_t<V>, V>{squared_norm, times<V>{}(weight, squared_norm)};
   }
   template <class Control, class Sums>
   CUSP_HOST_DEVICE static void finish(const Control& control, const Sums& sums) {
@@ -69,66 +69,74 @@ struct weighted_at {
   }
 };
 
-// z = M r is stored, unless M is the identity or has `weights`. Then z is computed as it is read.
+// z = M r is stored, unless M is the identity or diagonal. Then z is computed as it is read.
+template <class Run>
+constexpr bool stores_z = !Run::skips_preconditioner && !Run::fuses_preconditioner;
+
+template <class Real>
+struct unit_weight {
+  CUSP_HOST_DEVICE Real operator()(std::ptrdiff_t) const { return 1; }
+};
+
+// What multiplies r to give a z that is not stored.
+template <class Run>
+auto weights_for(const Run& run) {
+  if constexpr (Run::fuses_preconditioner) {
+    return range{weights_of(run.M), run.M.reciprocals().size()};
+  } else {
+    return tabulated(local_part(run.x).size(), unit_weight<real_t<typename Run::value_type>>{});
+  }
+}
+
+template <class Run, class Vector>
+decltype(auto) z_for([[maybe_unused]] const Run& run, Vector& r, [[maybe_unused]] Vector& stored) {
+  if constexpr (Run::fuses_preconditioner) {
+    using at = weighted_at<decltype(weights_of(run.M)), decltype(raw_cbegin(local_part(r)))>;
+    return tabulated(run.M.reciprocals().size(), at{weights_of(run.M), raw_cbegin(local_part(r))});
+  } else {
+    return stores_z<Run> ? stored : r;
+  }
+}
+
 template <bool StoresZ>
 struct iteration {
   CUSP_CALLS_ANYTHING
-  template <class Run, class X, class Vector, class Z, class... Weights>
+  template <class Run, class X, class Vector, class Z, class Weights>
   CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& p, Vector& q, Z& z,
-                                     const Weights&... weights) {
+                                     const Weights& weights) {
     run.template multiply_and_apply<choose_alpha>(p, q, p);
-    after_alpha(run, x, r, p, q, z, weights...);
+    after_alpha(run, x, r, p, q, z, weights);
   }
 
   CUSP_CALLS_ANYTHING
-  template <class Run, class X, class R, class P, class Z, class... Weights>
+  template <class Run, class X, class R, class P, class Z, class Weights>
   CUSP_HOST_DEVICE static void after_alpha(Run& run, X& x, R& r, P& p, const P& q, Z& z,
-                                           const Weights&... weights) {
+                                           [[maybe_unused]] const Weights& weights) {
     if constexpr (StoresZ) {
       run.template apply<update_residual>(reads(q), updates(r));
       run.precondition(r, z);
       run.template apply<choose_beta>(reads(r), reads(z));
     } else {
-      run.template apply<update_residual_and_choose_beta>(reads(q), updates(r), reads(weights)...);
+      run.template apply<update_residual_and_choose_beta>(reads(q), updates(r), reads(weights));
     }
     run.template apply<advance>(reads(z), updates(p), updates(x));
   }
 };
 
-template <class Run>
-constexpr bool stores_z = !Run::skips_preconditioner && !Run::fuses_preconditioner;
-
-// Calls use(z, weights...) as `iteration` takes them.
-template <class Run, class Preconditioner, class Vector, class Use>
-void with_z([[maybe_unused]] const Preconditioner& M, [[maybe_unused]] Vector& r,
-            [[maybe_unused]] Vector& stored, Use use) {
-  if constexpr (Run::skips_preconditioner) {
-    use(r);
-  } else if constexpr (Run::fuses_preconditioner) {
-    const auto first = raw_cbegin(local_part(r));
-    auto z = tabulated(
-        M.reciprocals().size(),
-        weighted_at<decltype(weights_of(M)), std::decay_t<decltype(first)>>{weights_of(M), first});
-    use(z, M.reciprocals());
-  } else {
-    use(stored);
-  }
-}
-
 // An iteration reads the matrix once and moves 10 vectors, or 12 with a diagonal preconditioner.
 template <class Policy, class Matrix, class X, class B, class Monitor, class Preconditioner>
 void solve(Policy& exec, const Matrix& A, X& x, const B& b, Monitor& monitor,
            const Preconditioner& M) {
-  using Run = solver_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
+  using Run = restarting_run<scalars, Policy, Matrix, X, Monitor, Preconditioner>;
   Run run("cusp::krylov::cg", exec, A, x, b, monitor, M);
   auto r = run.make_vector(), p = run.make_vector(), q = run.make_vector();
   auto stored = run.make_vector(stores_z<Run> ? r.size() : 0);
+  auto&& z = z_for(run, r, stored);
+  const auto weights = weights_for(run);
   while (run.attempt(b, r, p)) {
-    with_z<Run>(M, r, stored, [&](auto& z, const auto&... weights) {
-      if constexpr (stores_z<Run>) run.precondition(r, z);
-      run.template apply<first_direction>(reads(r), reads(z), writes(p));
-      run.template repeat<iteration<stores_z<Run>>>(r, x, r, p, q, z, weights...);
-    });
+    if constexpr (stores_z<Run>) run.precondition(r, z);
+    run.template apply<first_direction>(reads(r), reads(z), writes(p));
+    run.template repeat<iteration<stores_z<Run>>>(r, x, r, p, q, z, weights);
   }
   run.conclude(b, r, p);
 }

@@ -64,8 +64,10 @@ class hessenberg_least_squares {
 
 // Half the steps that the last rate of convergence would need, or 1 if the host must see each.
 template <class Run, class Monitor>
-std::size_t steps_to_queue([[maybe_unused]] const Monitor& monitor) {
-  if constexpr (Run::queues) {
+std::size_t steps_to_queue([[maybe_unused]] const Run& run,
+                           [[maybe_unused]] const Monitor& monitor) {
+  if constexpr (Run::is_trusted) {
+    if (!run.queues_ahead()) return 1;
     const std::size_t count = monitor.residuals.size(), span = smaller<std::size_t>(count - 1, 4);
     const double rate =
         std::log(monitor.residuals[count - 1] / monitor.residuals[count - 1 - span]);
@@ -86,7 +88,7 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   using V = typename Run::value_type;
   using Real = real_t<V>;
   Run run(function, exec, A, x, b, monitor, M);
-  auto& ranks = run.ranks();
+  auto& ranks = run.ranks;
   ranks.require_same(function, "restart", restart);
   if (restart == 0) fail(function, "restart must be at least 1");
   const auto is_finished = [&](Real norm) {
@@ -97,18 +99,18 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   if (!run.start(b, w, u, is_finished)) return run.conclude(b, w, u);
 
   restart = smaller(restart, x.size());
-  if constexpr (Run::tests_itself)
+  if constexpr (Run::fuses_monitor)
     restart = smaller(restart, monitor.iteration_limit() - monitor.iteration_count());
   std::optional<arnoldi_basis<V, typename Run::context_type, ranks_t<X>>> made;
   scratch<V, typename Run::context_type> kept_z;
   auto& own_u = local_part(u);
   ranks.together([&] {
-    made.emplace(function, run.context(), ranks, own_u.size(), restart);
-    kept_z = {run.context(), IsFlexible ? restart * made->stride() : 0};
+    made.emplace(function, run.context, ranks, own_u.size(), restart);
+    kept_z = {run.context, IsFlexible ? restart * made->stride() : 0};
   });
   const auto& basis = *made;
   const auto keep = [&](const auto& from, V* to) {
-    ranks.attempt([&] { copy_elements(run.context(), local_part(from), range{to, own_u.size()}); });
+    ranks.attempt([&] { copy_elements(run.context, local_part(from), range{to, own_u.size()}); });
   };
 
   // Where the rows' scale is at fault, their weights become a preconditioner in front of M.
@@ -120,7 +122,7 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     run.precondition(given, *z);
     return Run::skips_preconditioner ? given : *z;
   };
-  Real norm = run.last_seen().first_norm;
+  Real norm = run.last_state().first_norm;
   std::size_t products = 0;
   for (;;) {
     blas::axpby(exec, w, w, u, V(1 / norm), V{});
@@ -129,11 +131,11 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     solver_status failure = solver_status::running;
     bool estimate_is_final = false, is_exhausted = false;
     std::size_t steps = restart;
-    if constexpr (Run::tests_itself)
+    if constexpr (Run::fuses_monitor)
       steps = smaller(steps, monitor.iteration_limit() - monitor.iteration_count());
 
     for (std::size_t begun = 0; problem.columns() < steps && !estimate_is_final && !is_exhausted;) {
-      for (const std::size_t last = smaller(steps, begun + steps_to_queue<Run>(monitor));
+      for (const std::size_t last = smaller(steps, begun + steps_to_queue(run, monitor));
            begun < last; ++begun) {
         run.consider_encoding(products++);
         const auto& direction = precondition_u();
@@ -141,7 +143,7 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
         run.multiply(direction, w);
         basis.extend(begun, raw_begin(own_u), raw_cbegin(local_part(w)));
       }
-      const bool completes = !Run::queues || begun == steps;
+      const bool completes = !run.queues_ahead() || begun == steps;
       if (completes) basis.complete(begun);
       const auto columns = basis.fetch_columns(problem.columns(), completes ? begun : begun - 1);
       for (std::size_t at = 0; at < columns.size() && !estimate_is_final && !is_exhausted;
@@ -164,7 +166,7 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
     const Real before = std::exchange(norm, run.residual(b, w, u));
     if (is_finished(norm) || norm == 0) return run.conclude(norm, solver_status::running);
     if (!rows && is_finite(norm) && (estimate_is_final || is_exhausted || norm > before)) {
-      rows.emplace(exec, run, M);
+      rows.emplace(run);
       if (rows->are_in_range() && (rows->are_uneven() || is_extreme(rows->largest_norm))) {
         // Among even rows, the estimates' scatter would only slow the solve.
         if (!rows->are_uneven()) blas::fill(exec, rows->weights, V(1 / rows->largest_norm));

@@ -5,9 +5,9 @@
 // so the copies agree.
 #pragma once
 
+#include <cusp/detail/backend/csr_spmv_plan.h>
+#include <cusp/detail/backend/cuda/grid_sums.h>
 #include <cusp/krylov/detail/steps.h>
-#include <cusp/system/cuda/grid_sums.h>
-#include <cusp/system/prepared_rows.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -19,7 +19,7 @@ template <class Matrix, class Weights, class V, class State>
 struct resident_run {
   using Index = typename Matrix::index;
 
-  Matrix rows;  // The block's own, which begin at first_row.
+  Matrix rows;  // The block's own rows, which begin at first_row.
   Index first_row;
   Weights weights;
   State* state;
@@ -37,7 +37,7 @@ struct resident_run {
   // The step must have a sum, whose barrier keeps x from changing under other blocks.
   template <class Step, class Vector>
   __device__ void multiply_and_apply(const Vector& x, Vector& y, const Vector& other) {
-    fused_row_step<Step, V, State> step{{state, iteration}, other.begin(), y.begin(), state->gain};
+    fused_epilogue<Step, V, State> step{{state, iteration}, other.begin(), y.begin(), state->gain};
     if (!step.begin()) return;
     const int thread = static_cast<int>(threadIdx.x), count = static_cast<int>(rows.num_rows);
     const int shift = lanes_per_segment_log2<resident_threads>(count);
@@ -73,10 +73,10 @@ struct resident_run {
 };
 
 template <class T>
-__device__ const T* stage(const T* from, std::size_t count, char*& room) {
-  T* to = reinterpret_cast<T*>(room);
+__device__ const T* stage(const T* from, std::size_t count, char*& next_free) {
+  T* to = reinterpret_cast<T*>(next_free);
   for (std::size_t i = threadIdx.x; i < count; i += resident_threads) to[i] = from[i];
-  room += count * sizeof(T);
+  next_free += count * sizeof(T);
   return to;
 }
 
@@ -85,7 +85,7 @@ __global__ __launch_bounds__(resident_threads) void resident_kernel(
     Matrix A, Weights weights, std::size_t shared_bytes, State* state, std::uint64_t* mailboxes,
     std::size_t first, std::size_t last, Ranges... ranges) {
   using Index = typename Matrix::index;
-  extern __shared__ uint4 staging_room[];
+  extern __shared__ uint4 staging_storage[];
   __shared__ uninitialized<State> own_state;
   const auto copy_state = [](const State* from, State* to) {
     for (std::size_t w = threadIdx.x; w < sizeof(State) / sizeof(int); w += resident_threads) {
@@ -101,13 +101,13 @@ __global__ __launch_bounds__(resident_threads) void resident_kernel(
       bisect<Index>(0, A.num_rows, [&](Index row) { return work_before(row) < share; });
   const Index first_row = from_lane(edge, 0), count = from_lane(edge, 1) - first_row;
   const Index base = A.row_at(first_row), entries = A.row_at(first_row + count) - base;
-  Matrix rows{A.rows + first_row, A.columns, A.values, count, A.capacity};
+  Matrix rows{A.rows + first_row, A.columns, A.values, count, A.nnz};
   if (entries * sizeof(*A.values) + (entries + count + 2) * sizeof(*A.rows) <= shared_bytes) {
-    char* room = reinterpret_cast<char*>(staging_room);
-    rows.values = stage(A.values + base, entries, room) - base;
-    room += -reinterpret_cast<std::uintptr_t>(room) % sizeof(*A.rows);
-    rows.columns = stage(A.columns + base, entries, room) - base;
-    rows.rows = stage(rows.rows, count + 1, room);
+    char* next_free = reinterpret_cast<char*>(staging_storage);
+    rows.values = stage(A.values + base, entries, next_free) - base;
+    next_free += -reinterpret_cast<std::uintptr_t>(next_free) % sizeof(*A.rows);
+    rows.columns = stage(A.columns + base, entries, next_free) - base;
+    rows.rows = stage(rows.rows, count + 1, next_free);
   }
   __syncthreads();
 
@@ -125,7 +125,7 @@ void run_resident(const cuda_context& context, const Matrix& A, Weights weights,
                   std::size_t first, std::size_t last, Ranges... ranges) {
   constexpr std::size_t static_bytes = sizeof(State) + 8192;
   const auto kernel = resident_kernel<Iteration, Matrix, Weights, V, State, Ranges...>;
-  const std::size_t work = static_cast<std::size_t>(A.num_rows) + A.capacity;
+  const std::size_t work = static_cast<std::size_t>(A.num_rows) + A.nnz;
   const std::size_t blocks = std::min(
       {divide_up(work, work_per_resident_block), multiprocessors(), std::size_t{resident_threads}});
   const std::size_t most_bytes =

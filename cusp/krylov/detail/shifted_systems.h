@@ -2,7 +2,7 @@
 // its residual, so they need no products of their own. The method is Jegerlehner's.
 #pragma once
 
-#include <cusp/krylov/detail/solver_run.h>
+#include <cusp/krylov/detail/restarting_run.h>
 
 #include <vector>
 
@@ -43,7 +43,7 @@ class shifted_systems {
         exec_(exec),
         A_(A),
         x_(x),
-        directions_(run.context(), x.size()) {
+        directions_(run.context, x.size()) {
     if (x.size() != checked_product(function, b.size(), sigma.size())) {
       fail(function, "x has ", x.size(), " elements, but needs ", b.size(), " for each of ",
            sigma.size(), " shifts");
@@ -55,7 +55,7 @@ class shifted_systems {
     run.clear(seed, x_);
   }
 
-  // As solver_run::attempt. Each system's direction begins as its residual.
+  // As restarting_run::attempt. Each system's direction begins as its residual.
   template <class B, class Vector>
   bool attempt(const B& b, Vector& r, Vector& spare) {
     if (!run.attempt(b, r, spare)) return false;
@@ -63,8 +63,8 @@ class shifted_systems {
     for (std::size_t s = 0; s < shifts_.size(); ++s) {
       shift<V>& own = shifts_[s];
       const V factor = own.zeta * own.damping;
-      own = {own.given, own.given * run.gain(), V{}, V{}, factor, factor};
-      for_each_element(run.context(), scaled_copy_step<V>{factor}, reads(r),
+      own = {own.given, own.given * run.last_state().gain, V{}, V{}, factor, factor};
+      for_each_element(run.context, scaled_copy_step<V>{factor}, reads(r),
                        writes(part(directions_, s)));
     }
     return true;
@@ -80,8 +80,10 @@ class shifted_systems {
       if (cusp::abs(own.zeta) < negligible) continue;  // It has converged, and would underflow.
       const V ratio = V(1) / (V(1) + own.sigma * alpha +
                               alpha * beta_per_alpha_ * (V(1) - own.zeta / own.old_zeta));
-      own.old_zeta = own.zeta, own.zeta *= ratio;
-      own.alpha = alpha * ratio, own.beta = beta * ratio * ratio;
+      own.old_zeta = own.zeta;
+      own.zeta *= ratio;
+      own.alpha = alpha * ratio;
+      own.beta = beta * ratio * ratio;
       follow(own, part(directions_, s), part(x_, s));
     }
     beta_per_alpha_ = beta / alpha;
@@ -91,21 +93,21 @@ class shifted_systems {
   void conclude([[maybe_unused]] const B& b, [[maybe_unused]] Vector& r,
                 [[maybe_unused]] Vector& own) {
     run.unscale(x_);
-    if constexpr (traits::reports) {
+    if constexpr (is_derived_monitor<Monitor>) {
       Real worst = 0;
       for (std::size_t s = 0; s < shifts_.size() && is_finite(worst); ++s) {
-        copy_elements(run.context(), part(x_, s), own);
+        copy_elements(run.context, part(x_, s), own);
         cusp::multiply(exec_, A_, own, r);
         blas::axpbypcz(exec_, b, r, own, r, V(1), V(-1), -shifts_[s].given);
         const Real norm = blas::nrm2(exec_, r);
         if (!(norm <= worst)) worst = norm;
       }
-      run.conclude(worst, run.last_seen().failure);
+      run.conclude(worst, run.last_state().failure);
     }
   }
 
   Seed seed;  // The unshifted system's x.
-  solver_run<Scalars, Policy, Matrix, Seed, Monitor, identity> run;
+  restarting_run<Scalars, Policy, Matrix, Seed, Monitor, identity> run;
 
  private:
   static Seed unfilled(std::size_t size) {

@@ -1,7 +1,6 @@
 // What a solver checks before it starts.
 #pragma once
 
-#include <cusp/detail/safe_indices.h>
 #include <cusp/krylov/detail/solver_traits.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -13,8 +12,9 @@ void require_shape([[maybe_unused]] const char* function, [[maybe_unused]] const
   if constexpr (has_shape<Operator>) {
     const auto own_rows = static_cast<std::size_t>(M.num_rows);
     const auto own_columns = static_cast<std::size_t>(M.num_cols);
-    const bool is_set = own_rows != 0 || own_columns != 0 ||
-                        (is_library_operator<Operator> && !is_identity<Operator>);
+    const bool is_set =
+        own_rows != 0 || own_columns != 0 ||
+        (is_library_operator<Operator> && !is_identity<Operator> && !is_any_operator<Operator>);
     if (is_set && (own_rows != rows || own_columns != columns)) {
       fail(function, name, " is ", own_rows, " x ", own_columns, " but must be ", rows, " x ",
            columns);
@@ -52,29 +52,11 @@ void require_system(const char* function, const Matrix& A, const X& x, const B& 
                    : concatenate("is ", A.num_rows, " x ", A.num_cols),
          " but x has ", x.size(), " elements and b has ", b.size());
   }
-  // One of ours that knows no ranks acts on this rank's part.
+  // A preconditioner of ours that is not distributed acts on this rank's part.
   constexpr bool is_local = is_library_operator<Preconditioner> && !is_distributed<Preconditioner>;
   const std::size_t order = is_local ? local_part(x).size() : x.size();
   require_shape(function, "the preconditioner", M, order, order);
   if (overlap(local_part(x), local_part(b))) fail(function, "x and b share memory");
-}
-
-// The ranks must also agree on all that ends the solve.
-template <class Ranks, class Matrix, class X, class B, class Monitor, class Preconditioner>
-void require_spread_system(const char* function, Ranks& ranks, const Matrix& A, const X& x,
-                           const B& b, Monitor& monitor, const Preconditioner& M) {
-  ranks.together([&] {
-    if constexpr (is_distributed<Matrix>) require_layout(function, ranks, "x", A, x);
-    if constexpr (is_distributed<Preconditioner>) require_layout(function, ranks, "x", M, x);
-    require_layout(function, ranks, "b", x, b), ranks.require_own(function, x);
-    require_system(function, A, x, b, M, true);
-  });
-  if constexpr (is_derived_monitor<Monitor>) {
-    const auto& own = *as_monitor(&monitor);
-    ranks.require_same(function, "the monitor's tolerance", own.tolerance());
-    ranks.require_same(function, "the monitor's limit", own.iteration_limit());
-    ranks.require_same(function, "the monitor's count", own.iteration_count());
-  }
 }
 
 CUSP_NAMESPACE_END

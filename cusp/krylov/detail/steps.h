@@ -24,12 +24,12 @@ struct checked {
 template <class V>
 struct no_scalars : checked<> {};
 
-// It lives beside the vectors, so that no step waits for the host.
+// A solve's scalars and stopping test. step_runners.h says where they live.
 template <class Scalars, class Real>
 struct solver_state {
   using real = Real;
   static constexpr auto checks = Scalars::checks;
-  // The host queues at most so many iterations before it looks at their residuals.
+  // The most iterations that the host queues before it reads their residuals.
   static constexpr std::size_t most_queued = checks == checks::halfway_too ? 128 : 256;
 
   Scalars scalars{};
@@ -99,8 +99,10 @@ struct solver_control {
 
   // Gives a residual in the middle of the iteration. If that ends the solve, so does the iteration.
   CUSP_HOST_DEVICE void report_halfway(typename State::real squared_norm) const {
-    if (ends_solve(state.halfway_norm(iteration), squared_norm))
-      state.stop_at = iteration, state.stopped_halfway = true;
+    if (ends_solve(state.halfway_norm(iteration), squared_norm)) {
+      state.stop_at = iteration;
+      state.stopped_halfway = true;
+    }
   }
 
   CUSP_HOST_DEVICE bool ends_solve(typename State::real& norm,
@@ -126,7 +128,8 @@ struct element_blas {
   CUSP_HOST_DEVICE void scaled_copy(const V& x, V& y, const V& alpha) const { y = alpha * x; }
   CUSP_HOST_DEVICE void swap(V& x, V& y) const {
     const V old = x;
-    x = y, y = old;
+    x = y;
+    y = old;
   }
   // For vectors whose size does not follow b's.
   CUSP_HOST_DEVICE element_blas unscaled() const { return {1}; }
@@ -258,9 +261,10 @@ struct fused_step {
   }
 };
 
-// The same as the row step of the product y = A x: Step::apply(blas, scalars, other, y) follows it.
+// A solver's step as the epilogue of the SpMV y = A x, which calls Step::apply(blas, scalars,
+// other, y).
 template <class Step, class V, class State>
-struct fused_row_step : fused_step<Step, V, State> {
+struct fused_epilogue : fused_step<Step, V, State> {
   const V* other;
   V* y;
   real_t<V> gain;
@@ -274,8 +278,8 @@ struct fused_row_step : fused_step<Step, V, State> {
   }
 };
 
-// Either of the two, with its scalars given. Where ranks add up their totals, the host keeps the
-// state and finishes the step.
+// A fused_step or fused_epilogue that is given its scalars. Where ranks add up their totals, the
+// host keeps the state and finishes the step.
 template <class Fused>
 struct hosted_step : Fused {
   CUSP_HOST_DEVICE bool begin() { return true; }

@@ -2,8 +2,10 @@
 /// Groups the nodes of a strength graph into aggregates.
 #pragma once
 
-#include <cusp/precond/aggregation/detail/roots.h>
-#include <cusp/precond/aggregation/detail/rows.h>
+#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/graph/detail/independent_set.h>
+
+#include <climits>
 
 CUSP_DECLARE_HOOK(aggregate)
 
@@ -49,6 +51,20 @@ std::vector<I> aggregate_greedily(const raw_rows<I, V>& S, I* aggregates) {
   return roots;
 }
 
+// A node with no neighbour is never a root. The priorities are a one-to-one hash of 31 bits.
+template <class Graph>
+struct first_key_of {
+  Graph S;
+  CUSP_HOST_DEVICE unsigned operator()(std::ptrdiff_t v) const {
+    const auto first = S.rows[v], length = S.rows[v + 1] - first;
+    if (length == 0 || (length == 1 && static_cast<std::ptrdiff_t>(S.columns[first]) == v))
+      return vertex_key<unsigned>::excluded;
+    auto key = static_cast<unsigned>(v);
+    for (int round = 0; round < 3; ++round) key = (key ^ key >> 15) * 0x2C1B3C6DU & INT_MAX;
+    return key + 1;
+  }
+};
+
 template <class I>
 struct number_root {
   const I* roots;
@@ -69,8 +85,10 @@ struct joined_aggregate {
     real_t<V> strongest = -1;
     for (auto k = S.rows[v], last = chosen == I(-1) ? S.rows[v + 1] : k; k < last; ++k) {
       const I other = before[S.columns[k]];
-      if (other != I(-1) && cusp::abs(S.values[k]) > strongest)
-        chosen = other, strongest = cusp::abs(S.values[k]);
+      if (other != I(-1) && cusp::abs(S.values[k]) > strongest) {
+        chosen = other;
+        strongest = cusp::abs(S.values[k]);
+      }
     }
     return chosen;
   }
@@ -84,16 +102,20 @@ std::size_t aggregate_in_parallel(const Context& context, const Matrix& strong, 
   using V = value_t<Matrix>;
   const auto S = rows_of(strong);
   require_graph("cusp::precond::aggregation::mis_aggregate", strong);
-  const auto keys = root_keys(context, S);
-  const auto chosen = select_positions<I>(context, keys.size(), is_chosen{keys.data()});
+  const auto keys =
+      scratch_copy<unsigned>(context, tabulated(S.num_rows, first_key_of<raw_rows<I, V>>{S}));
+  choose_independent_set(context, S, 2, keys);
+  const auto chosen = select_positions<I>(context, keys.size(), is_chosen<unsigned>{keys.data()});
   const std::size_t count = chosen.size() - 1;
-  resize_unfilled(aggregates, keys.size()), resize_unfilled(roots, keys.size());
-  fill_elements(context, aggregates, I(-1)), fill_elements(context, roots, I(-1));
+  resize_unfilled(aggregates, keys.size());
+  resize_unfilled(roots, keys.size());
+  fill_elements(context, aggregates, I(-1));
+  fill_elements(context, roots, I(-1));
   copy_elements(context, prefix(chosen, count), roots);
   for_each_index(context, count, number_root<I>{chosen.data(), raw_begin(aggregates)});
-  const auto near = scratch_copy<I>(
+  const auto within_one_edge = scratch_copy<I>(
       context, tabulated(keys.size(), joined_aggregate<I, V>{S, raw_cbegin(aggregates)}));
-  copy_elements(context, tabulated(keys.size(), joined_aggregate<I, V>{S, near.data()}),
+  copy_elements(context, tabulated(keys.size(), joined_aggregate<I, V>{S, within_one_edge.data()}),
                 aggregates);
   return count;
 }
@@ -120,28 +142,29 @@ void standard_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggrega
   const char* const function = "cusp::precond::aggregation::standard_aggregate";
   using I = typename Strong::index_type;
   array1d<I, host_memory> own, own_roots;
-  csr_matrix<I, value_t<Strong>, host_memory> nearby;
-  cusp::convert(exec, S, nearby);
-  with_own_canonical(function, host_memory{}, nearby,
+  csr_matrix<I, value_t<Strong>, host_memory> on_host;
+  cusp::convert(exec, S, on_host);
+  with_own_canonical(function, host_memory{}, on_host,
                      [&](const auto& rows) { aggregate_in_order(rows, own, own_roots); });
-  cusp::copy(exec, own, aggregates), cusp::copy(exec, own_roots, roots);
+  cusp::copy(exec, own, aggregates);
+  cusp::copy(exec, own_roots, roots);
 }
 
-/// The same, where the operands are.
+/// `standard_aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, class Roots,
           std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void standard_aggregate(const Strong& S, Aggregates&& aggregates, Roots&& roots) {
   aggregation::standard_aggregate(detail::default_policy<Strong>{}, S, aggregates, roots);
 }
 
-/// The same without the roots.
+/// `standard_aggregate` without the roots.
 template <class Policy, class Strong, class Aggregates>
 void standard_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&& aggregates) {
   array1d<detail::value_t<Aggregates>, detail::space_under<Policy, Strong>> roots;
   aggregation::standard_aggregate(exec, S, aggregates, roots);
 }
 
-/// The same, where the operands are.
+/// `standard_aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void standard_aggregate(const Strong& S, Aggregates&& aggregates) {
   aggregation::standard_aggregate(detail::default_policy<Strong>{}, S, aggregates);
@@ -157,24 +180,25 @@ void mis_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&&
   with_own_canonical(function, exec, S, [&](const auto& rows) {
     aggregate_in_parallel(context_for<Strong>(function, exec), rows, own, own_roots);
   });
-  cusp::copy(exec, own, aggregates), cusp::copy(exec, own_roots, roots);
+  cusp::copy(exec, own, aggregates);
+  cusp::copy(exec, own_roots, roots);
 }
 
-/// The same, where the operands are.
+/// `mis_aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, class Roots,
           std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void mis_aggregate(const Strong& S, Aggregates&& aggregates, Roots&& roots) {
   aggregation::mis_aggregate(detail::default_policy<Strong>{}, S, aggregates, roots);
 }
 
-/// The same without the roots.
+/// `mis_aggregate` without the roots.
 template <class Policy, class Strong, class Aggregates>
 void mis_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&& aggregates) {
   array1d<detail::value_t<Aggregates>, detail::space_under<Policy, Strong>> roots;
   aggregation::mis_aggregate(exec, S, aggregates, roots);
 }
 
-/// The same, where the operands are.
+/// `mis_aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void mis_aggregate(const Strong& S, Aggregates&& aggregates) {
   aggregation::mis_aggregate(detail::default_policy<Strong>{}, S, aggregates);
@@ -193,21 +217,21 @@ void aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&& agg
   }
 }
 
-/// The same, where the operands are.
+/// `aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, class Roots,
           std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void aggregate(const Strong& S, Aggregates&& aggregates, Roots&& roots) {
   aggregation::aggregate(detail::default_policy<Strong>{}, S, aggregates, roots);
 }
 
-/// The same without the roots.
+/// `aggregate` without the roots.
 template <class Policy, class Strong, class Aggregates>
 void aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&& aggregates) {
   array1d<detail::value_t<Aggregates>, detail::space_under<Policy, Strong>> roots;
   aggregation::aggregate(exec, S, aggregates, roots);
 }
 
-/// The same, where the operands are.
+/// `aggregate` with no policy: it runs where the operands are.
 template <class Strong, class Aggregates, std::enable_if_t<!detail::is_policy<Strong>, int> = 0>
 void aggregate(const Strong& S, Aggregates&& aggregates) {
   aggregation::aggregate(detail::default_policy<Strong>{}, S, aggregates);

@@ -22,7 +22,7 @@ void galerkin_product(const any_policy<Policy>& exec, const Restriction& R, cons
   }
 }
 
-/// The same, where the operands are.
+/// `galerkin_product` with no policy: it runs where the operands are.
 template <class Restriction, class Matrix, class Prolongator, class Coarse,
           std::enable_if_t<!detail::is_policy<Restriction>, int> = 0>
 void galerkin_product(const Restriction& R, const Matrix& A, const Prolongator& P, Coarse&& RAP) {

@@ -16,17 +16,17 @@ struct options : cycle_options {
   /// is 0.3, and 0 for blocks and below a level that has none much weaker than that.
   std::optional<double> strength;
   std::size_t block_size = 1;     ///< The unknowns of a node, which are numbered together.
-  std::size_t coarse_size = 500;  ///< A level of at most so many rows is the last.
-  std::size_t max_levels = 10;    ///< So is this one.
+  std::size_t coarse_size = 500;  ///< A level of at most this many rows is the coarsest.
+  std::size_t max_levels = 10;    ///< The hierarchy has at most this many levels.
 };
 
 /// What the set-up found on one level.
 template <class Matrix>
 struct sa_level {
-  using index_array =
-      array1d<typename Matrix::index_type, typename Matrix::memory_space>;  ///< Indices.
+  using index_array = array1d<typename Matrix::index_type,
+                              typename Matrix::memory_space>;  ///< An array of indices.
   using value_array =
-      array1d<typename Matrix::value_type, typename Matrix::memory_space>;  ///< Values.
+      array1d<typename Matrix::value_type, typename Matrix::memory_space>;  ///< An array of values.
 
   Matrix A_;  ///< A coarse level's matrix, if the hierarchy holds it in another format.
   Matrix T;   ///< The tentative prolongator.
@@ -36,7 +36,7 @@ struct sa_level {
   std::size_t num_iters = 1;  ///< The sweeps of a smoother that is made for this level.
   double rho_DinvA = 0;       ///< The spectral radius of D^-1 A, or 0 if it is not known.
 
-  sa_level() = default;  ///< Nothing yet.
+  sa_level() = default;  ///< An empty record.
 
   /// A copy from another memory space.
   template <class Other>

@@ -16,7 +16,7 @@ void form_restriction(const any_policy<Policy>& exec, const Prolongator& P, Rest
   }
 }
 
-/// The same, where the operands are.
+/// `form_restriction` with no policy: it runs where the operands are.
 template <class Prolongator, class Restriction,
           std::enable_if_t<!detail::is_policy<Prolongator>, int> = 0>
 void form_restriction(const Prolongator& P, Restriction&& R) {

@@ -40,7 +40,7 @@ void rigid_body_modes(const any_policy<Policy>& exec, const Coordinates& coordin
                        detail::rigid_motion<std::decay_t<decltype(points)>>{points}, false);
 }
 
-/// The same, where the operands are.
+/// `rigid_body_modes` with no policy: it runs where the operands are.
 template <class Coordinates, class Modes>
 void rigid_body_modes(const Coordinates& coordinates, Modes&& B) {
   aggregation::rigid_body_modes(detail::default_policy<Coordinates, Modes>{}, coordinates, B);

@@ -2,8 +2,8 @@
 /// Improves a tentative prolongator by a step of Jacobi.
 #pragma once
 
+#include <cusp/detail/amg/csr_helpers.h>
 #include <cusp/eigen/spectral_radius.h>
-#include <cusp/precond/aggregation/detail/rows.h>
 
 CUSP_DECLARE_HOOK(smooth_prolongator)
 
@@ -11,7 +11,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
 struct entry_filter {
-  const char* marks = nullptr;  // Null if all are.
+  const char* marks = nullptr;  // Marks the strong entries. Null means that every entry is strong.
   const V* B = nullptr;
 };
 
@@ -29,7 +29,7 @@ struct jacobi_row {
   template <class Lanes>
   CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
     const V factor = -weight * reciprocals[row];
-    two_sums<V, I> diagonal;  // Its value and its place.
+    two_sums<V, I> diagonal;  // The diagonal's value and position.
     for (auto k = A.rows[row] + lanes.member, last = A.rows[row + 1]; k < last; k += lanes.size) {
       const V value = factor * A.values[k];
       if (static_cast<std::size_t>(A.columns[k]) == row) {
@@ -79,7 +79,7 @@ void smooth_prolongator(const any_policy<Policy>& exec, const Matrix& A, const T
   }
 }
 
-/// The same, where the operands are. Under the old header smooth.h, its place is taken by one with
+/// smooth_prolongator with no policy. Under the old header smooth.h, its place is taken by one with
 /// the scalars in the other order.
 template <class Matrix, class Tentative, class Prolongator,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>

@@ -2,8 +2,9 @@
 /// Algebraic multigrid by smoothed aggregation.
 #pragma once
 
+#include <cusp/detail/amg/coarsening/aggregation.h>
+#include <cusp/detail/amg/coarsening/copied.h>
 #include <cusp/multilevel.h>
-#include <cusp/precond/aggregation/detail/coarsening.h>
 #include <cusp/precond/aggregation/options.h>
 
 CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
@@ -19,11 +20,13 @@ CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 template <class IndexType, class ValueType, class MemorySpace, class Smoother = thrust::use_default,
           class Solver = thrust::use_default, class Format = thrust::use_default>
 class smoothed_aggregation
-    : public multilevel<IndexType, ValueType, MemorySpace, Format, Smoother, Solver> {
+    : public multilevel<IndexType, ValueType, MemorySpace, Format, Smoother, Solver>,
+      public detail::trusted_operator<smoothed_aggregation<IndexType, ValueType, MemorySpace>> {
   using base = multilevel<IndexType, ValueType, MemorySpace, Format, Smoother, Solver>;
   using V = ValueType;
   using csr = csr_matrix<IndexType, ValueType, MemorySpace>;
-  using coarsening = detail::coarsening<IndexType, ValueType, MemorySpace>;
+  template <class Policy>
+  using coarsening = detail::aggregation_coarsening<Policy, typename base::matrix_type>;
   template <class T>
   using if_candidates =
       std::enable_if_t<detail::is_array<T> || detail::has_format<T, array2d_format>, int>;
@@ -34,9 +37,10 @@ class smoothed_aggregation
   /// An operator of order 0, to be initialised.
   smoothed_aggregation() = default;
 
-  /// The same, with the options that initialize will use.
-  explicit smoothed_aggregation(const options& chosen) : options_(chosen) {
-    this->min_level_size = chosen.coarse_size, this->max_levels = chosen.max_levels;
+  /// An operator of order 0, with the options that initialize will use.
+  explicit smoothed_aggregation(const options& chosen) : state_{chosen, 1, {}} {
+    this->min_level_size = chosen.coarse_size;
+    this->max_levels = chosen.max_levels;
   }
 
   /// See initialize.
@@ -58,10 +62,11 @@ class smoothed_aggregation
   smoothed_aggregation(const Matrix& A, const Legacy& steps)
       : smoothed_aggregation(A, constant_array<V>(A.num_rows, V(1)), steps) {}
 
-  /// The same with a near-nullspace vector.
+  /// With a near-nullspace vector, and the smoothed_aggregation_options of CUSP 0.4 and 0.5.
   template <class Matrix, class Candidates, class Legacy, class = typename Legacy::IndexArray>
   smoothed_aggregation(const Matrix& A, const Candidates& B, const Legacy& steps) {
-    this->min_level_size = steps.min_level_size, this->max_levels = steps.max_levels;
+    this->min_level_size = steps.min_level_size;
+    this->max_levels = steps.max_levels;
     initialize(steps.policy(), A, B);
   }
 
@@ -69,22 +74,17 @@ class smoothed_aggregation
   template <class OtherSpace, class OtherSmoother, class OtherSolver, class OtherFormat>
   smoothed_aggregation(const smoothed_aggregation<IndexType, V, OtherSpace, OtherSmoother,
                                                   OtherSolver, OtherFormat>& other)
-      : smoothed_aggregation(other.options_) {
-    this->min_level_size = other.min_level_size, this->max_levels = other.max_levels;
+      : smoothed_aggregation(other.state_.options) {
+    this->min_level_size = other.min_level_size;
+    this->max_levels = other.max_levels;
     if (other.levels.empty()) return;
     MemorySpace exec;
-    const csr finest = *other.A_ptr;
-    start(exec, finest, other.candidates_);
+    choose_cycle(other.state_.candidates);
     sa_levels.assign(other.sa_levels.begin(), other.sa_levels.end());
     this->levels.resize(sa_levels.size());
-    for (std::size_t l = 0; l < sa_levels.size(); ++l) {
-      if (l != 0) coarse_matrix(l) = other.levels[l].A;
-      prepare_level(exec, l, finest);
-      if (l + 1 == sa_levels.size()) break;
-      this->levels[l].P = other.levels[l].P, this->levels[l].R = other.levels[l].R;
-      prepare_transfers(exec, l);
-    }
-    finish(exec, finest);
+    this->update(*other.A_ptr,
+                 detail::copied_coarsening<coarsening<MemorySpace>, decltype(other.levels)>{
+                     {exec, state_, sa_levels}, other.levels});
   }
 
   /// Builds the hierarchy of a square matrix in any format and space, and waits for the stream.
@@ -105,7 +105,8 @@ class smoothed_aggregation
     build(detail::derived(exec), A, std::move(by_rows.values), by_rows.num_cols);
   }
 
-  /// The same, where B has a column for each unknown of a node, with ones at that unknown.
+  /// Builds the hierarchy with the default B: a column for each unknown of a node, with ones at
+  /// that unknown.
   template <class Policy, class Matrix>
   void initialize(const any_policy<Policy>& exec, const Matrix& A) {
     const std::size_t size = checked_block_size(A.num_rows);
@@ -117,7 +118,7 @@ class smoothed_aggregation
     build(detail::derived(exec), A, std::move(B), size);
   }
 
-  /// Either of those, where the hierarchy is.
+  /// Builds the hierarchy with no policy, from a matrix and, if there is one, B.
   template <class Matrix, class... Candidates, detail::if_matrix<Matrix> = 0>
   void initialize(const Matrix& A, const Candidates&... B) {
     initialize(MemorySpace{}, A, B...);
@@ -138,21 +139,15 @@ class smoothed_aggregation
     const detail::traced_range trace(name);
     Policy& exec = detail::derived(given);
     detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
-      pattern_.require(name, "the matrix",
-                       detail::pattern_of(name, detail::context_for<csr>(name, exec), finest));
+      this->require_pattern(name, detail::context_for<csr>(name, exec), finest);
       if (sa_levels.empty()) return;
-      if (!can_repeat_ || !coarsening::template is_repeatable<Policy>)
-        return build(exec, finest, sa_levels[0].B, candidates_);
-      const auto chain = begin_chain<Policy>();
-      for (std::size_t l = 0; l < sa_levels.size(); ++l) {
-        prepare_level(exec, l, finest);
-        if (l + 1 != sa_levels.size()) compute_next(exec, l, finest);
-      }
-      finish(exec, finest);
+      if (!has_patterns_ || !coarsening<Policy>::keeps_patterns)
+        return build(exec, finest, sa_levels[0].B, state_.candidates);
+      this->update(finest, coarsening<Policy>{exec, state_, sa_levels});
     });
   }
 
-  /// The same, where the hierarchy is.
+  /// `update_values` with no policy: it runs where the hierarchy is.
   template <class Matrix>
   void update_values(const Matrix& A) {
     update_values(MemorySpace{}, A);
@@ -161,178 +156,50 @@ class smoothed_aggregation
  private:
   template <class, class, class, class, class, class>
   friend class smoothed_aggregation;
-  static constexpr const char* name = "cusp::precond::aggregation::smoothed_aggregation";
-  static constexpr bool is_csr = std::is_same_v<typename base::matrix_type, csr>;
-
-  template <class Policy>
-  static detail::kernel_chain begin_chain() {
-    return detail::kernel_chain::begin_if(base::is_fused &&
-                                          std::is_same_v<Solver, thrust::use_default> &&
-                                          detail::is_own_policy<Policy>);
-  }
+  static constexpr const char* name = detail::aggregation_name;
 
   std::size_t checked_block_size(std::size_t rows) const {
-    if (options_.block_size == 0 || rows % options_.block_size != 0)
-      detail::fail(name, "the block size ", options_.block_size, " does not divide ", rows,
-                   " rows");
-    return options_.block_size;
+    const std::size_t size = state_.options.block_size;
+    if (size == 0 || rows % size != 0)
+      detail::fail(name, "the block size ", size, " does not divide ", rows, " rows");
+    return size;
   }
 
-  csr& coarse_matrix(std::size_t l) {
-    if constexpr (is_csr) {
-      return this->levels[l].A;
-    } else {
-      return sa_levels[l].A_;
-    }
-  }
-  const csr& matrix_of(std::size_t l, const csr& finest) {
-    return l == 0 ? finest : coarse_matrix(l);
-  }
-
-  template <class Policy, class Matrix>
-  void build(Policy& exec, const Matrix& A, array1d<V, MemorySpace> B, std::size_t candidates) {
-    const detail::traced_range trace(name);
-    checked_block_size(A.num_rows);
-    if (!(options_.strength.value_or(0) >= 0) || options_.strength > 1)
-      detail::fail(name, "the strength must be from 0 to 1, but is ", *options_.strength);
-    smoothed_aggregation built(options_);
-    built.min_level_size = this->min_level_size, built.max_levels = this->max_levels;
-    if (A.num_rows != 0 || A.num_cols != 0) {
-      detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
-        built.coarsen(exec, finest, std::move(B), candidates);
-      });
-    }
-    *this = std::move(built);
-  }
-
-  template <class Policy>
-  void start(Policy& exec, const csr& finest, std::size_t candidates) {
-    detail::set_shape(*this, finest.num_rows, finest.num_cols, finest.num_entries);
-    pattern_ = detail::pattern_of(name, detail::context_for<csr>(name, exec), finest);
-    candidates_ = candidates;
-    cycle_options& cycle = this->cycle_ = options_;
+  void choose_cycle(std::size_t candidates) {
+    state_.candidates = candidates;
+    cycle_options& cycle = this->cycle_ = state_.options;
     if (cycle.smoother == smoother_kind::automatic)
       cycle.smoother = candidates == 1 ? smoother_kind::jacobi : smoother_kind::chebyshev;
     if (cycle.sweeps == 0) cycle.sweeps = cycle.smoother == smoother_kind::jacobi ? 1 : 2;
   }
 
-  template <class Policy>
-  void coarsen(Policy& exec, const csr& finest, array1d<V, MemorySpace> B, std::size_t candidates) {
-    // So that no level moves, which might copy it. Each has at most 4/5 of the rows before it.
-    const std::size_t most = std::clamp<std::size_t>(this->max_levels, 1, 200);
-    this->levels.reserve(most), sa_levels.reserve(most), steps_.reserve(most);
-    const auto chain = begin_chain<Policy>();
-    start(exec, finest, candidates);
-    can_repeat_ = is_csr && coarsening::template is_repeatable<Policy>;
-    detail::coarsening_choices choices{
-        options_.block_size, candidates,
-        options_.strength.value_or(candidates == 1 && options_.block_size == 1 ? 0.3 : 0)};
-    this->levels.emplace_back(), sa_levels.emplace_back().B.swap(B);
-    for (std::size_t l = 0;; ++l) {
-      prepare_level(exec, l, finest);
-      const csr& A = matrix_of(l, finest);
-      if (A.num_rows <= this->min_level_size || l + 1 == most) break;
-      steps_.emplace_back().choose(exec, A, detail::raw_cbegin(reciprocals(l)), choices,
-                                   sa_levels[l], B);
-      if (sa_levels[l].T.num_cols == 0 || 5 * sa_levels[l].T.num_cols > 4 * A.num_rows) break;
-      this->levels.emplace_back(), sa_levels.emplace_back().B.swap(B);
-      compute_next(exec, l, finest);
-      choices.block_size = candidates;
-      if (!options_.strength && !steps_[l].found_very_weak) choices.strength = 0;
-    }
-    finish(exec, finest);
-  }
-
-  auto& reciprocals([[maybe_unused]] std::size_t l) {
-    if constexpr (base::is_fused) {
-      return this->levels[l].smoother.reciprocals;
-    } else {
-      return this->levels[l].residual;  // It is free until the first cycle.
-    }
-  }
-
-  template <class Policy>
-  void prepare_level(Policy& exec, std::size_t l, const csr& finest) {
-    using namespace detail;
-    const auto context = context_for<csr>(name, exec);
-    const csr& A = matrix_of(l, finest);
-    auto& own = this->levels[l];
-    reciprocals(l) = nonzero_diagonal<V, MemorySpace>(name, exec, A, true);
-    if constexpr (base::is_fused) {
-      if (l != 0) {
-        // Rounding is made good for one near-nullspace vector only, and within float's range.
-        const bool rounds = options_.single_precision && candidates_ == 1 &&
-                            spread_of(context, reciprocals(l)) < 1e50;
-        own.smoother.A.prepare(context, rows_of(A), A.num_cols, rounds, raw_cbegin(sa_levels[l].B),
-                               false);
-      } else if (this->A_ptr.use_count() == 1) {
-        this->A_ptr->update_values(exec, A);
-      } else {
-        this->A_ptr = std::make_shared<typename base::finest_type>(exec, A);
-      }
-      own.smoother.radius = sa_levels[l].rho_DinvA =
-          estimate_scaled_radius(context, raw_cbegin(reciprocals(l)), A.num_rows,
-                                 [&](const auto& step) { this->multiply_level(context, l, step); });
-    } else {
-      sa_levels[l].rho_DinvA = eigen::estimate_rho_Dinv_A(exec, A);
-      context.call_out([&] {
-        if (l == 0) this->A_ptr = std::make_shared<typename base::finest_type>(A);
-        if (l != 0 && !is_csr) own.A = A;
-        own.smoother.initialize(l == 0 ? *this->A_ptr : own.A, sa_levels[l]);
-        own.x.resize(A.num_rows), own.b.resize(A.num_rows);
+  // It builds another object, so that a failure leaves this one as it was.
+  template <class Policy, class Matrix>
+  void build(Policy& exec, const Matrix& A, array1d<V, MemorySpace> B, std::size_t candidates) {
+    const detail::traced_range trace(name);
+    checked_block_size(A.num_rows);
+    if (const double strength = state_.options.strength.value_or(0);
+        !(strength >= 0) || strength > 1)
+      detail::fail(name, "the strength must be from 0 to 1, but is ", strength);
+    smoothed_aggregation built(state_.options);
+    built.min_level_size = this->min_level_size;
+    built.max_levels = this->max_levels;
+    if (A.num_rows != 0 || A.num_cols != 0) {
+      built.choose_cycle(candidates);
+      built.has_patterns_ = coarsening<Policy>::keeps_patterns;
+      // A user's smoother may keep a reference to its sa_level.
+      built.sa_levels.reserve(std::min(this->max_levels, detail::deepest_hierarchy));
+      built.sa_levels.emplace_back().B.swap(B);
+      detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
+        built.set_up(finest, coarsening<Policy>{exec, built.state_, built.sa_levels});
       });
     }
+    *this = std::move(built);
   }
 
-  template <class Policy>
-  void compute_next(Policy& exec, std::size_t l, const csr& finest) {
-    const auto compute = [&](csr& P, csr& R) {
-      steps_[l].compute(exec, matrix_of(l, finest), detail::raw_cbegin(reciprocals(l)),
-                        sa_levels[l], P, R, coarse_matrix(l + 1));
-    };
-    if constexpr (is_csr) {
-      compute(this->levels[l].P, this->levels[l].R);
-    } else {
-      csr P, R;
-      compute(P, R);
-      cusp::convert(exec, P, this->levels[l].P), cusp::convert(exec, R, this->levels[l].R);
-    }
-    prepare_transfers(exec, l);
-  }
-
-  template <class Policy>
-  void prepare_transfers([[maybe_unused]] Policy& exec, [[maybe_unused]] std::size_t l) {
-    if constexpr (base::is_fused) {
-      const auto context = detail::context_for<csr>(name, exec);
-      auto& own = this->levels[l];
-      own.smoother.P.prepare(context, detail::rows_of(own.P), own.P.num_cols,
-                             options_.single_precision, nullptr, true);
-      own.smoother.R.prepare(context, detail::rows_of(own.R), own.R.num_cols,
-                             options_.single_precision, nullptr, true);
-    }
-  }
-
-  template <class Policy>
-  void finish(Policy& exec, const csr& finest) {
-    const auto context = detail::context_for<csr>(name, exec);
-    this->prepare_last(context, matrix_of(sa_levels.size() - 1, finest));
-    context.wait();
-  }
-
-  options options_;
-  std::size_t candidates_ = 1;
-  detail::emptied_by_move<detail::known_pattern> pattern_;
-  bool can_repeat_ = false;
-  std::vector<coarsening> steps_;
+  detail::aggregation_state<IndexType, V, MemorySpace> state_;
+  bool has_patterns_ = false;
 };
-
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-template <class I, class V, class M>
-inline constexpr bool
-    is_costly_preconditioner<precond::aggregation::smoothed_aggregation<I, V, M>> = true;
 
 CUSP_NAMESPACE_END
 

@@ -2,9 +2,9 @@
 /// Which entries of a matrix connect their unknowns strongly.
 #pragma once
 
+#include <cusp/detail/amg/csr_helpers.h>
 #include <cusp/eigen/spectral_radius.h>
 #include <cusp/elementwise.h>
-#include <cusp/precond/aggregation/detail/rows.h>
 #include <cusp/precond/aggregation/options.h>
 #include <cusp/precond/aggregation/smooth_prolongator.h>
 #include <cusp/transpose.h>
@@ -86,7 +86,7 @@ void symmetric_strength_of_connection(const any_policy<Policy>& exec, const Matr
   });
 }
 
-/// The same, where the operands are.
+/// `symmetric_strength_of_connection` with no policy: it runs where the operands are.
 template <class Matrix, class Strong, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void symmetric_strength_of_connection(const Matrix& A, Strong&& S, double theta = 0) {
   aggregation::symmetric_strength_of_connection(detail::default_policy<Matrix>{}, A, S, theta);
@@ -127,7 +127,7 @@ void evolution_strength_of_connection(const any_policy<Policy>& exec, const Matr
   });
 }
 
-/// The same, where the operands are.
+/// `evolution_strength_of_connection` with no policy: it runs where the operands are.
 template <class Matrix, class Strong, class Candidate,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void evolution_strength_of_connection(const Matrix& A, Strong&& S, const Candidate& B,
@@ -146,21 +146,21 @@ void strength_of_connection(const any_policy<Policy>& exec, const Matrix& A, Str
   }
 }
 
-/// The same, where the operands are.
+/// `strength_of_connection` with no policy: it runs where the operands are.
 template <class Matrix, class Strong, class Level,
           std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void strength_of_connection(const Matrix& A, Strong&& S, Level&& level) {
   aggregation::strength_of_connection(detail::default_policy<Matrix>{}, A, S, level);
 }
 
-/// The same without a level.
+/// `strength_of_connection` without a level.
 template <class Policy, class Matrix, class Strong>
 void strength_of_connection(const any_policy<Policy>& exec, const Matrix& A, Strong&& S) {
   sa_level<std::decay_t<Strong>> level;
   aggregation::strength_of_connection(exec, A, S, level);
 }
 
-/// The same, where the operands are.
+/// `strength_of_connection` with no policy: it runs where the operands are.
 template <class Matrix, class Strong, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
 void strength_of_connection(const Matrix& A, Strong&& S) {
   aggregation::strength_of_connection(detail::default_policy<Matrix>{}, A, S);

@@ -2,8 +2,8 @@
 /// The tentative prolongator, which holds the near-nullspace vectors exactly.
 #pragma once
 
-#include <cusp/precond/aggregation/detail/rows.h>
-#include <cusp/system/radix_sort.h>
+#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/detail/backend/radix_sort.h>
 
 CUSP_DECLARE_HOOK(fit_candidates)
 
@@ -97,8 +97,8 @@ void fit_to_aggregates(const char* function, const Context& context, const Indic
   require_index_range<I>(function, rows, groups * count, B.size());
   const auto counted = offsets_from_counts<I>(
       context, rows, entries_of_unknown<I>{raw_cbegin(aggregates), block_size, count});
-  resize_unfilled(T, rows, groups * count, counted.total),
-      resize_unfilled(coarse_B, groups * count * count);
+  resize_unfilled(T, rows, groups * count, counted.total);
+  resize_unfilled(coarse_B, groups * count * count);
   copy_elements(context, counted.offsets, T.row_offsets);
   const auto keys = make_scratch<Key>(context, nodes),
              order = scratch_copy<Key>(context, positions(nodes));
@@ -133,7 +133,8 @@ void fit_candidates(const any_policy<Policy>& exec, const Aggregates& aggregates
     array1d<I, space> own_aggregates;
     array1d<V, space> fine, coarse;
     csr_matrix<I, V, space> built;
-    cusp::copy(exec, aggregates, own_aggregates), cusp::copy(exec, B, fine);
+    cusp::copy(exec, aggregates, own_aggregates);
+    cusp::copy(exec, B, fine);
     fit_to_aggregates(function, context_for<Aggregates, Candidate>(function, exec), own_aggregates,
                       fine, 1, 1, built, coarse);
     hand_over(exec, built, T);
@@ -141,7 +142,7 @@ void fit_candidates(const any_policy<Policy>& exec, const Aggregates& aggregates
   }
 }
 
-/// The same, where the operands are.
+/// `fit_candidates` with no policy: it runs where the operands are.
 template <class Aggregates, class Candidate, class Tentative, class CoarseCandidate,
           std::enable_if_t<!detail::is_policy<Aggregates>, int> = 0>
 void fit_candidates(const Aggregates& aggregates, const Candidate& B, Tentative&& T,

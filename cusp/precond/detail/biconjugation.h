@@ -2,7 +2,7 @@
 // Each row, once finished, is taken out of the later ones, so the work is serial.
 #pragma once
 
-#include <cusp/detail/stored_operator.h>
+#include <cusp/detail/operator/stored_operator.h>
 #include <cusp/transpose.h>
 
 #include <algorithm>
@@ -62,12 +62,18 @@ class inverse_factor {
 
   // Computes the conjugate of row j times `matrix`, and returns its product with `other`'s row j.
   V multiply(int j, const host_csr& matrix, const inverse_factor& other) {
-    for (const int i : touched_) product_[i] = V{}, is_touched_[i] = false;
+    for (const int i : touched_) {
+      product_[i] = V{};
+      is_touched_[i] = false;
+    }
     touched_.clear();
     const auto add = [&](int r, const V& weight) {
       for (int k = matrix.row_offsets[r]; k < matrix.row_offsets[r + 1]; ++k) {
         const int i = matrix.column_indices[k];
-        if (!is_touched_[i]) is_touched_[i] = true, touched_.push_back(i);
+        if (!is_touched_[i]) {
+          is_touched_[i] = true;
+          touched_.push_back(i);
+        }
         product_[i] += cusp::conj(weight) * matrix.values[k];
       }
     };
@@ -104,9 +110,12 @@ class inverse_factor {
     host_csr result(rows_.size(), rows_.size(), entries);
     for (int i = 0, k = 0; i < static_cast<int>(rows_.size()); result.row_offsets[++i] = ++k) {
       const V scale = scale_of_row(i);
-      for (const auto& [column, value] : rows_[i])
-        result.column_indices[k] = column, result.values[k++] = scale * value;
-      result.column_indices[k] = i, result.values[k] = scale;
+      for (const auto& [column, value] : rows_[i]) {
+        result.column_indices[k] = column;
+        result.values[k++] = scale * value;
+      }
+      result.column_indices[k] = i;
+      result.values[k] = scale;
     }
     return result;
   }
@@ -174,8 +183,10 @@ template <class Policy, class Source, class Factor>
 void store_factors(const any_policy<Policy>& exec, const Source& left, Factor& to_left,
                    const Source& right, Factor& to_right) {
   Factor new_left, new_right;
-  cusp::convert(exec, left, new_left), cusp::convert(exec, right, new_right);
-  to_left.swap(new_left), to_right.swap(new_right);
+  cusp::convert(exec, left, new_left);
+  cusp::convert(exec, right, new_right);
+  to_left.swap(new_left);
+  to_right.swap(new_right);
 }
 
 template <class V, class Context, class Factor>

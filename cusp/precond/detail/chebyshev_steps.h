@@ -1,7 +1,8 @@
-// Chebyshev's iteration for D^-1 A x = D^-1 b, with one fused product a step.
+// Chebyshev's iteration for D^-1 A x = D^-1 b, with one SpMV a step.
 #pragma once
 
-#include <cusp/system/sparse_arrays.h>
+#include <cusp/detail/backend/elements.h>
+#include <cusp/detail/backend/sparse_arrays.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -10,35 +11,29 @@ struct chebyshev_weights {
   double momentum, weight;
 };
 
-// Those of step k, from 0, for eigenvalues of D^-1 A in [lowest, highest].
+// The weights of step k, from 0, for eigenvalues of D^-1 A in [lowest, highest].
 inline chebyshev_weights chebyshev_step_weights(double lowest, double highest, std::size_t k) {
-  const double centre = (highest + lowest) / 2, radius = (highest - lowest) / 2;
+  const double centre = (highest + lowest) / 2, half_width = (highest - lowest) / 2;
   chebyshev_weights weights{0, 1 / centre};
-  double rho = radius / centre;
+  double rho = half_width / centre;
   for (std::size_t step = 0; step < k; ++step) {
-    const double next = 1 / (2 * centre / radius - rho);
-    weights = {next * rho, 2 * next / radius};
+    const double next = 1 / (2 * centre / half_width - rho);
+    weights = {next * rho, 2 * next / half_width};
     rho = next;
   }
   return weights;
 }
 
-// The row step of A x. `before` is null for zero, and may be `next`.
+// The epilogue of A x that computes the next iterate.
 template <class V>
-struct chebyshev_step {
-  real_t<V> momentum, weight;
-  const V *reciprocals, *b, *x, *before;
+struct chebyshev_epilogue {
+  const V* x;
   V* next;
-
-  chebyshev_step(chebyshev_weights w, const V* reciprocals, const V* b, const V* x, const V* before,
-                 V* next)
-      : momentum(static_cast<real_t<V>>(w.momentum)),
-        weight(static_cast<real_t<V>>(w.weight)),
-        reciprocals(reciprocals),
-        b(b),
-        x(x),
-        before(before),
-        next(next) {}
+  const V* b = nullptr;
+  const V* reciprocals = nullptr;
+  const V* before = nullptr;  // The iterate before x, or null if that is zero. It may be `next`.
+  real_t<V> momentum = 0;
+  real_t<V> weight = 0;
 
   CUSP_HOST_DEVICE void operator()(std::size_t row, const V& product) const {
     const V own = x[row], change = before == nullptr ? own : own - before[row];
@@ -54,5 +49,26 @@ struct first_chebyshev_step {
     x = weight * (reciprocal * b);
   }
 };
+
+// Takes `steps` steps with the weights that weights_of(k) gives. Each is one spmv(epilogue) from
+// `x` into `spare`, after which the two change places, but the first from zero only writes x.
+template <class Context, class Reciprocals, class V, class Weights, class Spmv>
+void chebyshev_iteration(const Context& context, const Reciprocals& reciprocals, const V* b, V*& x,
+                         V*& spare, bool is_zero, std::size_t steps, Weights weights_of,
+                         Spmv spmv) {
+  using Real = real_t<V>;
+  if (is_zero) {
+    for_each_element(context, first_chebyshev_step<V>{static_cast<Real>(weights_of(0).weight)},
+                     reads(reciprocals), reads(range{b, reciprocals.size()}),
+                     writes(range{x, reciprocals.size()}));
+  }
+  for (std::size_t k = is_zero ? 1 : 0; k < steps; ++k) {
+    const auto [momentum, weight] = weights_of(k);
+    const V* before = momentum == 0 ? x : is_zero && k == 1 ? nullptr : spare;
+    spmv(chebyshev_epilogue<V>{x, spare, b, raw_cbegin(reciprocals), before,
+                               static_cast<Real>(momentum), static_cast<Real>(weight)});
+    std::swap(x, spare);
+  }
+}
 
 CUSP_NAMESPACE_END

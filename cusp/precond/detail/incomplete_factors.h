@@ -1,5 +1,4 @@
-/// \file
-/// What ilu0 and ic0 have in common.
+// What ilu0 and ic0 have in common.
 #pragma once
 
 #include <cusp/triangular_solve.h>
@@ -44,7 +43,9 @@ void complete_diagonal(const char* function, const any_policy<Policy>& exec, Mat
 // Gaussian elimination of one row, which drops what falls outside the pattern.
 template <class V>
 struct eliminate_row {
-  static constexpr std::int64_t long_pivot_row = 32;  // Times the rest of the row that needs it.
+  // A pivot row is long if it has this many times the entries that are left in the row that needs
+  // it.
+  static constexpr unsigned long_pivot_row = 32;
   const int *offsets, *columns, *diagonals;
   V* values;
 
@@ -61,14 +62,15 @@ struct eliminate_row {
       const int turn = k & (lanes.size - 1);
       if (turn == 0 && k + lanes.member < middle) {
         const int row = own_columns[k + lanes.member];
-        ahead.first = diagonals[row] + 1, ahead.last = offsets[row + 1],
+        ahead.first = diagonals[row] + 1;
+        ahead.last = offsets[row + 1];
         ahead.reciprocal = V(1) / values[diagonals[row]];
       }
       const auto pivot = lanes.from(ahead, turn);
       const V factor = own_values[k] * pivot.reciprocal;
-      // It goes through the shorter of the two rows, or a dense pivot row would cost all that need
-      // it.
-      if (pivot.last - pivot.first <= long_pivot_row * (count - k)) {
+      // Walking the shorter row keeps a dense pivot row from making the time quadratic.
+      if (static_cast<int>(static_cast<unsigned>(pivot.last - pivot.first) / long_pivot_row) <=
+          count - k) {
         for (int m = pivot.first + lanes.member, at = k + 1; m < pivot.last; m += lanes.size) {
           const int column = columns[m];
           const V change = factor * values[m];
@@ -94,11 +96,11 @@ struct eliminate_row {
 
 #if CUSP_HAS_KERNELS
   // Each step waits for the one before, so the row is held in shared memory if it fits, and the
-  // rows that it needs are read once beforehand to bring them near.
+  // rows that it needs are read once beforehand to bring them into the cache.
   __device__ void operator()(int row, lane_group lanes) const {
     constexpr int each = 46 / (sizeof(int) + sizeof(V));
-    __shared__ int near_columns[each * solo_threads];
-    __shared__ uninitialized_array<V, each * solo_threads> near_values;
+    __shared__ int shared_columns[each * solo_threads];
+    __shared__ uninitialized_array<V, each * solo_threads> shared_values;
     const int first = offsets[row], count = offsets[row + 1] - first,
               middle = diagonals[row] - first;
     if (count > each * lanes.size)
@@ -106,20 +108,21 @@ struct eliminate_row {
     const int base = each * (static_cast<int>(threadIdx.x) - lanes.member);
     int read = 0;
     for (int k = lanes.member; k < count; k += lanes.size) {
-      const int column = near_columns[base + k] = columns[first + k];
-      near_values[base + k] = values[first + k];
+      const int column = shared_columns[base + k] = columns[first + k];
+      shared_values[base + k] = values[first + k];
       constexpr int most_read = 256;
       const int start = k < middle ? diagonals[column] : 0;
       const int end = k < middle ? start + smaller(offsets[column + 1] - start, most_read) : 0;
 #  pragma unroll 4
       for (int m = start; m < end; m += 4) read |= columns[m] ^ bits_of<V>(values[m]).words[0];
     }
-    if (read == INT_MIN) __threadfence_block();  // Any harmless use keeps those reads.
+    // A harmless use, so that the compiler keeps the reads.
+    if (read == INT_MIN) __threadfence_block();
     lanes.sync();
-    eliminate(near_columns + base, near_values.data() + base, middle, count, lanes);
+    eliminate(shared_columns + base, shared_values.data() + base, middle, count, lanes);
     lanes.sync();
     for (int k = lanes.member; k < count; k += lanes.size)
-      values[first + k] = near_values[base + k];
+      values[first + k] = shared_values[base + k];
   }
 #endif
 };
@@ -163,7 +166,10 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
       find_diagonal(0);
     }
     const strict_triangle<V> T{used_arrays(name, A), true};
-    if (pattern_.rows == 0) lower_ = {context, A, true}, upper_ = {context, A, false, &lower_};
+    if (pattern_.rows == 0) {
+      lower_ = {context, A, true};
+      upper_ = {context, A, false, &lower_};
+    }
 
     lower_.for_each_row(
         context, eliminate_row<V>{T.A.rows, T.A.columns, diagonals.data(), raw_begin(A.values)});
@@ -176,9 +182,11 @@ class incomplete_factors : public stored_operator<Derived, ValueType, MemorySpac
            fetch_element(context, A.values, fetch_element(context, diagonals, bad.position)),
            IsDefinite ? "; if the matrix is positive definite, try a larger shift" : "");
     }
-    lower_.update_values(context, T.A), upper_.update_values(context, T.A);
+    lower_.update_values(context, T.A);
+    upper_.update_values(context, T.A);
     pattern_ = pattern;
-    factors_.swap(A), reciprocals_.swap(reciprocals);
+    factors_.swap(A);
+    reciprocals_.swap(reciprocals);
   }
 
   void apply(const context_type& context, const V* b, V* x) const {

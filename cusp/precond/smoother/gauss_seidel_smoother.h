@@ -2,7 +2,7 @@
 /// relaxation::gauss_seidel as the Smoother of a multilevel hierarchy.
 #pragma once
 
-#include <cusp/precond/smoother/relaxation_smoother.h>
+#include <cusp/precond/smoother/detail/relaxation_smoother.h>
 #include <cusp/relaxation/gauss_seidel.h>
 
 CUSP_NAMESPACE_BEGIN_IN(precond)

@@ -20,5 +20,5 @@ inline constexpr par_t par{};
 CUSP_NAMESPACE_END
 
 namespace cusp {
-namespace cpp = system::cpp;  ///< The short name.
+namespace cpp = system::cpp;  ///< The namespace's short name.
 }  // namespace cusp

@@ -20,5 +20,5 @@ inline constexpr par_t par{};
 CUSP_NAMESPACE_END
 
 namespace cusp {
-namespace omp = system::omp;  ///< The short name.
+namespace omp = system::omp;  ///< The namespace's short name.
 }  // namespace cusp

@@ -20,5 +20,5 @@ inline constexpr par_t par{};
 CUSP_NAMESPACE_END
 
 namespace cusp {
-namespace tbb = system::tbb;  ///< The short name.
+namespace tbb = system::tbb;  ///< The namespace's short name.
 }  // namespace cusp

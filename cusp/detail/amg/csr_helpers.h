@@ -1,0 +1,63 @@
+// Helpers for the CSR matrices of a multigrid set-up.
+#pragma once
+
+#include <cusp/detail/backend/lanes.h>
+#include <cusp/detail/operator/stored_operator.h>
+#include <cusp/detail/spgemm/repeated.h>
+#include <cusp/multiply.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+constexpr const char* amg_name = "cusp::precond::aggregation";
+
+template <class Policy, class Matrix, class Use>
+void with_own_canonical(const char* function, const any_policy<Policy>& exec, const Matrix& A,
+                        Use use) {
+  with_canonical<typename Matrix::index_type, value_t<Matrix>, space_under<Policy, Matrix>>(
+      function, exec, A, use);
+}
+
+template <class Policy, class Built, class Target>
+void hand_over(const any_policy<Policy>& exec, Built& built, Target& target) {
+  if constexpr (std::is_base_of_v<Built, Target>) {
+    built.swap(target);
+  } else {
+    cusp::convert(exec, built, target);
+  }
+}
+
+template <class Matrix>
+auto rows_of(const Matrix& A) {
+  return used_arrays(amg_name, A);
+}
+
+template <class I, class V>
+struct copy_marked_entry {
+  raw_rows<I, V> A;
+  const I* places;
+  I* columns;
+  V* values;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t k) const {
+    if (places[k] != places[k + 1]) {
+      columns[places[k]] = A.columns[k];
+      values[places[k]] = A.values[k];
+    }
+  }
+};
+
+// The entries of a square matrix for which marks[k] is 1.
+template <class Matrix, class Context, class I, class V>
+Matrix keep_marked(const Context& context, const raw_rows<I, V>& A, const char* marks) {
+  const auto places = offsets_from_counts<I>(context, A.nnz, is_marked{marks});
+  Matrix S;
+  resize_unfilled(S, A.num_rows, A.num_rows, places.total);
+  copy_elements(context, gathered(places.offsets, range{A.rows, S.row_offsets.size()}),
+                S.row_offsets);
+  for_each_index(context, A.nnz,
+                 copy_marked_entry<I, V>{A, places.offsets.data(), raw_begin(S.column_indices),
+                                         raw_begin(S.values)});
+  return S;
+}
+
+CUSP_NAMESPACE_END

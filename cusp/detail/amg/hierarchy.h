@@ -1,0 +1,226 @@
+// The multigrid hierarchy. It owns the loop over the levels, the Galerkin products and their plans,
+// each level's precision, and the update. It knows no method: see coarsening.h for what it asks of
+// one.
+#pragma once
+
+#include <cusp/detail/amg/coarsening.h>
+#include <cusp/detail/amg/cycle.h>
+#include <cusp/detail/amg/level.h>
+#include <cusp/detail/backend/kernel_chain.h>
+#include <cusp/transpose.h>
+
+#include <memory>
+#include <vector>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// A coarse level has at most 4/5 of the rows above it, so no hierarchy is deeper than this.
+constexpr std::size_t deepest_hierarchy = 200;
+
+inline bool shrinks_enough(std::size_t rows, std::size_t coarse_rows) {
+  return coarse_rows != 0 && 5 * coarse_rows <= 4 * rows;
+}
+
+/// The levels of a multilevel, and their set-up.
+template <class I, class V, class Space, class Format, class Smoother, class Solver>
+class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
+ protected:
+  /// Whether the smoother and the format are the built-in ones, whose SpMVs are encoded and fused.
+  static constexpr bool is_fused = std::is_same_v<Smoother, thrust::use_default> &&
+                                   std::is_same_v<unless_default<Format, csr_format>, csr_format>;
+
+ public:
+  /// The type of the levels' matrices.
+  using matrix_type = matrix_in_format<unless_default<Format, csr_format>, I, V, Space>;
+  /// The type of the finest matrix, which the hierarchy has a copy of.
+  using finest_type = std::conditional_t<is_fused, optimized_matrix<I, V, Space>, matrix_type>;
+
+  /// One level.
+  struct level {
+    matrix_type R;                ///< The restriction, from this level to the next.
+    matrix_type A;                ///< The level's matrix. It is empty on level 0; see A_ptr.
+    matrix_type P;                ///< The prolongator, from the next level to this one.
+    mutable array1d<V, Space> x;  ///< The iterate, for a Smoother or Format of your own.
+    mutable array1d<V, Space> b;  ///< The right-hand side, for a Smoother or Format of your own.
+    mutable array1d<V, Space> residual;  ///< The residual, for a Smoother or Format of your own.
+    /// The level's smoother.
+    mutable std::conditional_t<
+        is_fused, built_in_smoother,
+        typename as_smoother<unless_default<Smoother, precond::jacobi_smoother<V, Space>>>::type>
+        smoother;
+    level_plan<I, V, Space, is_fused> plan =
+        {};  ///< What the library keeps for the cycle and for updates.
+  };
+
+  std::vector<level> levels;  ///< The levels, from the finest.
+  /// The solver of the coarsest level.
+  mutable unless_default<Solver, dense_inverse<V, context_in<Space>>> solver;
+  std::shared_ptr<finest_type> A_ptr;  ///< The finest matrix.
+  std::size_t min_level_size = 500;    ///< A level of at most this many rows is the coarsest.
+  std::size_t max_levels = 10;         ///< The hierarchy has at most this many levels.
+
+ protected:
+  using csr = csr_matrix<I, V, Space>;  ///< The format in which the set-up works.
+
+  cycle_options cycle_;  ///< The options of the cycle, with the smoother and its sweeps decided.
+  bool solves_last_ =
+      false;  ///< False if the coarsest level is too large to solve, and is smoothed.
+
+  /// Fills an empty hierarchy, and waits for the stream. `finest` has sorted rows and no
+  /// duplicates.
+  template <class Coarsening>
+  void set_up(const csr& finest, Coarsening coarsening) {
+    const std::size_t most = std::clamp<std::size_t>(max_levels, 1, deepest_hierarchy);
+    levels.reserve(most);  // So that no level moves, which might copy it.
+    levels.emplace_back();
+    compute_levels(finest, coarsening, [&](std::size_t l, const fine_level<I, V, Space>& fine) {
+      if (fine.A.num_rows > min_level_size && l + 1 != most &&
+          shrinks_enough(fine.A.num_rows, coarsening.choose(l, fine))) {
+        levels.emplace_back();
+      }
+    });
+  }
+
+  /// Computes the values of the levels that there are, and waits for the stream.
+  template <class Coarsening>
+  void update(const csr& finest, Coarsening coarsening) {
+    compute_levels(finest, coarsening, [](std::size_t, const fine_level<I, V, Space>&) {});
+  }
+
+  /// Throws unless `finest` has the pattern that the levels were made from.
+  void require_pattern(const char* function, const context_in<Space>& context,
+                       const csr& finest) const {
+    pattern_.require(function, "the matrix", pattern_of(function, context, finest));
+  }
+
+  /// Makes the coarsest level's solver from its CSR matrix, if that is small enough to hold
+  /// densely.
+  template <class Matrix>
+  void prepare_last(const context_in<Space>& context, const Matrix& A) {
+    constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
+    constexpr std::size_t always = 1000, most = 20000;
+    solves_last_ = !is_built_in || A.num_rows <= std::clamp(min_level_size, always, most);
+    if constexpr (is_built_in) {
+      solver = solves_last_ ? decltype(solver)(context, A) : decltype(solver)();
+    } else {
+      context.call_out([&] { solver = Solver(A); });
+    }
+  }
+
+  /// The shape of level l's matrix.
+  matrix_base<int, int, any_memory, known_format> shape_of(std::size_t l) const {
+    if (l == 0) return *this;
+    return levels[l].A;
+  }
+
+ private:
+  friend struct level_visit<hierarchy, V>;
+
+  // may_add_level(l, fine) decides whether there is a level below level l.
+  template <class Coarsening, class MayAddLevel>
+  void compute_levels(const csr& finest, Coarsening& coarsening, MayAddLevel may_add_level) {
+    const auto context = context_for<csr>(Coarsening::name, coarsening.exec);
+    const auto chain =
+        kernel_chain::begin_if(is_fused && std::is_same_v<Solver, thrust::use_default> &&
+                               is_own_policy<std::decay_t<decltype(coarsening.exec)>>);
+    if (this->num_rows == 0) {
+      set_shape(*this, finest.num_rows, finest.num_cols, finest.num_entries);
+      pattern_ = pattern_of(Coarsening::name, context, finest);
+    }
+    csr other_format;  // The current coarse matrix, where the levels are not CSR.
+    const csr* A = &finest;
+    for (std::size_t l = 0;; ++l) {
+      may_add_level(l, prepare_level(context, l, *A, coarsening));
+      if (l + 1 == levels.size()) break;
+      if constexpr (std::is_same_v<matrix_type, csr>) {
+        coarsen(context, l, *A, coarsening, levels[l].P, levels[l].R, levels[l + 1].A);
+        A = &levels[l + 1].A;
+      } else {
+        csr P, R, coarse;
+        coarsen(context, l, *A, coarsening, P, R, coarse);
+        cusp::convert(coarsening.exec, P, levels[l].P);
+        cusp::convert(coarsening.exec, R, levels[l].R);
+        cusp::convert(coarsening.exec, coarse, levels[l + 1].A);
+        A = &(other_format = std::move(coarse));
+      }
+    }
+    prepare_last(context, *A);
+    context.wait();
+  }
+
+  // Readies level l's matrix and smoother for the cycle.
+  template <class Coarsening>
+  fine_level<I, V, Space> prepare_level(const context_in<Space>& context, std::size_t l,
+                                        const csr& A, Coarsening& coarsening) {
+    auto& exec = coarsening.exec;
+    auto& plan = levels[l].plan;
+    plan.reciprocals = nonzero_diagonal<V, Space>(Coarsening::name, exec, A, true);
+    if constexpr (is_fused) {
+      if (l != 0) {
+        const V* const B = coarsening.near_nullspace(l);
+        // Rounding needs a vector whose product it can keep, and values within float's range.
+        const bool rounds = cycle_.single_precision && B != nullptr &&
+                            dynamic_range(context, plan.reciprocals) < 1e50;
+        plan.A.prepare(context, A, rounds, B, false);
+      } else if (A_ptr.use_count() == 1) {
+        A_ptr->update_values(exec, A);
+      } else {
+        A_ptr = std::make_shared<finest_type>(exec, A);
+      }
+      plan.spectral_radius = estimate_jacobi_radius(
+          context, plan.reciprocals,
+          [&](const auto& epilogue) { multiply_level(context, l, epilogue); });
+    } else {
+      plan.spectral_radius = eigen::estimate_rho_Dinv_A(exec, A);
+    }
+    const fine_level<I, V, Space> fine{A, raw_cbegin(plan.reciprocals), plan.spectral_radius};
+    [[maybe_unused]] auto& description = coarsening.describe(l, fine);
+    if constexpr (!is_fused) {
+      context.call_out([&] {
+        if (l == 0) A_ptr = std::make_shared<finest_type>(A);
+        levels[l].smoother.initialize(l == 0 ? *A_ptr : levels[l].A, description);
+        for (auto* work : {&levels[l].x, &levels[l].b, &levels[l].residual})
+          work->resize(A.num_rows);
+      });
+    }
+    return fine;
+  }
+
+  // Makes P, R and the matrix of level l + 1.
+  template <class Coarsening>
+  void coarsen(const context_in<Space>& context, std::size_t l, const csr& A,
+               Coarsening& coarsening, csr& P, csr& R, csr& coarse) {
+    auto& plan = levels[l].plan;
+    const V* const reciprocals = raw_cbegin(plan.reciprocals);
+    coarsening.interpolate(l, fine_level<I, V, Space>{A, reciprocals, plan.spectral_radius},
+                           level_transfers<I, V, Space>{P, R, coarse, plan.is_coarse});
+    if constexpr (Coarsening::provides == transfer_parts::prolongator)
+      cusp::adjoint(coarsening.exec, P, R);
+    if constexpr (Coarsening::provides != transfer_parts::coarse_matrix_too) {
+      require_transfer_shapes(Coarsening::name, R, A, P,
+                              decltype(shape_of(l))(P.num_cols, P.num_cols));
+      if (!std::is_same_v<matrix_type, csr>) plan.galerkin = {};  // `coarse` has no pattern yet.
+      plan.galerkin.multiply(context, R, A, P, coarse);
+    }
+    for_each_row(
+        context, rows_of(R),
+        mend_diagonal<I, V>{rows_of(R), rows_of(coarse), reciprocals, raw_begin(coarse.values)});
+    plan.P.prepare(context, P, cycle_.single_precision, nullptr, true);
+    plan.R.prepare(context, R, cycle_.single_precision, nullptr, true);
+  }
+
+  // An SpMV with level l's matrix.
+  void multiply_level(const context_in<Space>& context, std::size_t l,
+                      const cycle_epilogue<V>& epilogue) const {
+    if (l != 0) return levels[l].plan.A.multiply(context, levels[l].A, epilogue);
+    if constexpr (is_fused) {
+      optimized_access::multiply<V>(context, *A_ptr, epilogue.own.x, epilogue);
+    } else {
+      levels[l].plan.A.multiply(context, *A_ptr, epilogue);
+    }
+  }
+
+  emptied_by_move<known_pattern> pattern_;
+};
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,66 @@
+// SpMV with slices of 32 rows, on the CPU.
+#pragma once
+
+#include <cusp/detail/backend/cpu/elements.h>
+#include <cusp/detail/backend/slice_arrays.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Full pieces have loops of their own, which the compiler turns into vector instructions.
+template <class Sum, class Value, class X, class Term>
+void add_piece(slice_piece piece, const Value* values, X x, std::ptrdiff_t first_column, Term term,
+               Sum (&sums)[slice_rows]) {
+  const auto add = [&](int lane, const Value& value) {
+    sums[lane] = sums[lane] + term(value, element(x, first_column + lane));
+  };
+  if (piece.rows != ~0U) {
+    const int stride = piece.shares_value() ? 0 : 1;
+    for (unsigned left = piece.rows; left != 0; left &= left - 1, values += stride) {
+      add(countr_zero(left), *values);
+    }
+  } else if (piece.shares_value()) {
+    const Value shared = *values;
+    for (int lane = 0; lane < slice_rows; ++lane) add(lane, shared);
+  } else {
+    for (int lane = 0; lane < slice_rows; ++lane) add(lane, values[lane]);
+  }
+}
+
+template <class Index, class Value, class X, class Term, class Epilogue,
+          class Sum = typename Term::sum_type>
+auto multiply_slices(slice_arrays<Index, Value> A, X x, Term term, Epilogue epilogue,
+                     std::size_t first, std::size_t last) {
+  total_t<Epilogue, Index, Sum> total{};
+  for (std::size_t slice = first; slice < last; ++slice) {
+    if (A.starts[slice].piece == A.starts[slice + 1].piece) continue;
+    const auto first_row = static_cast<Index>(slice * slice_rows);
+    const Value* values = A.values + A.starts[slice].value;
+    Sum sums[slice_rows] = {};
+    for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
+      add_piece(A.pieces[p], values, x, std::ptrdiff_t{first_row} + A.pieces[p].offset(), term,
+                sums);
+      values += A.pieces[p].stored_values();
+    }
+    for (int lane = 0; lane < smaller<Index>(slice_rows, A.num_rows - first_row); ++lane) {
+      total = total + call_step(epilogue, first_row + lane, sums[lane]);
+    }
+  }
+  return total;
+}
+
+template <class Index, class Value, class X, class Term, class Epilogue,
+          class Sum = typename Term::sum_type>
+void slice_spmv(const cpu_context& context, const slice_arrays<Index, Value>& A, X x, Term term,
+                Epilogue epilogue) {
+  using Total = total_t<Epilogue, Index, Sum>;
+  constexpr std::size_t per_chunk = 32;
+  if (!begin_step(epilogue)) return;
+  const auto totals = make_scratch<Total>(context, divide_up(A.count(), per_chunk));
+  context.for_each_chunk(totals.size(), [&](std::size_t c) {
+    totals.data()[c] = multiply_slices(A, x, term, epilogue, c * per_chunk,
+                                       smaller(A.count(), (c + 1) * per_chunk));
+  });
+  if constexpr (is_summed<Total>) epilogue.finish(sum_in_place(totals.data(), totals.size()));
+}
+
+CUSP_NAMESPACE_END

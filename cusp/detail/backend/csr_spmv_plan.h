@@ -1,0 +1,121 @@
+// The plan of a CSR SpMV: what a back end can work out once to multiply faster. The matrix is not
+// kept: each call is given the same one again.
+#pragma once
+
+#include <cusp/detail/backend/plan_array.h>
+#include <cusp/detail/backend/spmv.h>
+
+#if CUSP_HAS_KERNELS
+#  include <cusp/detail/backend/cuda/coded_tiles.h>
+#endif
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// The longest row that a GPU kernel may give to one warp without keeping the others waiting.
+constexpr std::size_t longest_short_row = 2048;
+
+struct tile_census {
+  std::size_t tiles = 0, with_pages = 0, with_dictionary = 0;
+
+  CUSP_HOST_DEVICE tile_census operator+(const tile_census& other) const {
+    return {tiles + other.tiles, with_pages + other.with_pages,
+            with_dictionary + other.with_dictionary};
+  }
+  template <class Form>
+  CUSP_HOST_DEVICE tile_census operator()(Form form) const {
+    return {1, form.has_pages, form.has_dictionary};
+  }
+};
+
+// The CPU prepares nothing.
+template <class Matrix, class Context>
+class csr_spmv_plan {
+ public:
+  void search(const Context&, const Context&, const Matrix&) {}
+  void encode(const Context&, const Context&, const Matrix&) {}
+  void encode_values(const Context&, const Matrix&) {}
+  tile_census census() const { return {}; }
+
+  Matrix applied_to(const Matrix& A) const { return A; }
+};
+
+#if CUSP_HAS_KERNELS
+template <class Matrix, class Sum, bool IsSummed>
+struct tuning_of<coded_arrays<Matrix>, Sum, IsSummed>
+    : coded_tuning<typename Matrix::index, typename Matrix::value_type, Sum, IsSummed> {};
+
+template <class Matrix>
+class csr_spmv_plan<Matrix, cuda_context> {
+  using Index = typename Matrix::index;
+  using Value = typename Matrix::value_type;
+  using tuning = coded_tuning<Index, Value>;
+
+ public:
+  // Finds the tiles' first rows. What is kept comes from `memory`.
+  void search(const cuda_context& context, const cuda_context& memory, const Matrix& A) {
+    first_row_ = {memory, count_tiles<tuning>(A) + 1};
+    search_tiles<tuning>(context, A, first_row_.data());
+  }
+
+  void encode(const cuda_context& context, const cuda_context& memory, const Matrix& A) {
+    if (A.nnz == 0) return;
+    const std::size_t tiles = count_tiles<tuning>(A);
+    codes_ = {{memory, tiles},
+              {memory, tiles * pages_per_tile},
+              {memory, tiles * tuning::threads},
+              {memory, tiles * values_per_dictionary},
+              {memory, tiles * tuning::threads}};
+    // A tile writes only the codes that it uses, but a copy of the matrix reads them all.
+    clear_bytes(context, codes_.pages);
+    clear_bytes(context, codes_.column_codes);
+    clear_bytes(context, codes_.dictionaries);
+    clear_bytes(context, codes_.value_codes);
+    write_codes(context, A, true);
+  }
+
+  void encode_values(const cuda_context& context, const Matrix& A) {
+    if (census_.tiles != 0) write_codes(context, A, false);
+  }
+
+  tile_census census() const { return census_; }
+
+  // The matrix as csr_spmv takes it with this plan.
+  searched_csr<coded_arrays<Matrix>> applied_to(const Matrix& A) const {
+    auto arrays = coded(A);
+    if (census_.tiles == 0 ||
+        (census_.with_pages % census_.tiles == 0 && census_.with_dictionary % census_.tiles == 0)) {
+      arrays.codes.forms = nullptr;
+    }
+    return {arrays, first_row_.data(), start::in_order};
+  }
+
+ private:
+  coded_arrays<Matrix> coded(const Matrix& A) const {
+    return {A,
+            {codes_.forms.data(),
+             {census_.with_pages != 0, census_.with_dictionary != 0},
+             codes_.pages.data(),
+             codes_.column_codes.data(),
+             codes_.dictionaries.data(),
+             codes_.value_codes.data()}};
+  }
+
+  void write_codes(const cuda_context& context, const Matrix& A, bool columns_too) {
+    launch(context, {codes_.forms.size(), tuning::threads}, encode_tiles<tuning, Matrix>, coded(A),
+           columns_too);
+    census_ = sum_elements(context, tile_census{}, reads(codes_.forms));
+  }
+
+  tile_census census_;
+  plan_array<Index, cuda_context> first_row_;
+  struct {
+    plan_array<tile_form, cuda_context> forms;
+    plan_array<Index, cuda_context> pages;
+    plan_array<packed_codes<std::uint16_t, tuning::batch>, cuda_context> column_codes;
+    plan_array<Value, cuda_context> dictionaries;
+    plan_array<packed_codes<std::uint8_t, tuning::batch>, cuda_context> value_codes;
+  } codes_;
+};
+#endif
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,126 @@
+// Sums across a warp or a block, always in the same order, and loads that spare the caches.
+#pragma once
+
+#include <cusp/detail/backend/bits.h>
+#include <cusp/detail/backend/step.h>
+#include <cusp/uninitialized.h>
+
+#include <cub/util_ptx.cuh>
+
+#include <cstring>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+constexpr unsigned whole_warp = ~0U;
+
+__device__ inline int lane_index() {
+  return static_cast<int>(threadIdx.x % warp_size);
+}
+
+// The value of another lane in this lane's aligned group of `Lanes`.
+template <int Lanes = warp_size, class T>
+__device__ T from_lane(const T& value, int lane) {
+  return std::is_empty_v<T> ? value : cub::ShuffleIndex<Lanes>(value, lane, whole_warp);
+}
+
+// Sums each aligned group of `lanes` lanes, a power of two, into its first lane. cub::WarpReduce
+// needs that size at compile time, and with cub::ShuffleDown a triangular solve was 5% slower.
+template <class T>
+__device__ T group_sum(T value, int lanes = warp_size, unsigned mask = whole_warp) {
+  for (int gap = lanes / 2; gap != 0; gap /= 2) {
+    bits_of<T> bits(value);
+    CUSP_UNROLL
+    for (unsigned& word : bits.words) word = __shfl_down_sync(mask, word, gap);
+    T other = value;
+    memcpy(&other, bits.words, sizeof(T));
+    value = value + other;
+  }
+  return value;
+}
+
+// The inclusive prefix sum within aligned groups of `Lanes`. cub::WarpScan gives each group a mask
+// of its own, which made SpGEMM's short rows 9% slower.
+template <int Lanes = warp_size, class Integer>
+__device__ Integer running_sum(Integer value) {
+  CUSP_UNROLL
+  for (int gap = 1; gap < Lanes; gap *= 2) {
+    const Integer earlier = __shfl_up_sync(whole_warp, value, gap, Lanes);
+    if (lane_index() % Lanes >= gap) value += earlier;
+  }
+  return value;
+}
+
+// The sum is in thread 0. A barrier must come between two calls.
+template <int Threads, class T>
+__device__ T block_sum(T value) {
+  constexpr int warps = Threads / warp_size;
+  __shared__ uninitialized_array<T, warps> warp_sums;
+  value = group_sum(value);
+  if (lane_index() == 0) warp_sums[threadIdx.x / warp_size] = value;
+  __syncthreads();
+  if (threadIdx.x >= warp_size) return value;
+  return group_sum(threadIdx.x < warps ? warp_sums[threadIdx.x] : T{}, warps);
+}
+
+// As many lanes for each segment as lets a block take all its segments at once.
+template <int Threads>
+__device__ int lanes_per_segment_log2(int segments) {
+  return smaller(5, larger(0, __clz(larger(segments, 1) - 1) - __clz(Threads - 1)));
+}
+
+// Each group of `lanes` lanes sums terms[first, last) into its first lane. A segment that would
+// keep the other groups waiting is summed by the whole warp instead.
+template <class Terms, class Index>
+__device__ auto segment_sum(Terms terms, Index first, Index last, int lanes) {
+  using T = std::decay_t<decltype(terms[first])>;
+  constexpr int most_terms_per_lane = 64;
+  const int member = lane_index() & (lanes - 1);
+  const bool is_long = last - first > most_terms_per_lane * lanes;
+  T sum{};
+  if (!is_long) {
+#pragma unroll 4
+    for (Index k = first + member; k < last; k += lanes) sum = sum + terms[k];
+  }
+  sum = group_sum(sum, lanes);
+  for (unsigned waiting = __ballot_sync(whole_warp, is_long && member == 0); waiting != 0;
+       waiting &= waiting - 1) {
+    const int owner = countr_zero(waiting);
+    const Index end = from_lane(last, owner);
+    T part{};
+#pragma unroll 4
+    for (Index k = from_lane(first, owner) + lane_index(); k < end; k += warp_size) {
+      part = part + terms[k];
+    }
+    part = from_lane(group_sum(part), 0);
+    if (lane_index() == owner) sum = part;
+  }
+  return sum;
+}
+
+// The built-in type that moves a T in one instruction, or void.
+template <class T>
+using word_t = std::conditional_t<
+    alignof(T) != sizeof(T) || !std::is_trivially_copyable_v<T>, void,
+    std::conditional_t<sizeof(T) == 4, unsigned,
+                       std::conditional_t<sizeof(T) == 8, unsigned long long,
+                                          std::conditional_t<sizeof(T) == 16, uint4, void>>>>;
+
+template <class Iterator>
+constexpr bool can_stream =
+    std::is_pointer_v<Iterator> && !std::is_void_v<word_t<iterator_value_t<Iterator>>>;
+
+// For data that is used once, so that it does not push the gathered vector out of the caches.
+template <class Iterator>
+__device__ iterator_value_t<Iterator> load_once(Iterator position) {
+  using T = iterator_value_t<Iterator>;
+  if constexpr (can_stream<Iterator>) {
+    const auto word = __ldcs(reinterpret_cast<const word_t<T>*>(position));
+    T value;
+    memcpy(&value, &word, sizeof(T));
+    return value;
+  } else {
+    return *position;
+  }
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,96 @@
+// GPU memory: the allocator of arrays, and the stream-ordered pool of temporaries.
+#pragma once
+
+#include <cusp/detail/backend/cuda/device.h>
+
+#include <thrust/device_malloc_allocator.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Our own pool, so that raising its threshold does not change the program's default pool. It is
+// null where the device has none, as a share of a virtual GPU may not.
+inline cudaMemPool_t create_pool(int device) {
+  if (read_attribute<cudaDevAttrMemoryPoolsSupported>(device) == 0) return nullptr;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = device;
+  std::uint64_t keep_everything = UINT64_MAX;
+  cudaMemPool_t pool = nullptr;
+  // The first call may come while a stream is being captured, which would forbid these.
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "starting CUDA");
+  cudaError_t status = cudaMemPoolCreate(&pool, &properties);
+  if (status == cudaSuccess) {
+    status = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything);
+  }
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "restoring the capture mode");
+  if (status == cudaErrorNotSupported) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check_cuda(status, "creating the scratch pool");
+  return pool;
+}
+
+inline cudaMemPool_t scratch_pool() {
+  return once_per_device<create_pool>();
+}
+
+inline void trim_pool() {
+  check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+  if (scratch_pool() == nullptr) return;
+  check_cuda(cudaMemPoolTrimTo(scratch_pool(), 0), "trimming the scratch pool");
+}
+
+inline std::size_t pool_size() {
+  if (scratch_pool() == nullptr) return 0;
+  std::uint64_t bytes = 0;
+  check_cuda(cudaMemPoolGetAttribute(scratch_pool(), cudaMemPoolAttrReservedMemCurrent, &bytes),
+             "measuring the scratch pool");
+  return bytes;
+}
+
+// Calls allocate(&pointer); if memory is short, once more after trimming the pool.
+template <class Allocate>
+void* allocate_on_gpu(std::size_t bytes, Allocate allocate) {
+  void* pointer = nullptr;
+  cudaError_t status = allocate(&pointer);
+  if (status == cudaErrorMemoryAllocation) {
+    trim_pool();
+    status = allocate(&pointer);
+    cudaGetLastError();
+  }
+  if (status == cudaErrorMemoryAllocation)
+    fail<out_of_memory>("cusp", "the GPU has no room for ", bytes, " more bytes");
+  check_cuda(status, "allocating GPU memory");
+  return pointer;
+}
+
+template <class T>
+struct gpu_allocator : thrust::device_malloc_allocator<T> {
+  template <class U>
+  struct rebind {
+    using other = gpu_allocator<U>;
+  };
+
+  gpu_allocator() = default;
+  template <class U>
+  CUSP_HOST_DEVICE gpu_allocator(const gpu_allocator<U>&) {}
+
+  thrust::device_ptr<T> allocate(std::size_t count) {
+    const std::size_t bytes = checked_product("cusp::array1d", count, sizeof(T));
+    return thrust::device_ptr<T>(static_cast<T*>(
+        allocate_on_gpu(bytes, [bytes](void** pointer) { return cudaMalloc(pointer, bytes); })));
+  }
+
+  // A global array is freed after the runtime has shut down, which must not abort the program. A
+  // kernel's fault that shows here is sticky, so the next checked call reports it.
+  void deallocate(thrust::device_ptr<T> pointer, std::size_t) noexcept {
+    if (cudaFree(const_cast<std::remove_const_t<T>*>(pointer.get())) != cudaSuccess) {
+      cudaGetLastError();
+    }
+  }
+};
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,150 @@
+// The element-wise primitives that algorithms are written in; step.h describes their arguments.
+//
+//   for_each_index(context, count, function)     calls function(i), in any order
+//   for_each_element(context, step, operands...) runs a step, and hands its sum to step.finish
+//   sum_elements(context, step, operands...)     runs a step, and brings its sum to the host
+#pragma once
+
+#include <cusp/detail/backend/cpu/elements.h>
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#if CUSP_HAS_KERNELS
+#  include <cusp/detail/backend/cuda/elements.h>
+#endif
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// The first operand sets the length.
+template <class Context, class Step, class First, class... Others>
+void for_each_element(const Context& context, const Step& step, const First& first,
+                      const Others&... others) {
+  run_step(context, first.array.size(), step, first.open(), others.open()...);
+}
+
+template <class Step, class Total>
+struct store_total : Step {
+  Total* result;
+  CUSP_HOST_DEVICE void finish(const Total& total) const { *result = total; }
+};
+
+template <class Context, class Step, class... Operands>
+auto sum_elements(const Context& context, const Step& step, const Operands&... operands) {
+  using Total = total_t<Step, typename decltype(operands.open())::value_type...>;
+  const auto result = make_scratch<Total>(context, 1);
+  for_each_element(context, store_total<Step, Total>{step, result.data()}, operands...);
+  return fetch(context, result.data());
+}
+
+// 0, 1, 2, ... as an operand, for steps that need to know where they are.
+CUSP_HOST_DEVICE inline auto positions(std::size_t count) {
+  using counter = thrust::counting_iterator<std::size_t>;
+  return range<counter>{counter(0), count};
+}
+
+// The array of function(0), function(1), ..., computed as it is read.
+template <class Function>
+auto tabulated(std::size_t count, Function function) {
+  using counter = thrust::counting_iterator<std::ptrdiff_t>;
+  using T = decltype(function(std::ptrdiff_t{}));
+  return range{thrust::transform_iterator<Function, counter, T, T>(counter(0), function), count};
+}
+
+template <class Source, class Indices>
+struct gather_at {
+  Source source;
+  Indices indices;
+  CUSP_HOST_DEVICE iterator_value_t<Source> operator()(std::ptrdiff_t i) const {
+    return element(source, static_cast<std::ptrdiff_t>(element(indices, i)));
+  }
+};
+
+// The array of source[indices[i]], computed as it is read.
+template <class Source, class Indices>
+auto gathered(const Source& source, const Indices& indices) {
+  using at = gather_at<decltype(raw_cbegin(source)), decltype(raw_cbegin(indices))>;
+  return tabulated(indices.size(), at{raw_cbegin(source), raw_cbegin(indices)});
+}
+
+// A total that keeps the lowest position at which something was found.
+struct first_found {
+  static constexpr std::size_t nowhere = SIZE_MAX;
+  std::size_t position = nowhere;
+
+  CUSP_HOST_DEVICE first_found operator+(const first_found& other) const {
+    return {smaller(position, other.position)};
+  }
+  explicit operator bool() const { return position != nowhere; }
+};
+
+template <class Predicate>
+struct find_step {
+  Predicate predicate;
+  CUSP_CALLS_ANYTHING
+  template <class... Values>
+  CUSP_HOST_DEVICE first_found operator()(std::size_t i, const Values&... values) const {
+    return predicate(values...) ? first_found{i} : first_found{};
+  }
+};
+
+// The first position at which predicate(elements...) holds.
+template <class Context, class Predicate, class First, class... Others>
+first_found find_first(const Context& context, Predicate predicate, const First& first,
+                       const Others&... others) {
+  return sum_elements(context, find_step<Predicate>{predicate}, reads(positions(first.size())),
+                      reads(first), reads(others)...);
+}
+
+struct copy_step {
+  CUSP_CALLS_ANYTHING
+  template <class From, class To>
+  CUSP_HOST_DEVICE void operator()(const From& from, To& to) const {
+    to = static_cast<To>(from);
+  }
+};
+
+template <class T>
+struct fill_step {
+  T value;
+  CUSP_CALLS_ANYTHING
+  CUSP_HOST_DEVICE void operator()(T& element) const { element = value; }
+};
+
+// Both arrays are in the context's memory, and `from` sets the length.
+template <class Context, class From, class To>
+void copy_elements(const Context& context, const From& from, To&& to) {
+  for_each_element(context, copy_step{}, reads(from), writes(to));
+}
+
+template <class Context, class Array>
+void fill_elements(const Context& context, Array&& array, const value_t<Array>& value) {
+  for_each_element(context, fill_step<value_t<Array>>{value}, writes(array));
+}
+
+template <class T, class Context>
+auto filled(const Context& context, std::size_t size, const T& value) {
+  auto array = make_scratch<T>(context, size);
+  fill_elements(context, array, value);
+  return array;
+}
+
+template <class T, class Context, class Array>
+auto scratch_copy(const Context& context, const Array& array) {
+  auto copy = make_scratch<T>(context, array.size());
+  copy_elements(context, array, copy);
+  return copy;
+}
+
+// Brings element i to the host, in the context's stream order.
+template <class Context, class Array>
+value_t<Array> fetch_element(const Context& context, const Array& array, std::size_t i) {
+  if constexpr (is_contiguous<const Array>) {
+    return fetch(context, raw_cbegin(array) + i);
+  } else {
+    const auto one = scratch_copy<value_t<Array>>(context, range{array.begin() + i, 1});
+    return fetch(context, one.data());
+  }
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,43 @@
+// Arrays that a plan keeps from one call to the next.
+#pragma once
+
+#include <cusp/detail/backend/scratch.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// A context whose memory may outlive the policy and the stream of the call that allocates it.
+inline cpu_context persistent(const cpu_context&) {
+  return {};
+}
+
+#if CUSP_HAS_KERNELS
+inline cuda_context persistent(const cuda_context&) {
+  static gpu_allocator<char> allocator;
+  return {default_stream(),
+          {&allocator,
+           [](void*, std::size_t bytes) -> void* { return allocator.allocate(bytes).get(); },
+           [](void*, void* pointer, std::size_t bytes) {
+             allocator.deallocate(thrust::device_ptr<char>(static_cast<char*>(pointer)), bytes);
+           },
+           true}};
+}
+#endif
+
+// Scratch memory that can be copied, as the plan that holds it can.
+template <class T, class Context>
+class plan_array : public scratch<T, Context> {
+ public:
+  using scratch<T, Context>::scratch;
+  plan_array() = default;
+  plan_array(plan_array&&) noexcept = default;
+  plan_array(const plan_array& other) : scratch<T, Context>(other.context_, other.size_) {
+    this->context_.transfer(this->data_, other.data_, other.size_ * sizeof(T));
+  }
+  plan_array& operator=(plan_array other) noexcept {
+    scratch<T, Context>::operator=(std::move(other));
+    return *this;
+  }
+  ~plan_array() = default;
+};
+
+CUSP_NAMESPACE_END

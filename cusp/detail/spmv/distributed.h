@@ -1,0 +1,36 @@
+// A distributed operator times a distributed vector.
+#pragma once
+
+#include <cusp/detail/backend/ranks.h>
+#include <cusp/detail/spmv/dispatch.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Checks that a vector is shared among the ranks as an operator's rows are.
+template <class Ranks, class Operator, class Vector>
+void require_layout(const char* function, const Ranks& ranks, const char* name, const Operator& A,
+                    const Vector& x) {
+  static_assert(is_distributed<Vector>, "a distributed operator needs distributed vectors");
+  ranks.require_own(function, A);
+  ranks.require_own(function, x);
+  if (x.local.size() != A.layout().local_size()) {
+    fail(function, "this rank has ", A.layout().local_size(), " rows but ", x.local.size(),
+         " elements of ", name);
+  }
+}
+
+template <class Context, class Operator, class X, class Y>
+void multiply_distributed(const Context& context, const Operator& A, const X& x, Y& y) {
+  ranks_t<Operator> ranks(A);
+  scratch<value_t<X>, Context> copy;
+  ranks.together([&] {
+    require_layout(multiply_name, ranks, "x", A, x);
+    require_layout(multiply_name, ranks, "y", A, y);
+    if (overlap(x.local, y.local)) copy = scratch_copy<value_t<X>>(context, x.local);
+  });
+  distributed_access::apply(A, context, ranks, copy.size() != 0 ? copy.data() : raw_cbegin(x.local),
+                            raw_begin(y.local));
+  ranks.together([&] { context.wait(); });
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,92 @@
+// A maximal set of vertices that are more than a given number of edges apart, by Luby's method.
+// Each round chooses the vertices whose priority is the largest within that distance.
+#pragma once
+
+#include <cusp/detail/backend/lanes.h>
+#include <cusp/graph/detail/pattern.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// A vertex's priority, until it is excluded or chosen. The sum of two keys is the larger.
+template <class Key>
+struct vertex_key {
+  static constexpr Key excluded = 0, chosen = ~Key{0};
+  Key key = excluded;
+
+  CUSP_HOST_DEVICE vertex_key operator+(vertex_key other) const { return {larger(key, other.key)}; }
+  CUSP_HOST_DEVICE bool is_undecided() const { return key != excluded && key != chosen; }
+};
+
+// One pass over the edges, which takes the largest of `from` among each vertex and its neighbours.
+// A round's last pass decides vertices, and the others store that largest key in `to`.
+template <class Graph, class Key, bool Decides>
+struct largest_key_pass {
+  Graph G;
+  const Key* from;
+  Key* to;
+  char* is_needed;  // Marks the vertices within one edge of an undecided one. It may be null.
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t v, Lanes lanes) const {
+    using key = vertex_key<Key>;
+    const key own{Decides ? to[v] : key::excluded};
+    if (Decides ? !own.is_undecided() : is_needed != nullptr && is_needed[v] == 0) return;
+    key largest{from[v]};
+    for (auto k = G.rows[v] + lanes.member, last = G.rows[v + 1]; k < last; k += lanes.size) {
+      largest = largest + key{from[G.columns[k]]};
+      if (Decides && is_needed != nullptr) is_needed[G.columns[k]] = 1;
+    }
+    largest = lanes.sum(largest);
+    if (lanes.member != 0) return;
+    if (Decides && is_needed != nullptr) is_needed[v] = 1;
+    to[v] = !Decides                     ? largest.key
+            : largest.key == key::chosen ? key::excluded
+            : largest.key == own.key     ? key::chosen
+                                         : own.key;
+  }
+};
+
+struct count_undecided_step {
+  template <class Key>
+  CUSP_HOST_DEVICE std::size_t operator()(Key key) const {
+    return vertex_key<Key>{key}.is_undecided() ? 1 : 0;
+  }
+};
+
+// `keys` holds distinct priorities, or `excluded`, and is left with each vertex's decision.
+template <class Context, class Graph, class Key>
+void choose_independent_set(const Context& context, const Graph& G, std::size_t distance,
+                            const scratch<Key, Context>& keys) {
+  if (distance == 0) return fill_elements(context, keys, vertex_key<Key>::chosen);
+  const auto buffers = make_scratch<Key>(context, (distance > 2 ? 2 : 1) * keys.size());
+  const auto is_needed = filled<char>(context, distance == 2 ? keys.size() : 0, 1);
+  for (std::size_t undecided = keys.size(); undecided != 0;) {
+    if (distance == 1) copy_elements(context, keys, buffers);
+    const Key* largest = distance == 1 ? buffers.data() : keys.data();
+    for (std::size_t hop = 0; hop + 1 < distance; ++hop) {
+      Key* const wider = buffers.data() + hop % 2 * keys.size();
+      for_each_row(context, G,
+                   largest_key_pass<Graph, Key, false>{G, std::exchange(largest, wider), wider,
+                                                       is_needed.data()});
+    }
+    // Marking costs a write for each edge, which pays once few vertices are left.
+    const bool marks = undecided < keys.size() / 5;
+    if (marks) fill_elements(context, is_needed, 0);
+    for_each_row(context, G,
+                 largest_key_pass<Graph, Key, true>{G, largest, keys.data(),
+                                                    marks ? is_needed.data() : nullptr});
+    undecided = sum_elements(context, count_undecided_step{}, reads(keys));
+  }
+}
+
+template <class Key>
+struct is_chosen {
+  const Key* keys;
+
+  CUSP_HOST_DEVICE bool operator()(std::size_t v) const {
+    return keys[v] == vertex_key<Key>::chosen;
+  }
+};
+
+CUSP_NAMESPACE_END

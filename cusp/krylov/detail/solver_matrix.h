@@ -1,0 +1,88 @@
+// A solver's CSR or optimized matrix, in the form whose SpMV takes an epilogue.
+#pragma once
+
+#include <cusp/detail/backend/trace.h>
+#include <cusp/detail/matrix/safe_indices.h>
+#include <cusp/detail/spmv/encoding.h>
+#include <cusp/multiply.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Encoding costs about 7 SpMVs and saves about a third of each.
+constexpr std::size_t iterations_before_encoding = 10;
+constexpr int fewest_entries_to_encode = 500'000;
+
+// Any other matrix or operator, which the solver passes to cusp::multiply. Its indices are checked.
+template <class Context, class Matrix, bool HasEpilogue,
+          bool IsOptimized = has_format<Matrix, optimized_format>>
+struct solver_matrix {
+  solver_matrix(const char* function, const Context& context, const Matrix& A) {
+    require_safe_indices(function, context, A);
+  }
+
+  static void encode(const Context&) {}
+};
+
+// A CSR matrix over plain arrays, with a plan that lasts for one solve.
+template <class Context, class Matrix>
+class solver_matrix<Context, Matrix, true, false> {
+  using encoded =
+      encoded_rows<typename Matrix::index_type, value_t<Matrix>, Context, encoding_for::one_solve>;
+
+ public:
+  solver_matrix(const char* function, const Context& context, const Matrix& A)
+      : rows(kernel_arrays(function, A)), longest_row_(require_safe_indices(function, context, A)) {
+    if (A.num_rows != 0 && A.num_cols != 0) encoded_ = {context, context, rows};
+  }
+
+  const encoded& encoding() const { return encoded_; }
+
+  bool fits_one_kernel(const Context&) const {
+    return is_small(rows) && longest_row_ <= longest_short_row;
+  }
+
+  // The solve goes on with plain CSR if the memory is not there.
+  void encode(const Context& context) {
+    if (std::exchange(has_tried_, true)) return;
+    auto used = rows;
+    used.nnz = static_cast<decltype(used.nnz)>(fetch(context, rows.rows + rows.num_rows));
+    if (used.nnz < fewest_entries_to_encode || fetch(context, rows.rows) != 0) return;
+    try {
+      const traced_range trace("cusp::optimize");
+      encoded_ = encoded(context, context, used, used.num_rows);
+      rows = used;
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  typename encoded::source rows;
+
+ private:
+  std::size_t longest_row_;
+  encoded encoded_;
+  bool has_tried_ = false;
+};
+
+// An optimized matrix, which has its encoding already.
+template <class Context, class Matrix>
+class solver_matrix<Context, Matrix, true, true> {
+  using parts = decltype(optimized_access::encoding(std::declval<const Matrix&>()));
+
+ public:
+  solver_matrix(const char*, const Context&, const Matrix& A) {
+    std::tie(encoded_, rows) = optimized_access::encoding(A);
+  }
+
+  const auto& encoding() const { return *encoded_; }
+  bool fits_one_kernel(const Context& context) const {
+    return rows.nnz != 0 && is_small_and_even(context, rows);
+  }
+  static void encode(const Context&) {}
+
+  typename parts::second_type rows;
+
+ private:
+  typename parts::first_type encoded_;
+};
+
+CUSP_NAMESPACE_END
