@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# lint.sh BUILD CCCL_INCLUDE: checks formatting, scripts and layers, and runs clang-tidy.
+# lint.sh BUILD CCCL_INCLUDE: checks formatting, scripts, the headers' places and documentation, and
+# runs clang-tidy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 git ls-files '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-19 --dry-run --Werror
 git ls-files run .ci/run '*.sh' | xargs shellcheck
 git ls-files 'cusp/*.h' | xargs awk -f tests/layers.awk
+docs/manual/build.sh "$1/manual"
 
 # clang-tidy spends most of its time in Thrust, so it reads the short examples as one file.
 {

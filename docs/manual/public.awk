@@ -5,10 +5,10 @@ function topic(path) {
   if (path ~ /^legacy\//) return "legacy"
   if (path ~ /^(io\/|gallery\/|print|row_share)/) return "files"
   if (path ~ /^(interop|distributed|krylov|eigen|graph)\//) return substr(path, 1, index(path, "/") - 1)
-  if (path ~ /^((block_)?monitor|solver_status|linear_operator)/) return "krylov"
+  if (path ~ /^((block_)?monitor|solver_status|(linear|any)_operator)/) return "krylov"
   if (path ~ /^(precond|relaxation|multilevel)/) return "precond"
   if (path ~ /^(multiply|optimize|triangular|elementwise|transpose|assemble|spgemm_plan)/) return "operations"
-  if (path ~ /^([a-z]+_matrix|convert|format_utils|verify|detail\/format)/) return "formats"
+  if (path ~ /^([a-z]+_matrix|matrix_base|convert|format|verify)/) return "formats"
   if (path ~ /^(blas|lapack|copy|sort)/) return "dense"
   if (path ~ /^(array|iterator|small_vector|functional|uninitialized|complex)/) return "arrays"
   return "system"
@@ -30,7 +30,19 @@ title != "" && !/^ *\/\// {
 }
 /^ *\/\/\// { is_between = /\\{$/ }
 
-/^CUSP_NAMESPACE_BEGIN_IN\(detail/ { in_detail = 1; print; next }
+# Doxygen 1.9 takes `namespace a::b` only for namespaces that are also declared one inside another.
+/^CUSP_NAMESPACE_BEGIN_IN/ {
+  opened = "cusp::" substr($0, 25, length($0) - 25)
+  $0 = "namespace " opened " {"
+  depth = split(opened, names, "::")
+  for (k = depth; k > 0; --k) declared = " namespace " names[k] " {" (k < depth ? declared : "") "}"
+}
+/^CUSP_NAMESPACE_END/ {
+  $0 = $0 declared
+  declared = ""
+}
+
+/^namespace cusp::detail.* {$/ { in_detail = 1; print; next }
 in_detail && /^CUSP_NAMESPACE_END/ { in_detail = 0; print; next }
 in_detail {
   if ($0 ~ /^\/\/\/ /) is_documented = 1
