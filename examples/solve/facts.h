@@ -46,7 +46,7 @@ std::vector<placed_entry<V>> entries_of_others(const Share& rows, const cluster&
   return ranks.exchange(lists);
 }
 
-// `rows` is a row_share of sorted CSR. A matrix that is spread over several ranks is square.
+// `rows` is a row_share of sorted CSR. A matrix that is distributed over several ranks is square.
 template <class Share>
 matrix_facts examine(const Share& rows, const cluster& ranks) {
   using V = typename Share::value_type;

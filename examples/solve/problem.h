@@ -20,7 +20,7 @@ struct settings {
   method how;
   double tolerance = 1e-8;
   std::size_t iteration_limit = 0, restart = 50, block_size = 1;
-  bool corrects_coarsely = false;  // For a system that is spread.
+  bool corrects_coarsely = false;  // For a distributed system.
   std::function<void(std::size_t iteration, double relative_residual)> progress;
 };
 
