@@ -116,7 +116,10 @@ if get_option('sanitize_tests')
   else
     sanitizer_args += '--param=asan-instrumentation-with-call-threshold=0'
   endif
-  test_env += {'ASAN_OPTIONS': 'handle_sigill=1'}
+  test_env += {
+    'ASAN_OPTIONS': 'handle_sigill=1',
+    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
+  }
 endif
 
 for_cpu = {
