@@ -54,14 +54,14 @@ class row_table {
 
 // A buffer for each thread's row, taken before the threads start so that none of them can throw.
 template <class T>
-class thread_buffers {
+class thread_rooms {
  public:
-  thread_buffers(const cpu_context& context, std::size_t rows, std::size_t size)
+  thread_rooms(const cpu_context& context, std::size_t rows, std::size_t size)
       : workers_(rows < 4 * rows_per_turn || context.threads() == 1
                      ? 1
                      : larger<std::size_t>(context.threads(), 4)),
         size_(size),
-        buffers_(context, checked_product("cusp::multiply", workers_, size)) {}
+        rooms_(context, checked_product("cusp::multiply", workers_, size)) {}
 
   // Calls work(worker, row) for every row, after filling each worker's buffer with `blank`.
   template <class Work>
@@ -76,12 +76,12 @@ class thread_buffers {
     });
   }
 
-  T* of(std::size_t worker) const { return buffers_.data() + worker * size_; }
+  T* of(std::size_t worker) const { return rooms_.data() + worker * size_; }
 
  private:
   static constexpr std::size_t rows_per_turn = 32;
   std::size_t workers_, size_;
-  scratch<T, cpu_context> buffers_;
+  scratch<T, cpu_context> rooms_;
 };
 
 template <class Left, class Right, class I>
@@ -96,22 +96,21 @@ class symbolic_phase<cpu_context, Left, Right, I> {
         A_(A),
         B_(B),
         offsets_(offsets),
-        buffers_(context, A.num_rows, table::slots_for(bound_rows(num_cols))) {
-    buffers_.for_each_row(
-        context, A.num_rows, {-1, 0, 0}, [&](std::size_t worker, std::size_t row) {
-          offsets[row] = for_each_column(table(buffers_.of(worker), row, offsets[row]), row,
-                                         [](Index, Index) {});
-        });
+        rooms_(context, A.num_rows, table::slots_for(bound_rows(num_cols))) {
+    rooms_.for_each_row(context, A.num_rows, {-1, 0, 0}, [&](std::size_t worker, std::size_t row) {
+      offsets[row] =
+          for_each_column(table(rooms_.of(worker), row, offsets[row]), row, [](Index, Index) {});
+    });
   }
 
   static bool left_rows_out() { return false; }
 
   void write_columns(I* columns) const {
-    buffers_.for_each_row(
+    rooms_.for_each_row(
         context_, A_.num_rows, {-1, 0, 0}, [&](std::size_t worker, std::size_t row) {
           I* own = columns + offsets_[row];
           const Index count = for_each_column(
-              table(buffers_.of(worker), row, offsets_[row + 1] - offsets_[row]), row,
+              table(rooms_.of(worker), row, offsets_[row + 1] - offsets_[row]), row,
               [&](Index place, Index column) { own[place] = static_cast<I>(column); });
           std::sort(own, own + count);
         });
@@ -146,7 +145,7 @@ class symbolic_phase<cpu_context, Left, Right, I> {
   Left A_;
   Right B_;
   std::int64_t* offsets_;
-  thread_buffers<typename table::slot> buffers_;
+  thread_rooms<typename table::slot> rooms_;
 };
 
 template <class Left, class Right, class I, class Term, class Step>
@@ -187,8 +186,8 @@ class numeric_phase<cpu_context, Left, Right, I, Term, Step> {
   cpu_context context_;
   Left A_;
   Right B_;
-  thread_buffers<typename table::slot> tables_;
-  thread_buffers<Sum> sums_;
+  thread_rooms<typename table::slot> tables_;
+  thread_rooms<Sum> sums_;
 };
 
 CUSP_NAMESPACE_END
