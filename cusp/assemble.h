@@ -2,6 +2,7 @@
 /// Builds a matrix from unordered triplets with duplicates, as finite elements produce them.
 #pragma once
 
+#include <cusp/convert.h>
 #include <cusp/detail/matrix/entry_groups.h>
 
 CUSP_NAMESPACE_BEGIN

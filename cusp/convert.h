@@ -63,9 +63,10 @@ CUSP_NAMESPACE_END
 CUSP_NAMESPACE_BEGIN
 
 /// Converts a matrix to any format, memory space, index type and value type. Constructors and
-/// assignment call this. Entries keep their order within a row; duplicates add up in DIA and dense
-/// targets and stay elsewhere. Zeros in DIA, ELL and dense sources are dropped. A vector is one
-/// column, and a matrix of one row or column converts to a vector.
+/// assignment call this. Entries keep their order within a row; duplicates add up in BSR, DIA and
+/// dense targets and stay elsewhere. Zeros in DIA, ELL and dense sources are dropped. A BSR target
+/// keeps its block size and layout, unless the source is BSR too. A vector is one column, and a
+/// matrix of one row or column converts to a vector.
 ///
 /// The work is done in the source's memory space, and waits for its stream to check the source.
 /// \throws format_exception if the source's arrays do not describe a matrix.
@@ -84,6 +85,7 @@ void convert(const any_policy<Policy>& exec, const Source& source, Target&& targ
       copy_dense(exec, source, target);
     } else if constexpr (crosses_spaces<Source, Target>) {
       typename std::decay_t<Target>::container::template rebind<space_t<Source>>::type staged;
+      if constexpr (has_format<Target, bsr_format>) take_block_shape(target, staged);
       convert_in(context_beside<Source>(exec), source, staged);
       cusp::copy(exec, staged, target);
     } else {

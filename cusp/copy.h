@@ -9,10 +9,10 @@ CUSP_DECLARE_HOOK(copy)
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// COO's row indices or CSR's row offsets.
+// COO's row indices, or the row offsets of CSR and BSR.
 template <class Matrix>
 auto& row_array(Matrix& A) {
-  if constexpr (has_format<Matrix, csr_format>) {
+  if constexpr (has_format<Matrix, csr_format> || has_format<Matrix, bsr_format>) {
     return A.row_offsets;
   } else {
     return A.row_indices;
@@ -24,6 +24,12 @@ void set_shape(Matrix& A, std::size_t rows, std::size_t columns, std::size_t ent
   A.num_rows = rows;
   A.num_cols = columns;
   A.num_entries = entries;
+}
+
+template <class From, class To>
+void take_block_shape(const From& from, To& to) {
+  to.block_size = from.block_size;
+  to.layout = from.layout;
 }
 
 // An array2d inside a sparse matrix, with its pitch and padding.
@@ -50,10 +56,13 @@ struct pending_slots {
 template <class Source, class Target, class Next>
 void copy_arrays(const Source& from, Target& to, Next next) {
   using I = typename Target::index_type;
-  // Only CSR stores its count of entries in an index.
+  // Only CSR and BSR store a count of entries or blocks in an index.
   require_index_range<I, format_conversion_exception>(
       "cusp::copy", from.num_rows, from.num_cols,
       has_format<Source, csr_format> ? from.num_entries : 0);
+  if constexpr (has_format<Source, bsr_format>)
+    require_index_range<I, format_conversion_exception>("cusp::copy", 0, 0,
+                                                        from.column_indices.size());
   // Padding and offsets below the diagonal are negative, which a wider type must keep.
   if constexpr (has_format<Source, dia_format> || has_format<Source, ell_format>) {
     using Old = typename Source::index_type;
@@ -77,6 +86,7 @@ void copy_arrays(const Source& from, Target& to, Next next) {
          pending_copy(from.column_indices, to.column_indices),
          pending_copy(from.values, to.values));
   }
+  if constexpr (has_format<Source, bsr_format>) take_block_shape(from, to);
   set_shape(to, from.num_rows, from.num_cols, from.num_entries);
 }
 

@@ -58,8 +58,10 @@ void elementwise(const any_policy<Policy>& exec, const Left& A, const Right& B, 
           combine_elements<decltype(left), decltype(right), Operation>{left, right, operation},
           overlap(A.values, C.values) || overlap(B.values, C.values));
     } else {
-      merge_entries(elementwise_name, context, as_csr(elementwise_name, context, A),
-                    as_csr(elementwise_name, context, B), C, operation);
+      with_blocks_of(A, C, A.num_cols, [&] {
+        merge_entries(elementwise_name, context, as_csr(elementwise_name, context, A),
+                      as_csr(elementwise_name, context, B), C, operation);
+      });
     }
   }
 }

@@ -14,6 +14,7 @@ struct array2d_format : dense_format {};      ///< A dense matrix.
 struct sparse_format : known_format {};       ///< Only some entries are stored.
 struct coo_format : sparse_format {};         ///< Coordinates: a row, a column and a value each.
 struct csr_format : sparse_format {};         ///< Compressed sparse rows.
+struct bsr_format : sparse_format {};         ///< Compressed sparse rows of dense square blocks.
 struct dia_format : sparse_format {};         ///< Whole diagonals.
 struct ell_format : sparse_format {};         ///< ELLPACK: every row has the same number of slots.
 struct hyb_format : sparse_format {};         ///< ELL for the start of each row, COO for the rest.
@@ -26,6 +27,12 @@ struct distributed_array_format : distributed_format {};
 
 struct row_major {};     ///< The elements of a row are adjacent.
 struct column_major {};  ///< The elements of a column are adjacent.
+
+/// How the elements of a bsr_matrix's blocks lie, as `cusparseDirection_t` says it.
+enum class block_layout : unsigned char {
+  by_rows,    ///< The elements of a block's row are adjacent.
+  by_columns  ///< The elements of a block's column are adjacent.
+};
 
 CUSP_NAMESPACE_END
 

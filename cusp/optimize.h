@@ -81,6 +81,8 @@ struct optimization_summary {
   std::size_t panels = 0;   ///< The column panels that long, scattered rows are cut into.
   double bytes = 0;         ///< About how many bytes of the matrix a product reads.
   double bytes_as_csr = 0;  ///< The bytes that a product with plain CSR reads.
+  /// The entries of slices that store no value, because they read the one across the diagonal.
+  std::size_t mirrored_entries = 0;
 };
 
 /// Writes a summary in a few lines.
@@ -88,7 +90,9 @@ inline std::ostream& operator<<(std::ostream& out, const optimization_summary& s
   out << s.entries << " entries in " << std::lround(100 * s.bytes / std::max(s.bytes_as_csr, 1.0))
       << "% of CSR's bytes\n";
   if (s.sliced_entries != 0) {
-    out << "  " << s.sliced_entries << " along diagonals, with " << s.sliced_values << " values\n";
+    out << "  " << s.sliced_entries << " along diagonals, with " << s.sliced_values << " values";
+    if (s.mirrored_entries != 0) out << "; " << s.mirrored_entries << " mirror the upper triangle";
+    out << "\n";
   }
   if (s.sliced_entries != s.entries) {
     out << "  " << s.entries - s.sliced_entries << " by rows";
@@ -190,7 +194,9 @@ class optimized_matrix
     const auto bytes = [](std::size_t count, double each) {
       return static_cast<double>(count) * each;
     };
+    s.mirrored_entries = slices.mirrored_values();
     s.bytes = bytes(slices.pieces(), sizeof(detail::slice_piece)) +
+              bytes(s.mirrored_entries == 0 ? 0 : slices.pieces(), sizeof(detail::piece_source)) +
               bytes(s.sliced_values, sizeof(StorageType)) +
               bytes(encoded_.rest(plain_rows()).num_rows, sizeof(IndexType)) +
               bytes(entries - sliced, mean(tiles.with_pages, 2, sizeof(IndexType)) +
@@ -246,8 +252,10 @@ CUSP_NAMESPACE_END
 CUSP_NAMESPACE_BEGIN
 
 /// Encodes a sparse matrix so that its products move fewer bytes, without changing a value. Each
-/// part of the matrix gets the form that suits it. Products differ from CSR's in rounding only, and
-/// give the same bits on every run. It costs about ten products, and waits for the stream.
+/// part of the matrix gets the form that suits it. Where rows lie along diagonals and are exactly
+/// symmetric or Hermitian, only the upper triangle's values are stored. Products differ from CSR's
+/// in rounding only, and give the same bits on every run. It costs 5 to 25 products, and waits for
+/// the stream.
 ///
 /// Solvers do this by themselves to a CSR matrix once a solve has run for long enough. Call it to
 /// pay once for many solves or products.

@@ -126,7 +126,8 @@ void transpose(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
     } else if constexpr (has_format<Matrix, coo_format> || has_format<Matrix, csr_format>) {
       transpose_sparse(context, A, At);
     } else {
-      transpose_sparse(context, as_coo(transpose_name, context, A), At);
+      with_blocks_of(A, At, A.num_rows,
+                     [&] { transpose_sparse(context, as_coo(transpose_name, context, A), At); });
     }
   }
 }

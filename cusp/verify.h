@@ -40,6 +40,13 @@ void verify(const Matrix& A) {
     } else if (A.num_rows != 0 || !A.row_offsets.empty()) {
       require_count("row_offsets.size()", A.row_offsets.size(), A.num_rows + 1);
     }
+  } else if constexpr (has_format<Matrix, bsr_format>) {
+    const auto pattern = block_pattern(verify_name, A);
+    require_count("column_indices.size()", A.column_indices.size(), pattern.num_entries);
+    require_count("values.size()", A.values.size(), A.num_entries);
+    if (A.num_rows != 0 || !A.row_offsets.empty())
+      require_count("row_offsets.size()", A.row_offsets.size(), pattern.num_rows + 1);
+    check_indices(verify_name, context, pattern);
   } else if constexpr (has_format<Matrix, hyb_format>) {
     require_count("ell.num_rows", A.ell.num_rows, A.num_rows);
     require_count("ell.num_cols", A.ell.num_cols, A.num_cols);

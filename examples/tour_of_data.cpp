@@ -1,5 +1,6 @@
 // A few lines for each array, format and operation. The manual quotes them.
 #include <cusp/blas.h>
+#include <cusp/bsr_matrix.h>
 #include <cusp/csr_matrix.h>
 #include <cusp/io/spy.h>
 #include <cusp/optimize.h>
@@ -61,6 +62,14 @@ matrix formats() {
   A.values = {1, 2, 3};
   cusp::csr_matrix<int, double, cusp::device_memory> on_gpu = A;
   //! [csr_matrix]
+
+  //! [bsr_matrix]
+  cusp::bsr_matrix<int, double, cusp::device_memory> blocks(
+      cusp::array2d<double, cusp::host_memory>(6, 6, 1.0), 3);
+  auto same = cusp::make_bsr_matrix_view(6, 6, 4, 3, blocks.row_offsets, blocks.column_indices,
+                                         blocks.values);
+  //! [bsr_matrix]
+  std::cout << "there are " << same.num_blocks() << " blocks\n";
 
   //! [coo_matrix]
   cusp::coo_matrix<int, double, cusp::host_memory> B(2, 2, 2);

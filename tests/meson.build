@@ -18,6 +18,7 @@ test_groups = {
     'monitor.cpp',
     'small_vector.cpp',
   ],
+  'blocks': ['bsr_matrix.cpp'],
   'every-format': ['every_format.cpp'],
   'operations': ['graph/graphs.cpp', 'sparse_operations.cpp', 'system/every_stream.cu'],
   'formats': [

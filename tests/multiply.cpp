@@ -28,6 +28,14 @@ void check_random_products(int rounds) {
     cusp::array1d<X, device> y(given.num_rows, X(99));
     cusp::multiply(cusp::csr_matrix<I, V, device>(compressed), device_array<X>(x), y);
     CHECK(holds(y, reference_product(given, to_vector(x))));
+    // The kernel for large matrices, which multiply would not choose for these.
+    const cusp::csr_matrix<I, V, device> A = compressed;
+    const device_array<X> on_device = x;
+    cusp::blas::fill(y, X(99));
+    cusp::detail::sum_rows<true>(cusp::detail::context_beside<decltype(y)>(device()),
+                                 cusp::detail::kernel_arrays("", A),
+                                 cusp::detail::raw_cbegin(on_device), y);
+    CHECK(holds(y, reference_product(given, to_vector(x))));
     check_product<cusp::csr_matrix<I, V, host>>(given, x);
     check_product<cusp::coo_matrix<I, V, host>>(given, x);
     check_product<cusp::coo_matrix<I, V, device>>(given, x);
@@ -61,17 +69,18 @@ TEST_CASE("products of random matrices are exact, for every index and value type
 }
 
 TEST_CASE_TEMPLATE("a product copes with the extremes of balance", Matrix, EVERY_SPARSE_MATRIX) {
-  const int many = 700001;
+  // On the GPU, a large matrix is past the reach of the kernel for small ones.
+  const int many = 700001, large = CUSP_DEVICE_IS_GPU ? 3 * many : 20000;
   const host_array<double> x{1, 2};
   check_product<Matrix>(from_triplets(many, 2, {{many / 2, 1, 3}}), x);
-  check_product<Matrix>(from_triplets(many, 2, {{0, 0, 5}, {many - 1, 1, 3}}), x);
-  check_product<Matrix>(from_triplets(3, 2, std::vector(many, std::tuple(1, 1, 1.0))), x);
+  check_product<Matrix>(from_triplets(large, 2, {{0, 0, 5}, {large - 1, 1, 3}}), x);
+  check_product<Matrix>(from_triplets(3, 2, std::vector(large, std::tuple(1, 1, 1.0))), x);
   // Rows that end exactly where tiles and chunks do, with empty rows after them.
-  for (const int length : {896, 2048, 8191}) {
+  for (const int length : {767, 896, 1025, 2048, 6143, 8191}) {
     std::vector<std::tuple<int, int, double>> entries;
     for (const int row : {0, 3000, 3001, 9000})
       entries.insert(entries.end(), length, {row, 1, 1.0});
-    check_product<Matrix>(from_triplets(20000, 2, entries), x);
+    for (const int rows : {9001, large}) check_product<Matrix>(from_triplets(rows, 2, entries), x);
   }
 }
 

@@ -9,6 +9,9 @@
 
 namespace {
 
+// Too long for the GPU's kernel for small matrices, so that these get the forms of large ones.
+constexpr std::size_t long_row = CUSP_DEVICE_IS_GPU ? 33000 : 2100;
+
 template <class Optimized, class Coo>
 void check_optimized(const Optimized& P, const Coo& given, random_engine& random) {
   using V = typename Coo::value_type;
@@ -49,8 +52,30 @@ template <class I, class V>
 auto mostly_banded(random_engine& random, std::size_t rows, std::size_t width, std::size_t gap) {
   return matrix_by_rows<I, V>(
       random, rows, rows + width * width,
-      [&](std::size_t i) { return i % gap == gap - 1 ? 2100 : width - (below(random, 9) == 0); },
+      [&](std::size_t i) {
+        return i % gap == gap - 1 ? long_row : width - (below(random, 9) == 0);
+      },
       [&](std::size_t i, std::size_t k) { return i % gap == gap - 1 ? random() : i + k * k; });
+}
+
+// Symmetric or Hermitian, with these distances from the diagonal and an entry missing here and
+// there.
+template <class I, class V>
+auto symmetric_bands(random_engine& random, int order, const std::vector<int>& distances,
+                     bool conjugates) {
+  std::vector<std::tuple<int, int, V>> entries;
+  for (int i = 0; i < order; ++i) {
+    entries.emplace_back(i, i, V(static_cast<float>(below(random, 600))));
+    for (const int distance : distances) {
+      if (i + distance >= order || below(random, 20) == 0) continue;
+      const V value = small_value<V>(random) + V(static_cast<float>(below(random, 600)));
+      entries.emplace_back(i, i + distance, value);
+      entries.emplace_back(i + distance, i, conjugates ? cusp::conj(value) : value);
+    }
+  }
+  cusp::coo_matrix<I, V, host> A = from_triplets<V>(order, order, entries);
+  A.sort_by_row_and_column();
+  return A;
 }
 
 }  // namespace
@@ -68,14 +93,14 @@ TEST_CASE_TEMPLATE("optimized products are exact in every encoding", T, EVERY_TY
         check_with_updates(mostly_banded<I, V>(random, 2006 + width % 8, width, 9999), random);
     CHECK(regular.sliced_entries >= regular.entries * 9 / 10);
     CHECK(regular.sliced_values <= regular.entries / 12);
-    const auto mixed = check_with_updates(mostly_banded<I, V>(random, 5000, width, 1000), random);
-    CHECK(
-        (mixed.sliced_entries >= width * 4000 && mixed.sliced_entries <= mixed.entries - 5 * 2100));
+    const auto mixed = check_with_updates(mostly_banded<I, V>(random, 5000, width, 2000), random);
+    CHECK((mixed.sliced_entries >= width * 4000 &&
+           mixed.sliced_entries <= mixed.entries - 2 * long_row));
   }
 
   const auto clustered = check_with_updates(
       matrix_by_rows<I, V>(
-          random, 4000, 900000, [&](std::size_t i) { return i == 7 ? 2100 : below(random, 9); },
+          random, 4000, 900000, [&](std::size_t i) { return i == 7 ? long_row : below(random, 9); },
           [&](std::size_t i, std::size_t) {
             return i < 2000 ? below(random, 9) * 99999 + below(random, 999) : random();
           }),
@@ -85,11 +110,75 @@ TEST_CASE_TEMPLATE("optimized products are exact in every encoding", T, EVERY_TY
   CHECK((clustered.tiles_with_short_columns < clustered.tiles) == has_tiles);
 
   auto wide = matrix_by_rows<I, V>(
-      random, 21, 1200000, [&](std::size_t i) { return i == 3 ? 0 : 2100; },
+      random, 21, 1200000, [&](std::size_t i) { return i == 3   ? 0
+                                                       : i == 5 ? long_row
+                                                                : 2100; },
       [&](std::size_t, std::size_t) { return random(); });
   CHECK(check_with_updates(wide, random).panels == 0);
   wide.sort_by_row_and_column();
   CHECK((check_with_updates(wide, random).panels > 0) == has_tiles);
+}
+
+TEST_CASE_TEMPLATE("a symmetric or Hermitian matrix stores one triangle, for as long as it is so",
+                   T, EVERY_TYPE) {
+  using I = typename T::index;
+  using V = typename T::value;
+  using csr = cusp::csr_matrix<I, V, device>;
+  random_engine random(47);
+  std::vector<int> distances{1, 31, 32, 33, 64, 95};
+  for (const bool conjugates : {false, true}) {
+    auto given = symmetric_bands<I, V>(random, 4030, distances, conjugates);
+    const auto symmetric = given;
+    const std::size_t below_diagonal = (given.num_entries - given.num_rows) / 2;
+    auto P = cusp::optimize(csr(given));
+    const auto mirrors_after = [&](const auto& now) {
+      P.update_values(csr(now));
+      check_optimized(P, now, random);
+      CHECK((entries_of<V>(csr(P)) == entries_of<V>(now)));
+      return P.summary().mirrored_entries;
+    };
+    check_optimized(P, given, random);
+    CHECK(P.summary().mirrored_entries >= below_diagonal * 99 / 100);
+    CHECK(P.summary().sliced_values + P.summary().mirrored_entries <= given.num_entries);
+    // A few unequal pairs cost only their own pieces.
+    for (std::size_t k = 5; k < given.num_entries; k += 3001) given.values[k] += V(1);
+    const std::size_t mostly = mirrors_after(given);
+    CHECK((mostly < below_diagonal && mostly > below_diagonal * 9 / 10));
+    vary_values(given, random);
+    CHECK(mirrors_after(given) == 0);
+    CHECK(mirrors_after(symmetric) > mostly);
+    const auto copy = P;
+    cusp::blas::fill(given.values, V(2));
+    CHECK(mirrors_after(given) == 0);
+    check_optimized(copy, symmetric, random);
+    for (int distance = 100; distance < 130; ++distance) distances.push_back(distance);
+  }
+}
+
+TEST_CASE(
+    "mirrored slices work beside irregular rows, with blocks of columns, and keep NaN apart") {
+  random_engine random(48);
+  host_coo given = symmetric_bands<int, double>(random, 3000, {1, 2, 3, 40, 41, 42}, false);
+  const auto regular = cusp::optimize(cusp::csr_matrix<int, double, device>(given));
+  device_array<double> x(3000, 1), y(3000);
+  x[1500] = NAN;
+  cusp::multiply(regular, x, y);
+  const auto found = to_vector(y);
+  CHECK(std::count_if(found.begin(), found.end(), [](double value) { return std::isnan(value); }) ==
+        std::count(given.column_indices.begin(), given.column_indices.end(), 1500));
+
+  for (std::size_t k = 0; k < long_row; ++k, ++given.num_entries) {
+    given.row_indices.push_back(700);
+    given.column_indices.push_back(static_cast<int>(below(random, 3000)));
+    given.values.push_back(small_value<double>(random));
+  }
+  const auto P = cusp::optimize(cusp::csr_matrix<int, double, device>(given));
+  CHECK(P.summary().mirrored_entries > 16000);
+  CHECK(cusp::detail::concatenate(P).find("mirror the upper triangle") != std::string::npos);
+  check_optimized(P, given, random);
+  cusp::array2d<double, device> X(3000, 9, 1), Y(3000, 9);
+  cusp::multiply(P, X, Y);
+  CHECK(holds(Y.column(8), reference_product(given, std::vector<double>(3000, 1))));
 }
 
 TEST_CASE("optimize takes any format and shape, and keeps NaN to the rows that it is in") {

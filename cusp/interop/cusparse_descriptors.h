@@ -3,6 +3,7 @@
 /// and `-lcusparse`.
 #pragma once
 
+#include <cusp/bsr_matrix.h>
 #include <cusp/coo_matrix.h>
 #include <cusp/csr_matrix.h>
 #include <cusp/interop/detail/cusparse_calls.h>
@@ -81,8 +82,9 @@ class descriptor {
   std::unique_ptr<std::remove_pointer_t<Handle>, destroy> handle_;
 };
 
-/// The descriptor of a CSR or COO matrix, an array1d or an array2d in contiguous GPU memory, or of
-/// a view of one. A `const` container gets cuSPARSE's const descriptor. Resizing spoils it.
+/// The descriptor of a CSR, COO or BSR matrix, an array1d or an array2d in contiguous GPU memory,
+/// or of a view of one. A `const` container gets cuSPARSE's const descriptor. Resizing spoils it.
+/// cuSPARSE cannot give a BSR descriptor's arrays back, so use make_bsr_matrix_view on those.
 /// \throws invalid_input_exception if the arrays are too short for the shape.
 /// \snippet cusparse_interop.cu descriptors
 template <class Matrix>
@@ -99,9 +101,13 @@ auto make_descriptor(Matrix&& A) {
     return own(describe(raw_cbegin(A), A.size()));
   } else if constexpr (has_format<Matrix, array2d_format>) {
     return own(describe_dense(function, A));
+  } else if constexpr (has_format<Matrix, bsr_format>) {
+    auto arrays = block_arrays_of(function, A);
+    arrays.nnz = static_cast<decltype(arrays.nnz)>(A.num_blocks());
+    return own(describe(arrays, A.num_cols / A.block_size));
   } else {
     static_assert(has_format<Matrix, csr_format> || has_format<Matrix, coo_format>,
-                  "convert the matrix to CSR or COO");
+                  "convert the matrix to CSR, COO or BSR");
     auto arrays = kernel_arrays(function, A);
     arrays.nnz = static_cast<decltype(arrays.nnz)>(A.num_entries);
     return own(describe(arrays, A.num_cols, has_format<Matrix, csr_format>));

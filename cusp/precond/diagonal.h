@@ -7,6 +7,10 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+[[noreturn]] inline void fail_zero_diagonal(const char* function, std::size_t row) {
+  fail(function, "the diagonal entry of row ", row, " (counting from 0) is zero or missing");
+}
+
 struct check_diagonal_step {
   bool inverts;
   template <class T>
@@ -36,8 +40,7 @@ array1d<V, Space> nonzero_diagonal(const char* function, const any_policy<Policy
   if (const auto zero =
           sum_elements(context_beside<decltype(result)>(exec), check_diagonal_step{inverts},
                        reads(positions(result.size())), updates(result))) {
-    fail(function, "the diagonal entry of row ", zero.position,
-         " (counting from 0) is zero or missing");
+    fail_zero_diagonal(function, zero.position);
   }
   return result;
 }

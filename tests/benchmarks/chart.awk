@@ -2,8 +2,9 @@
 # usage: awk -f chart.awk figures.json >chart.svg
 BEGIN {
   FS = "\""
-  count = split("SpMV, CSR, double|SpMV, CSR, real matrices|SpMV, optimized|" \
-    "SpMV, optimized, real matrices repeated|SpGEMM|SpMM, 4 columns, row-major|" \
+  count = split("SpMV, CSR, double|SpMV, CSR, real matrices, 100 calls at a time|SpMV, optimized|" \
+    "SpMV, optimized, real matrices repeated|SpMV, BSR on the pattern of varcoef27|" \
+    "SpGEMM, into a fresh result|SpMM, 4 columns, row-major|" \
     "SpMM, 16 columns, row-major|SpMM, 64 columns, row-major|CG iteration|" \
     "CG iteration, small systems|BiCGStab iteration|GMRES(30) iteration|ILU(0), set-up|" \
     "ILU(0), one application", titles, "|")

@@ -21,6 +21,24 @@ row time_product(const std::string& name, Matrix A) {
   return {name, time, 4.0 * indices + 1.0 * sizeof(V) * (A.num_entries + A.num_rows + A.num_cols)};
 }
 
+// An event takes about as long as a small product, so these are timed a hundred at a time too.
+template <class Ours>
+row time_in_hundreds(const std::string& name, matrix A, const Ours& ours) {
+  constexpr int calls = 100;
+  array<double> x = cusp::random_array<double>(A.num_cols, 1), y(A.num_rows), expected(A.num_rows);
+  poison(y);
+  const auto vendor = fastest_vendor_product(A, x, expected);
+  const auto repeatedly = [](auto call) {
+    return timed(1, [=] {
+      for (int i = 0; i < calls; ++i) call();
+    });
+  };
+  const timing time =
+      take_turns(9, repeatedly(std::ref(*vendor)), repeatedly([&] { cusp::multiply(ours, x, y); }));
+  require_same(name, y, expected, 1e-12);
+  return {name, {time.baseline_ms / calls, time.ours_ms / calls}, 0};
+}
+
 table product_table(const std::string& title) {
   return {title, "cuSPARSE", streaming_bandwidth()};
 }
@@ -28,12 +46,13 @@ table product_table(const std::string& title) {
 void real_products(const options& o, results& out) {
   table plain = product_table("SpMV, CSR, real matrices"),
         large = product_table("SpMV, CSR, real matrices repeated");
+  table hundreds{"SpMV, CSR, real matrices, 100 calls at a time", "cuSPARSE"};
   for_each_real_matrix(o, [&](const std::string& name, const matrix& A) {
     plain.rows.push_back(time_product(name, A));
+    hundreds.rows.push_back(time_in_hundreds(name, A, A));
     large.rows.push_back(time_product(name, repeated(A, o)));
   });
-  out.add(plain);
-  out.add(large);
+  for (const table& t : {plain, hundreds, large}) out.add(t);
 }
 
 // Appends the product's row, and then that of optimize and update_values against one product.
@@ -85,6 +104,7 @@ void gpu_optimized(const options& o, results& out) {
   table kinds = product_table("SpMV, optimized"),
         plain = product_table("SpMV, optimized, real matrices"),
         large = product_table("SpMV, optimized, real matrices repeated");
+  table hundreds{"SpMV, optimized, real matrices, 100 calls at a time", "cuSPARSE"};
   table set_up{"optimize, with freeing its result", "30 SpMVs"},
       updates{"update_values", "optimize"};
   for_each_matrix(o, large_kinds, [&](const std::string& name, const matrix& A) {
@@ -92,9 +112,10 @@ void gpu_optimized(const options& o, results& out) {
   });
   for_each_real_matrix(o, [&](const std::string& name, const matrix& A) {
     time_optimized(name, A, plain);
+    hundreds.rows.push_back(time_in_hundreds(name, A, cusp::optimize(A)));
     time_optimized(name, repeated(A, o), large);
   });
-  for (const table& t : {kinds, set_up, updates, plain, large}) out.add(t);
+  for (const table& t : {kinds, set_up, updates, plain, hundreds, large}) out.add(t);
 }
 
 void gpu_blas(const options& o, results& out) {

@@ -27,7 +27,8 @@ void require_same_matrix(const std::string& name, const matrix& found, const mat
 }
 
 struct spgemm_tables {
-  table fresh{"SpGEMM", "cuSPARSE"}, planned{"SpGEMM, planned repeat", "unplanned"},
+  table fresh{"SpGEMM, into a fresh result", "cuSPARSE"}, reused{"SpGEMM", "cuSPARSE"},
+      planned{"SpGEMM, planned repeat", "unplanned"},
       memory{"SpGEMM, peak memory with the result", "cuSPARSE", 0, "MB"};
 
   void add(const std::string& name, const matrix& A) {
@@ -36,8 +37,16 @@ struct spgemm_tables {
     const auto vendor = [&] { vendor_spgemm(A, A, theirs); };
     multiply();
     poison(ours.values);
-    fresh.rows.push_back({name, take_turns(3, timed(1, vendor), timed(1, multiply)), 0});
+    reused.rows.push_back({name, take_turns(3, timed(1, vendor), timed(1, multiply)), 0});
     require_same_matrix(name, ours, theirs);
+    // Each call allocates its result, which is freed outside the time. cuSPARSE's keeps its memory.
+    const auto multiply_afresh = [&](std::vector<double>& times) {
+      std::vector<matrix> results(2);
+      auto next = results.begin();
+      timed(1, [&] { cusp::multiply(A, A, *next++); })(times);
+      require_same_matrix(name, results.back(), theirs);
+    };
+    fresh.rows.push_back({name, take_turns(5, timed(1, vendor), multiply_afresh), 0});
     const double result = (12.0 * ours.num_entries + 4.0 * ours.num_rows) / 1e6;
     memory.rows.push_back(
         {name, {result + peak_scratch(vendor), result + peak_scratch(multiply)}, 0});
@@ -50,6 +59,38 @@ struct spgemm_tables {
     require_same_matrix(name, theirs, ours);
   }
 };
+
+// Row i has `length` entries of 1, in the columns i * row_step + k * step.
+struct evenly_spaced {
+  int length, row_step, step;
+
+  template <class Emit>
+  CUSP_HOST_DEVICE void operator()(int entry, Emit emit) const {
+    emit(entry / length, entry / length * row_step + entry % length * step);
+  }
+};
+
+// Products whose terms all fall in one row. Their sum is the number of terms.
+void time_single_rows(results& out) {
+  const auto ones = [](int rows, int columns, evenly_spaced pattern) {
+    matrix A = entries_of(pattern, std::size_t{1} * rows * pattern.length, rows, columns);
+    cusp::blas::fill(A.values, 1);
+    return A;
+  };
+  const auto add = [&](const std::string& name, const matrix& A, const matrix& B) {
+    matrix C;
+    out.add_figure("SpGEMM, " + name + ", ms", median_ms(3, [&] { cusp::multiply(A, B, C); }));
+    require_close(
+        name,
+        std::abs(cusp::blas::asum(C.values) - 1.0 * A.num_entries * B.num_entries / B.num_rows), 0);
+  };
+  add("8,000 x 400 terms on 400 columns", ones(1, 8000, {8000, 0, 1}),
+      ones(8000, 400, {400, 0, 1}));
+  add("8,000 x 400 terms, each on its own column", ones(1, 8000, {8000, 0, 1}),
+      ones(8000, 3200000, {400, 400, 1}));
+  add("a column 70,000 times in A", ones(1, 1, {70000, 0, 0}), ones(1, 1, {1, 0, 0}));
+  add("a column 70,000 times in B", ones(1, 1, {1, 0, 0}), ones(1, 1, {70000, 0, 0}));
+}
 
 template <class Orientation>
 row time_spmm(const std::string& name, const matrix& A, int width) {
@@ -71,7 +112,8 @@ void gpu_spgemm(const options& o, results& out) {
   for_each_matrix(o, spgemm_kinds, [&](const std::string& name, const matrix& A) {
     if (A.num_rows == A.num_cols) tables.add(name, A);
   });
-  for (const table& t : {tables.fresh, tables.planned, tables.memory}) out.add(t);
+  for (const table& t : {tables.fresh, tables.reused, tables.planned, tables.memory}) out.add(t);
+  if (o.files.empty()) time_single_rows(out);
 }
 
 void gpu_spmm(const options& o, results& out) {

@@ -81,6 +81,7 @@ void host_against_eigen(const options& o, results& out) {
   table products{"Host SpMV, CSR, double", "Eigen"}, solves{"Host CG iteration", "Eigen"};
   table optimized{"Host SpMV, optimized", "Eigen"},
       squares{"Host SpGEMM, where Eigen uses one thread", "Eigen"};
+  table serial_squares{"Host SpGEMM, on one thread", "Eigen"};
   for_each_matrix(o, large_kinds, [&](const std::string& kind, const host_matrix& A) {
     products.rows.push_back(time_product(kind, A, A));
     optimized.rows.push_back(time_product(kind, A, cusp::optimize(A)));
@@ -88,9 +89,16 @@ void host_against_eigen(const options& o, results& out) {
       solves.rows.push_back(time_cg(kind, A));
   });
   for_each_matrix(o, spgemm_kinds, [&](const std::string& kind, const host_matrix& A) {
-    if (A.num_rows == A.num_cols) squares.rows.push_back(time_spgemm(kind, A));
+    if (A.num_rows != A.num_cols) return;
+    squares.rows.push_back(time_spgemm(kind, A));
+#ifdef _OPENMP
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    serial_squares.rows.push_back(time_spgemm(kind, A));
+    omp_set_num_threads(threads);
+#endif
   });
-  for (const table& t : {products, optimized, solves, squares}) out.add(t);
+  for (const table& t : {products, optimized, solves, squares, serial_squares}) out.add(t);
 }
 
 }  // namespace bench

@@ -21,6 +21,7 @@ int run(int argc, char** argv) {
       {"optimized", true, true, bench::gpu_optimized},
       {"spgemm", true, true, bench::gpu_spgemm},
       {"spmm", true, true, bench::gpu_spmm},
+      {"bsr", true, false, bench::gpu_blocks},
       {"formats", true, false, bench::gpu_formats},
       {"blas", true, false, bench::gpu_blas},
       {"cg", true, false, bench::gpu_cg},

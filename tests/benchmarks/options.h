@@ -20,6 +20,7 @@ void gpu_products(const options& o, results& out);
 void gpu_optimized(const options& o, results& out);
 void gpu_spgemm(const options& o, results& out);
 void gpu_spmm(const options& o, results& out);
+void gpu_blocks(const options& o, results& out);
 void gpu_formats(const options& o, results& out);
 void gpu_blas(const options& o, results& out);
 void gpu_cg(const options& o, results& out);

@@ -41,3 +41,27 @@ TEST_CASE("dense descriptors keep their offset, pitch and orientation") {
   CHECK((view == B && view.pitch == 4));
   CHECK_INVALID("not row-major", array2d_view_of<double, cusp::row_major>(of_b.get()));
 }
+
+TEST_CASE("cuSPARSE multiplies by a BSR descriptor as cusp does by the matrix" *
+          doctest::test_suite("cuSPARSE")) {
+  using namespace cusp::interop;
+  random_engine random(63);
+  host_coo given = random_matrix<int, double>(random, 0, 60);
+  given.num_rows = given.num_cols = 60;
+  const cusp::bsr_matrix<int, double, device> A(given, 4);
+  cusp::array2d<double, device, cusp::column_major> X(60, 1), Y(60, 1);
+  X.values = small_values<double>(random, 60);
+  const auto of_a = make_descriptor(A);
+  const auto of_x = make_descriptor(X), of_y = make_descriptor(Y);
+  const double one = 1, zero = 0;
+  const auto call = [&](auto function, auto last) {
+    return function(cusp::detail::cusparse_handle({}), CUSPARSE_OPERATION_NON_TRANSPOSE,
+                    CUSPARSE_OPERATION_NON_TRANSPOSE, &one, of_a, of_x, &zero, of_y, CUDA_R_64F,
+                    CUSPARSE_SPMM_ALG_DEFAULT, last);
+  };
+  std::size_t bytes = 0;
+  REQUIRE(call(cusparseSpMM_bufferSize, &bytes) == CUSPARSE_STATUS_SUCCESS);
+  device_array<char> buffer(bytes + 1);
+  REQUIRE(call(cusparseSpMM, buffer.data().get()) == CUSPARSE_STATUS_SUCCESS);
+  CHECK(holds(Y.values, reference_product(given, to_vector(X.values))));
+}

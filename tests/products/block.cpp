@@ -31,6 +31,15 @@ void check_block_product(const Matrix& A, const Coo& given, std::size_t width, s
 
 }  // namespace
 
+TEST_CASE("many long rows, which the GPU takes in parts, give an exact block product") {
+  random_engine random(50);
+  const auto given = matrix_by_rows<int, double>(
+      random, 4100, 900, [&](std::size_t i) { return i == 9 ? 5000 : below(random, 900); },
+      [&](std::size_t, std::size_t) { return random(); });
+  check_block_product<cusp::row_major, cusp::row_major>(
+      cusp::csr_matrix<int, double, device>(given), given, 14, 0, 0, random);
+}
+
 TEST_CASE_TEMPLATE("CSR times a block is right for any width, layout and pitch", T, EVERY_TYPE) {
   random_engine random(43);
   int kind = 0;

@@ -35,7 +35,7 @@ TEST_CASE_TEMPLATE("sparse products of every bin match a map of entries", T, EVE
     };
   };
   // Few columns collide, and many need several windows, the large table, or expansion.
-  for (const std::size_t columns : {1UL, 50UL, 3000UL, 600000UL, 3000000UL, 1UL << 30}) {
+  for (const std::size_t columns : {1UL, 50UL, 3000UL, 600000UL, 3000000UL, 1UL << 27, 1UL << 30}) {
     CAPTURE(columns);
     auto a = matrix_by_rows<I, V>(random, 70, 300, spread(6), anywhere);
     auto b = matrix_by_rows<I, V>(random, 300, columns, spread(columns > 50 ? 10 : 4), anywhere);
@@ -47,6 +47,51 @@ TEST_CASE_TEMPLATE("sparse products of every bin match a map of entries", T, EVE
                        matrix_by_rows<I, V>(random, 5000, 4000, spread(3), anywhere), random);
   check_sparse_product(matrix_by_rows<I, V>(random, 40, 2000, spread(11), anywhere),
                        matrix_by_rows<I, V>(random, 2000, 9000, spread(3), anywhere), random);
+}
+
+TEST_CASE_TEMPLATE("sparse products of bands, blocks and short rows match a map of entries", T,
+                   types<int, double>, types<std::int64_t, cusp::complex<double>>) {
+  using I = typename T::index;
+  using V = typename T::value;
+  random_engine random(44);
+  // These lie on both sides of the most terms in a tiny row, and of each width of a group of lanes.
+  for (const std::size_t width : {1, 2, 3, 5, 8, 9, 15, 27, 70}) {
+    CAPTURE(width);
+    const auto band = [&](std::size_t length, std::size_t node) {
+      auto A = matrix_by_rows<I, V>(
+          random, 201, 201, [=](std::size_t i) { return i / node % 17 == 3 ? 0 : length; },
+          [=](std::size_t i, std::size_t k) { return i / node * node + k + k / 3 * 5; });
+      A.sort_by_row_and_column();
+      return A;
+    };
+    check_sparse_product(band(width, 1), band(width, 1), random);
+    check_sparse_product(band(width < 27 ? 40 : 5, 3), band(width, 3), random);
+  }
+}
+
+TEST_CASE("rows with millions of terms, or one column many times, give exact products") {
+  using csr = cusp::csr_matrix<int, double, device>;
+  random_engine random(49);
+  const auto anywhere = [&](std::size_t, std::size_t) { return random(); };
+  const auto check = [&](const auto& a, const auto& b) {
+    csr C, planned;
+    cusp::multiply(csr(a), csr(b), C);
+    const auto x = to_vector(small_values<double>(random, b.num_cols));
+    const cusp::coo_matrix<int, double, host> found = C;
+    CHECK(reference_product(found, x) == reference_product(a, reference_product(b, x)));
+    CHECK(entries_of<double>(found) == listed(summed(found)));
+    cusp::spgemm_plan<int, device>(csr(a), csr(b)).multiply(csr(a), csr(b), planned);
+    CHECK(planned.values == C.values);
+  };
+  const std::size_t length = is_brief() ? 300 : 8000;
+  check(matrix_by_rows<int, double>(
+            random, 50, 40, [&](std::size_t i) { return i == 9 ? length : i % 7; }, anywhere),
+        matrix_by_rows<int, double>(random, 40, 3000, [](std::size_t) { return 400; }, anywhere));
+  check(matrix_by_rows<int, double>(
+            random, 9, 3, [](std::size_t i) { return i; }, anywhere),
+        matrix_by_rows<int, double>(
+            random, 3, 5, [&](std::size_t i) { return i == 1 ? 9 * length : 4; },
+            [](std::size_t, std::size_t k) { return k == 0 ? 0 : 3; }));
 }
 
 TEST_CASE_TEMPLATE("sums of long, empty and repeating rows match a map of entries", T,

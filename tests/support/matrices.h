@@ -171,6 +171,19 @@ std::vector<typename Matrix::value_type> dense_of_any(const Matrix& given) {
   if constexpr (std::is_same_v<format, cusp::coo_format> ||
                 std::is_same_v<format, cusp::csr_format>) {
     dense = dense_of(A);
+  } else if constexpr (std::is_same_v<format, cusp::bsr_format>) {
+    const std::size_t size = A.block_size;
+    const bool by_rows = A.layout == cusp::block_layout::by_rows;
+    for (std::size_t i = 0; i < A.num_rows; ++i) {
+      for (std::size_t k = A.row_offsets[i / size]; k < std::size_t(A.row_offsets[i / size + 1]);
+           ++k) {
+        for (std::size_t j = 0; j < size; ++j) {
+          const std::size_t within = by_rows ? i % size * size + j : j * size + i % size;
+          dense.at(i * A.num_cols + A.column_indices[k] * size + j) +=
+              A.values[k * size * size + within];
+        }
+      }
+    }
   } else if constexpr (std::is_same_v<format, cusp::hyb_format>) {
     dense = dense_of_any(A.ell);
     for_each_stored(A.coo, [&](std::size_t i, std::size_t j, auto value) {

@@ -47,12 +47,11 @@ class galerkin_plan {
   // P has sorted rows. After the first call, all four patterns must stay as they are.
   void multiply(const context_in<Space>& context, const csr& R, const csr& A, const csr& P,
                 csr& coarse) {
-    a_times_p_.symbolic(amg_name, context, rows_of(A), rows_of(P), P.num_cols, offsets_, columns_);
-    const auto values = make_scratch<V>(context, columns_.size());
+    scratch<V, context_in<Space>> values;
+    a_times_p_.multiply(amg_name, context, rows_of(A), rows_of(P), P.num_cols, offsets_, columns_,
+                        [&](std::size_t nnz) { return (values = {context, nnz}).data(); });
     const raw_rows<I, V> AP{raw_cbegin(offsets_), raw_cbegin(columns_), values.data(),
                             rows_of(A).num_rows, static_cast<decltype(AP.nnz)>(values.size())};
-    a_times_p_.numeric<I, V>(amg_name, context, rows_of(A), rows_of(P))(AP.rows, AP.columns,
-                                                                        {nullptr, values.data()});
     r_times_ap_.multiply(amg_name, context, rows_of(R), AP, P.num_cols, coarse);
   }
 

@@ -154,7 +154,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
                                         const csr& A, Coarsening& coarsening) {
     auto& exec = coarsening.exec;
     auto& plan = levels[l].plan;
-    plan.reciprocals = nonzero_diagonal<V, Space>(Coarsening::name, exec, A, true);
+    invert_diagonal(Coarsening::name, context, rows_of(A), plan.reciprocals);
     if constexpr (is_fused) {
       if (l != 0) {
         const V* const B = coarsening.near_nullspace(l);

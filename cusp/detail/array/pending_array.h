@@ -54,6 +54,8 @@ class pending_array {
     return make_array1d_view(first, first + static_cast<std::ptrdiff_t>(size_));
   }
 
+  auto* data() { return raw_begin(moves_ ? fresh_ : target_); }
+
   void commit() {
     if (moves_) {
       target_.swap(fresh_);

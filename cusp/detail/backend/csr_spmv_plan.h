@@ -57,6 +57,19 @@ class csr_spmv_plan<Matrix, cuda_context> {
     search_tiles<tuning>(context, A, first_row_.data());
   }
 
+  // Prepares small_spmv in place of the tiles, unless a row is too long for that to pay.
+  bool share_out(const cuda_context& context, const cuda_context& memory, const Matrix& A,
+                 std::size_t longest_row) {
+    if (longest_row > longest_small_row() / 8) return false;
+    shares_ = {memory, count_shares(A) + 1};
+    copy_elements(context, tabulated(shares_.size(), find_share_start<Matrix>{A}), shares_);
+    has_long_rows_ = longest_row > longest_short_row;
+    return true;
+  }
+
+  // Its starts are null unless share_out succeeded.
+  small_spmv_plan<Index> shares() const { return {shares_.data(), has_long_rows_}; }
+
   void encode(const cuda_context& context, const cuda_context& memory, const Matrix& A) {
     if (A.nnz == 0) return;
     const std::size_t tiles = count_tiles<tuning>(A);
@@ -108,6 +121,8 @@ class csr_spmv_plan<Matrix, cuda_context> {
 
   tile_census census_;
   plan_array<Index, cuda_context> first_row_;
+  plan_array<share_start<Index>, cuda_context> shares_;
+  bool has_long_rows_ = false;
   struct {
     plan_array<tile_form, cuda_context> forms;
     plan_array<Index, cuda_context> pages;

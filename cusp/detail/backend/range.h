@@ -59,6 +59,8 @@ struct range {
 
   CUSP_CALLS_ANYTHING
   CUSP_HOST_DEVICE Iterator begin() const { return first; }
+  CUSP_CALLS_ANYTHING
+  CUSP_HOST_DEVICE Iterator end() const { return first + count; }
   CUSP_HOST_DEVICE std::size_t size() const { return count; }
 };
 template <class Iterator>

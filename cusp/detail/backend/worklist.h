@@ -4,7 +4,12 @@
 
 #include <cusp/detail/backend/elements.h>
 
+#include <climits>
 #include <cuda/atomic>
+
+#if CUSP_HAS_KERNELS
+#  include <cusp/detail/backend/cuda/grid_sums.h>
+#endif
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -84,12 +89,12 @@ __device__ void visit_round(const Graph& G, int* queue, queue_state round, int* 
 
 // One block takes rounds for as long as they are short.
 template <class Graph, class Visit>
-__global__ __launch_bounds__(solo_threads) void short_rounds_kernel(Graph G, int* queue, int next,
+__global__ __launch_bounds__(solo_threads) void short_rounds_kernel(Graph G, int* queue,
                                                                     queue_state* state, int lanes,
                                                                     Visit visit) {
   __shared__ int end;
   await_previous_kernel();
-  queue_state round{next, state->end};
+  queue_state round = *state;
   if (threadIdx.x == 0) end = round.end;
   __syncthreads();
   while (round.end > round.next && round.end - round.next <= 4 * solo_threads / lanes) {
@@ -101,11 +106,18 @@ __global__ __launch_bounds__(solo_threads) void short_rounds_kernel(Graph G, int
   if (threadIdx.x == 0) *state = round;
 }
 
+// Resident blocks take rounds for as long as they have from `fewest` to `most` vertices.
 template <class Graph, class Visit>
-__global__ void long_round_kernel(Graph G, int* queue, queue_state round, int* end, int lanes,
-                                  Visit visit) {
-  await_previous_kernel();
-  visit_round(G, queue, round, end, lanes, visit);
+__global__ __launch_bounds__(solo_threads) void long_rounds_kernel(
+    Graph G, int* queue, queue_state round, queue_state* state, int lanes, int fewest, int most,
+    grid_sums<solo_threads> grid, Visit visit) {
+  do {
+    visit_round(G, queue, round, &state->end, lanes, visit);
+    grid.barrier();
+    round = {round.end, shared_integer(state->end).get()};
+    grid.barrier();
+  } while (round.end - round.next >= fewest && round.end - round.next <= most);
+  if (thread_index() == 0) state->next = round.next;
 }
 
 template <class Graph, class Visit>
@@ -115,14 +127,21 @@ void run_worklist(const cuda_context& context, const Graph& G, int* queue, int c
   while (lanes < warp_size && lanes < G.nnz / G.num_rows) lanes *= 2;
   const auto state = make_scratch<queue_state>(context, 1);
   fill_elements(context, state, {0, count});
-  for (int next = 0;;) {
-    launch(context, {1, solo_threads}, short_rounds_kernel<Graph, Visit>, G, queue, next,
-           state.data(), lanes, visit);
+  const std::size_t per_block = solo_threads / lanes, most_blocks = multiprocessors();
+  for (;;) {
+    launch(context, {1, solo_threads}, short_rounds_kernel<Graph, Visit>, G, queue, state.data(),
+           lanes, visit);
     const queue_state round = fetch(context, state.data());
     if (round.next == round.end) return;
-    launch(context, {divide_up(round.end - round.next, element_threads / lanes), element_threads},
-           long_round_kernel<Graph, Visit>, G, queue, round, &state.data()->end, lanes, visit);
-    next = round.end;
+    // Fewer blocks have a quicker barrier, so they come back for more if the rounds grow.
+    constexpr int room_to_grow = 4;
+    const std::size_t blocks =
+        smaller(most_blocks, room_to_grow * divide_up(round.end - round.next, per_block));
+    const auto mailboxes = make_mailboxes(context, blocks);
+    launch(context, {blocks, solo_threads, start::together}, long_rounds_kernel<Graph, Visit>, G,
+           queue, round, state.data(), lanes, static_cast<int>(per_block),
+           blocks == most_blocks ? INT_MAX : static_cast<int>(blocks * per_block),
+           {mailboxes.data()}, visit);
   }
 }
 

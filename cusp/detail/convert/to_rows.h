@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/detail/backend/select.h>
+#include <cusp/detail/convert/blocks.h>
 #include <cusp/detail/convert/plain_matrices.h>
 #include <cusp/detail/convert/slots.h>
 #include <cusp/detail/matrix/optimized_access.h>
@@ -140,6 +141,8 @@ void to_rows(const Context& context, const Source& source, Target& target) {
     from_coo(context, source, target);
   } else if constexpr (has_format<Source, csr_format>) {
     csr_to_coo(context, source, target);
+  } else if constexpr (has_format<Source, bsr_format>) {
+    from_blocks(context, source, target);
   } else if constexpr (has_format<Source, optimized_format>) {
     optimized_access::with_entries(context, source, [&](const auto&... arrays) {
       const auto entries = coo_over(source.num_rows, source.num_cols, arrays...);

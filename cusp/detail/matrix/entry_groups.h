@@ -1,9 +1,11 @@
-// Finds the entries that share a row and a column. Assembly, expanded products and graphs are
-// built on this.
+// Finds the entries that share a row and a column. Assembly, expanded products, graphs and the
+// blocks of BSR are built on this.
 #pragma once
 
-#include <cusp/convert.h>
+#include <cusp/array1d.h>
+#include <cusp/detail/backend/select.h>
 #include <cusp/detail/backend/spmv.h>
+#include <cusp/detail/sort/entry_sort.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -4,6 +4,7 @@
 
 #include <cusp/detail/convert/plain_matrices.h>
 #include <cusp/detail/convert/slots.h>
+#include <cusp/detail/matrix/block_access.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -79,6 +80,8 @@ std::size_t require_safe_indices([[maybe_unused]] const char* function,
       fail_outside<format_exception>(function, context, "column_indices", A.column_indices,
                                      entry.position, A.num_cols);
     longest_row = longest;
+  } else if constexpr (has_format<Matrix, bsr_format>) {
+    require_safe_indices(function, context, block_pattern(function, A));
   } else if constexpr (has_format<Matrix, hyb_format>) {
     require_safe_indices(function, context, A.ell);
     require_safe_indices(function, context, A.coo);

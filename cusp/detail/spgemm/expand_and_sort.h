@@ -1,10 +1,11 @@
 // SpGEMM by listing the terms, sorting them by place, and adding up each place's. It
-// serves masked products, and rows that are too long for the GPU's kernels.
+// serves masked products, and rows that are too large for the GPU's kernels.
 //
 // The rows are taken in batches, so the scratch memory is bounded by the sizes of the operands and
 // the result, unless one row alone has more terms than a batch.
 #pragma once
 
+#include <cusp/detail/backend/spgemm.h>
 #include <cusp/detail/convert/sorted_rows.h>
 #include <cusp/detail/matrix/entry_groups.h>
 #include <cusp/detail/spmv/dense.h>
@@ -17,10 +18,15 @@ struct terms_of_entry {
   Left A;
   Right B;
   const typename Left::index* rows;
-  std::int64_t longest_skipped;
+  row_limits skipped;
+  // The number of each entry's first term if no row is skipped. Null skips none.
+  const std::int64_t* first_of_all;
 
   CUSP_HOST_DEVICE std::int64_t operator()(std::size_t k) const {
-    if (A.row_at(rows[k] + 1) - A.row_at(rows[k]) <= longest_skipped) return 0;
+    const auto first = A.row_at(rows[k]), last = A.row_at(rows[k] + 1);
+    if (first_of_all != nullptr &&
+        skipped.admit(last - first, first_of_all[last] - first_of_all[first]))
+      return 0;
     const auto j = static_cast<typename Right::index>(element(A.columns, k));
     return B.row_at(j + 1) - B.row_at(j);
   }
@@ -50,18 +56,22 @@ struct list_term {
   }
 };
 
-// Calls use(groups, terms) for each batch of the rows of A that are longer than `longest_skipped`.
+// Calls use(groups, terms) for each batch of the rows of A that `skipped` does not admit.
 template <class I, class Context, class Left, class Right, class Term, class Use>
 void for_each_product_batch(const char* function, const Context& context, const Left& A,
-                            const Right& B, std::int64_t longest_skipped, Term term, Use use) {
+                            const Right& B, row_limits skipped, Term term, Use use) {
   constexpr std::int64_t terms_per_batch = std::int64_t{1} << 24;
   if (A.nnz == 0 || B.nnz == 0) return;
   const std::size_t num_rows = A.num_rows;
   const range offsets{A.rows, num_rows + 1};
   const auto left_rows = make_scratch<typename Left::index>(context, A.nnz);
   expand_offsets(context, offsets, left_rows);
-  const auto first_term = offsets_from_counts(
-      context, A.nnz, terms_of_entry<Left, Right>{A, B, left_rows.data(), longest_skipped});
+  const auto number_terms = [&](const std::int64_t* first_of_all) {
+    return offsets_from_counts(
+        context, A.nnz, terms_of_entry<Left, Right>{A, B, left_rows.data(), skipped, first_of_all});
+  };
+  auto first_term = number_terms(nullptr);
+  if (skipped.entries != 0) first_term = number_terms(first_term.offsets.data());
   const auto entry_at = [&](std::size_t r) {
     return static_cast<std::size_t>(fetch_element(context, offsets, r));
   };
@@ -139,9 +149,9 @@ struct place_sum : batch_rows<I> {
 // Calls step(entry, column, sum) for the entries of those rows, in a product with these offsets.
 template <class Context, class Left, class Right, class I, class Term, class Step>
 void sum_expanded_rows(const char* function, const Context& context, const Left& A, const Right& B,
-                       std::int64_t longest_skipped, const I* offsets, Term term, Step step) {
+                       row_limits skipped, const I* offsets, Term term, Step step) {
   for_each_product_batch<I>(
-      function, context, A, B, longest_skipped, term, [&](const auto& groups, const auto& terms) {
+      function, context, A, B, skipped, term, [&](const auto& groups, const auto& terms) {
         sum_groups(
             context, groups.starts, groups.order, terms,
             place_sum<I, Step>{
@@ -185,7 +195,7 @@ void multiply_masked(const char* function, const Context& context, const Left& a
   const auto found = filled<Sum>(context, C.num_entries, Sum{});
   for_each_product_batch<I>(
       function, context, used_arrays(function, as_csr(function, context, a)),
-      used_arrays(function, as_csr(function, context, b)), 0, term,
+      used_arrays(function, as_csr(function, context, b)), row_limits{0, 0}, term,
       [&](const auto& groups, const auto& terms) {
         const auto sums = make_scratch<Sum>(context, groups.rows.size());
         sum_groups(context, groups.starts, groups.order, terms, store_row{sums.data()});

@@ -1,5 +1,5 @@
-// SpGEMM in two phases. The symbolic phase counts each row's entries and then finds their columns,
-// and the numeric phase sums their values.
+// SpGEMM in two phases. The symbolic phase counts each row's entries and finds the columns that are
+// wanted of it. The numeric phase sums the values, and finds the other columns.
 #pragma once
 
 #include <cusp/detail/backend/spgemm.h>
@@ -62,13 +62,6 @@ void refuse_certain_overflow(const char* function, const cpu_context& context, c
                                       reads(positions(A.num_rows))));
 }
 
-// What the numeric phase needs from the symbolic phase, besides the offsets and columns.
-struct spgemm_facts {
-  spgemm_extent extent;
-  std::int64_t longest_kernel_row = 0;
-  bool expands_rows = false;
-};
-
 template <class I, class Context, class Left, class Right>
 class symbolic_spgemm {
  public:
@@ -76,13 +69,13 @@ class symbolic_spgemm {
                   std::size_t num_cols)
       : context_(context), offsets_(context, A.num_rows + std::size_t{1}) {
     require_index_range<I>(function, A.num_rows, num_cols, 0);
+    facts.num_cols = num_cols;
     fill_elements(context, offsets_, 0);
     if (A.nnz == 0 || B.nnz == 0) return;
     if constexpr (std::is_same_v<Context, cpu_context>)
       refuse_certain_overflow<I>(function, context, A, B, num_cols);
-    facts.longest_kernel_row = longest_kernel_row(context, B, num_cols);
-    pattern_.emplace(context, A, B, num_cols, facts.longest_kernel_row, offsets_.data());
-    facts.expands_rows = pattern_->left_rows_out();
+    facts.limits.entries = longest_kernel_row(context, B, num_cols);
+    pattern_.emplace(context, A, B, facts, offsets_.data());
     if constexpr (!std::is_same_v<Context, cpu_context>) {
       std::size_t expanded = 0;
       const auto keep = [&](auto groups, const auto&) {
@@ -91,19 +84,18 @@ class symbolic_spgemm {
                        count_of_row<I>{{groups.rows.data(), groups.rows.size()}, offsets_.data()});
         expanded_.emplace_back(std::move(groups.rows), std::move(groups.columns));
       };
-      if (facts.expands_rows)
-        for_each_product_batch<I>(function, context, A, B, facts.longest_kernel_row, no_term{},
-                                  keep);
+      if (facts.leaves_rows_out)
+        for_each_product_batch<I>(function, context, A, B, facts.limits, no_term{}, keep);
     }
     facts.extent = sum_elements(context, spgemm_extent{}, reads(offsets_));
     require_index_range<I>(function, A.num_rows, num_cols, facts.extent.entries);
     exclusive_sum(context, offsets_.data(), offsets_.size());
   }
 
-  void write(I* offsets, I* columns) {
+  void write(I* offsets, I* columns, columns_wanted wanted) {
     copy_elements(context_, offsets_, range{offsets, offsets_.size()});
     if (facts.extent.entries == 0) return;
-    pattern_->write_columns(columns);
+    pattern_->write_columns(columns, wanted);
     for (const auto& [rows, found] : expanded_) {
       for_each_index(context_, rows.size(),
                      place_column<I>{{rows.data(), rows.size()}, found.data(), offsets, columns});
@@ -137,18 +129,26 @@ template <class I, class V, class Context, class Left, class Right, class Term>
 auto numeric_spgemm(const char* function, const Context& context, const Left& A, const Right& B,
                     const spgemm_facts& facts, Term term) {
   using store = store_product_entry<I, V>;
-  return [=, sum_rows = numeric_phase<Context, Left, Right, I, Term, store>(
-                 context, A, B, facts.extent, facts.longest_kernel_row)](
+  return [=, sum_rows = numeric_phase<Context, Left, Right, I, Term, store>(context, A, B, facts)](
              const I* offsets, const I* columns, store step) {
     if (facts.extent.entries == 0) return;
     sum_rows(offsets, columns, term, step);
     if constexpr (!std::is_same_v<Context, cpu_context>) {
-      if (facts.expands_rows)
-        sum_expanded_rows(function, context, A, B, facts.longest_kernel_row, offsets, term, step);
+      if (facts.leaves_rows_out)
+        sum_expanded_rows(function, context, A, B, facts.limits, offsets, term, step);
     } else {
       ignore(function, context, A, B);
     }
   };
+}
+
+template <class Matrix>
+constexpr bool owns_csr_arrays() {
+  if constexpr (is_contiguous_csr<Matrix>()) {
+    return !is_view<decltype(Matrix::values)>;
+  } else {
+    return false;
+  }
 }
 
 template <class Context, class Left, class Right, class Target, class Term>
@@ -166,12 +166,28 @@ void spgemm(const Context& context, const Left& a, const Right& b, Target& targe
         multiply_name, context, left, right, B.num_cols);
     const auto sum_values =
         numeric_spgemm<I, V>(multiply_name, context, left, right, product.facts, term);
+    const result_shape shape{A.num_rows, B.num_cols, product.facts.extent.entries};
+    if constexpr (owns_csr_arrays<Target>()) {
+      // The values are allocated last, while the GPU is busy with the columns.
+      if (shape.entries > larger(target.column_indices.capacity(), target.values.capacity())) {
+        pending_array offsets(target.row_offsets, shape.rows + 1, true);
+        pending_array columns(target.column_indices, shape.entries);
+        product.write(offsets.data(), columns.data(), columns_wanted::for_numeric_phase);
+        pending_array values(target.values, shape.entries);
+        sum_values(offsets.data(), columns.data(), {columns.data(), values.data()});
+        offsets.commit();
+        columns.commit();
+        values.commit();
+        return set_shape(target, shape.rows, shape.columns, shape.entries);
+      }
+    }
     const auto write = [&](I* offsets, I* columns, V* values) {
-      product.write(offsets, columns);
-      sum_values(offsets, columns, {nullptr, values});
+      product.write(offsets, columns, columns_wanted::for_numeric_phase);
+      sum_values(offsets, columns, {columns, values});
     };
-    store_rows(context, {A.num_rows, B.num_cols, product.facts.extent.entries}, target,
-               product.facts.expands_rows, write, A, B);
+    with_blocks_of(a, target, B.num_cols, [&] {
+      store_rows(context, shape, target, product.facts.leaves_rows_out, write, A, B);
+    });
   });
 }
 

@@ -1,6 +1,7 @@
 // SpMV in any format: checks the vectors, and hands the matrix to its kernel.
 #pragma once
 
+#include <cusp/detail/backend/bsr_spmv.h>
 #include <cusp/detail/backend/slot_spmv.h>
 #include <cusp/detail/convert/to_rows.h>
 #include <cusp/detail/matrix/optimized_access.h>
@@ -40,7 +41,9 @@ void spmv(const char* function, const Context& context, const Matrix& A, X x, Te
           Epilogue epilogue) {
   using Sum = typename Term::sum_type;
   if constexpr (has_format<Matrix, csr_format>) {
-    csr_spmv(context, kernel_arrays(function, A), x, term, epilogue);
+    unplanned_csr_spmv(context, kernel_arrays(function, A), A.num_cols, x, term, epilogue);
+  } else if constexpr (has_format<Matrix, bsr_format>) {
+    bsr_spmv(context, block_arrays_of(function, A), x, term, epilogue);
   } else if constexpr (has_format<Matrix, optimized_format>) {
     static_assert(std::is_same_v<Term, times<Sum>>,
                   "an optimized matrix has only the plain product");

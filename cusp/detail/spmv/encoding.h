@@ -59,15 +59,17 @@ struct list_slice {
   CUSP_HOST_DEVICE void operator()(std::size_t slice, Lanes lanes) const {
     const Value* values = A.values + A.starts[slice].value;
     Index k = entries_before[slice];
+    int stored = 0;
     for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
       const slice_piece piece = A.pieces[p];
+      const piece_source source = A.sources == nullptr ? piece_source::own(stored) : A.sources[p];
       lanes.for_each(piece.rows, [&](int lane) {
         const int rank = popcount(piece.rows & bits_below(lane));
         const auto row = static_cast<std::int64_t>(slice * slice_rows + lane);
-        list.set(k + rank, row, row + piece.offset(), values[piece.shares_value() ? 0 : rank]);
+        list.set(k + rank, row, row + piece.offset(), source.value(values, piece, lane));
       });
       k += popcount(piece.rows);
-      values += piece.stored_values();
+      stored += piece.stored_values();
     }
   }
 };
@@ -116,15 +118,6 @@ struct rest_epilogue : Epilogue {
 // them: those for panels, which square matrices seldom take, and that for small matrices.
 enum class encoding_for : std::uint8_t { many_calls, one_solve };
 
-// A matrix with at most this many rows plus entries is bound by the time to launch kernels, not by
-// its bytes.
-constexpr std::size_t most_work_of_small_matrix = 3'000'000;
-
-template <class Matrix>
-bool is_small(const Matrix& A) {
-  return static_cast<std::size_t>(A.num_rows) + A.nnz <= most_work_of_small_matrix;
-}
-
 template <class Context, class Matrix>
 bool is_small_and_even(const Context& context, const Matrix& A) {
   return is_small(A) &&
@@ -150,9 +143,12 @@ class encoded_rows {
       : slices_(context, memory, A) {
     if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
       // For a small matrix, the form with the fewest launches wins.
-      is_small_ = is_small_and_even(context, A);
-      if (is_small_ && slices_.entries() != static_cast<std::size_t>(A.nnz)) slices_ = {};
-      if (is_small_ && slices_.entries() == 0) return;
+      if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
+          tiles_.share_out(context, memory, A,
+                           longest_row(context, range{A.rows, A.num_rows + std::size_t{1}}))) {
+        slices_ = {};
+        return;
+      }
     }
     if (slices_.entries() != 0) {
       gather_left_out(context, memory, A);
@@ -181,7 +177,6 @@ class encoded_rows {
   }
 
   template <class Sum, class X, class Epilogue>
-
   void multiply(const Context& context, const source& A, X x, Epilogue epilogue) const {
     using Total = total_t<Epilogue, Index, Sum>;
     const source rows = rest(A);
@@ -190,7 +185,8 @@ class encoded_rows {
     }
 #if CUSP_HAS_KERNELS
     if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
-      if (is_small_ && reads_source()) return short_rows_spmv<Sum>(context, A, x, epilogue);
+      if (tiles_.shares().starts != nullptr)
+        return small_spmv(context, A, x, times<Sum>{}, epilogue, tiles_.shares());
       if (panels_ != 0) {
         const auto parts = make_scratch<Sum>(context, rows.num_rows);
         csr_spmv(context, tiles_.applied_to(rows), x, times<Sum>{},
@@ -212,7 +208,6 @@ class encoded_rows {
 
   // y = A x for column-major dense_elements. The slices are read once for several columns.
   template <class Sum, class X, class Y>
-
   void multiply_block(const Context& context, const source& A, const X& x, const Y& y) const {
     if (A.nnz == 0) return set_elements(context, y, same_everywhere<Sum>{});
     if (reads_source()) return spmm_rows<Sum>(context, A, x, y);
@@ -269,7 +264,6 @@ class encoded_rows {
 
   sliced_rows<source, Context> slices_;
   plan_array<Index, Context> left_out_;  // The slices that are in rest_.
-  bool is_small_ = false;
   std::size_t panels_ = 0;
   gathered_rows<I, Value, Context> rest_;
   csr_spmv_plan<source, Context> tiles_;

@@ -5,6 +5,7 @@
 #include <cusp/detail/backend/plan_array.h>
 #include <cusp/detail/backend/select.h>
 #include <cusp/detail/backend/spmv.h>
+#include <cusp/detail/spmv/mirrors.h>
 
 #include <climits>
 
@@ -101,6 +102,7 @@ struct store_slice_values {
   slice_piece* pieces;
   Value* values;
   Index* stored;
+  piece_link* links;
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
@@ -120,7 +122,10 @@ struct store_slice_values {
       lanes.for_each(shares ? 1U << first : piece.rows,
                      [&](int lane) { out[popcount(piece.rows & bits_below(lane))] = held[lane]; });
       piece.offset_and_flag = 2 * piece.offset() + (shares ? 1 : 0);
-      if (lanes.member == 0) pieces[p] = piece;
+      if (lanes.member == 0) {
+        pieces[p] = piece;
+        links[p].staged = static_cast<std::uint16_t>(out - (values + entries_before[slice]));
+      }
       out += piece.stored_values();
     }
     if (lanes.member == 0) stored[slice] = static_cast<Index>(out - values) - entries_before[slice];
@@ -180,42 +185,96 @@ class sliced_rows {
     update_values(context, memory, A);
   }
 
-  // The values are packed together if sharing leaves most of their array empty.
+  // The values are first stored in full. They are packed together if sharing or mirroring leaves
+  // much of that array empty, or if they were packed before.
   void update_values(const Context& context, const Context& memory, const Matrix& A) {
     if (entries_ == 0) return;
     const std::size_t count = arrays().count();
-    const auto stored = make_scratch<Index>(context, count + 1);
-    if (values_.size() != entries_) values_ = {memory, entries_};
-    fill_elements(context, range{stored.data() + count, 1}, 0);
+    if (values_.size() == 0) values_ = {memory, entries_};
+    const bool was_packed = values_.size() != entries_;
+    const auto room = make_scratch<Value>(context, was_packed ? entries_ : 0);
+    Value* const staged = was_packed ? room.data() : values_.data();
+    const auto stored = filled<Index>(context, count + 1, 0);
+    const auto links = make_scratch<piece_link>(context, pieces_.size());
     for_each_warp(context, count,
                   store_slice_values<Matrix>{A, starts_.data(), entries_before_.data(),
-                                             pieces_.data(), values_.data(), stored.data()});
+                                             pieces_.data(), staged, stored.data(), links.data()});
     exclusive_sum(context, stored.data(), count + 1);
     stored_values_ = fetch(context, stored.data() + count);
-    plan_array<Value, Context> packed(memory, stored_values_ < entries_ / 2 ? stored_values_ : 0);
-    for_each_warp(context, count,
-                  place_slice_values<Index, Value>{entries_before_.data(), stored.data(),
-                                                   values_.data(), packed.data(), starts_.data()});
-    if (packed.size() == 0) return;
-    context.wait();
-    values_ = std::move(packed);
+    if (drop_mirrors(context, memory, staged, links.data())) return;
+    const auto place = [&](Value* packed) {
+      for_each_warp(context, count,
+                    place_slice_values<Index, Value>{entries_before_.data(), stored.data(), staged,
+                                                     packed, starts_.data()});
+    };
+    if (was_packed || stored_values_ < entries_ / 2) {
+      pack(context, memory, stored_values_, place);
+    } else {
+      place(nullptr);
+    }
+    sources_ = {};
   }
 
   std::size_t entries() const { return entries_; }
   std::size_t pieces() const { return pieces_.size(); }
   std::size_t stored_values() const { return stored_values_; }
+  std::size_t mirrored_values() const { return sources_.size() == 0 ? 0 : mirrored_values_; }
   const Index* entries_before() const { return entries_before_.data(); }
 
   slice_arrays<Index, Value> arrays() const {
-    return {starts_.data(), pieces_.data(), values_.data(), num_rows_};
+    return {starts_.data(), pieces_.data(), sources_.data(), values_.data(), num_rows_};
   }
 
  private:
+  // Calls write(values) to fill values_ with `size` of them, in the same memory if that fits
+  // exactly.
+  template <class Write>
+  void pack(const Context& context, const Context& memory, std::size_t size, Write write) {
+    if (values_.size() == size) return write(values_.data());
+    plan_array<Value, Context> packed(memory, size);
+    write(packed.data());
+    context.wait();
+    values_ = std::move(packed);
+  }
+
+  // Returns false, and changes nothing, unless that saves a fifth of the bytes.
+  bool drop_mirrors(const Context& context, const Context& memory, const Value* values,
+                    piece_link* links) {
+    const auto pays_to_keep = [&](std::size_t values) {
+      const std::size_t index_bytes = pieces_.size() * sizeof(slice_piece);
+      return 5 * (values * sizeof(Value) + 2 * index_bytes) <=
+             4 * (stored_values_ * sizeof(Value) + index_bytes);
+    };
+    if (!pays_to_keep(stored_values_ / 2)) return false;
+    const std::size_t count = arrays().count();
+    const staged_slices<Index, Value> staged{
+        {starts_.data(), pieces_.data(), nullptr, values, num_rows_},
+        entries_before_.data(),
+        links};
+    const auto trial = make_scratch<piece_source>(context, pieces_.size());
+    const auto kept = filled<Index>(context, count + 1, 0);
+    for_each_warp(context, count, link_pieces<Index, Value>{staged, trial.data()});
+    for_each_warp(context, count,
+                  compare_linked_values<Index, Value>{staged, trial.data(), kept.data()});
+    exclusive_sum(context, kept.data(), count + 1);
+    const auto kept_values = static_cast<std::size_t>(fetch(context, kept.data() + count));
+    if (!pays_to_keep(kept_values)) return false;
+    pack(context, memory, kept_values, [&](Value* packed) {
+      if (sources_.size() == 0) sources_ = {memory, pieces_.size()};
+      for_each_warp(context, count + 1,
+                    drop_mirrored_values<Index, Value>{staged, kept.data(), packed, sources_.data(),
+                                                       starts_.data()});
+    });
+    mirrored_values_ = std::exchange(stored_values_, kept_values) - kept_values;
+    return true;
+  }
+
   plan_array<slice_start<Index>, Context> starts_;
   plan_array<slice_piece, Context> pieces_;
+  plan_array<piece_source, Context> sources_;
   plan_array<Value, Context> values_;
   plan_array<Index, Context> entries_before_;
-  std::size_t entries_ = 0, stored_values_ = 0;
+  std::size_t entries_ = 0, stored_values_ = 0, mirrored_values_ = 0;
   Index num_rows_ = 0;
 };
 

@@ -9,8 +9,6 @@
 
 #include <thrust/iterator/reverse_iterator.h>
 
-#include <vector>
-
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The entries on one side of the diagonal, in sorted rows that have no duplicates.
@@ -65,8 +63,8 @@ struct release_rows {
 };
 
 struct row_levels {
-  plan_array<int, cuda_context> order,
-      starts;  // Level l is order[starts[l]] to order[starts[l + 1] - 1].
+  plan_array<int, cuda_context> order;  // The rows, level by level.
+  std::size_t count = 0;
 
   row_levels() = default;
 
@@ -85,61 +83,71 @@ struct row_levels {
     run_worklist(context, users, queue.data(), static_cast<int>(ready.size() - 1),
                  release_rows{T.is_lower, waiting.data(), levels.data()});
     const unsigned last = fetch(context, levels.data() + fetch(context, queue.data() + rows - 1));
-    starts = {persistent(context), last + std::size_t{2}};
+    count = last + std::size_t{1};
     const auto numbers = scratch_copy<unsigned>(context, positions(rows));
-    radix_sort(context, levels.data(), numbers.data(), rows, {0, bit_width(last)},
-               [&](const auto& sorted_levels, const auto& sorted_rows) {
-                 copy_elements(context, sorted_rows, order);
-                 compress_indices(context, sorted_levels, starts);
-               });
+    radix_sort(
+        context, levels.data(), numbers.data(), rows, {0, bit_width(last)},
+        [&](const auto&, const auto& sorted_rows) { copy_elements(context, sorted_rows, order); });
   }
 
-  // The levels of the other triangle, if the pattern is symmetric. Only `order` is turned round.
+  // The levels of the other triangle, if the pattern is symmetric.
   row_levels reversed(const cuda_context& context) const {
     row_levels other;
     other.order = {persistent(context), order.size()};
-    other.starts = {persistent(context), starts.size()};
+    other.count = count;
     copy_elements(context, range{thrust::make_reverse_iterator(order.end()), order.size()},
                   other.order);
-    fill_elements(context, other.starts, 0);
     return other;
   }
-
-  std::size_t count() const { return starts.size() - 1; }
 };
 
-// One block may take several levels.
+// Tells the rows that wait for a row when its results can be read.
+struct row_flags {
+  using flag = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
+  int* is_done;
+
+  // Only the last poll acquires, because that empties the multiprocessor's cache.
+  __device__ bool has_finished(int row) const {
+    return flag(is_done[row]).load(::cuda::std::memory_order_relaxed) != 0 &&
+           flag(is_done[row]).load(::cuda::std::memory_order_acquire) != 0;
+  }
+  __device__ void finish(int row, lane_group lanes) const {
+    lanes.sync();
+    if (lanes.member == 0) flag(is_done[row]).store(1, ::cuda::std::memory_order_release);
+  }
+};
+
+// All blocks are resident and take their rows in order, so none waits for ever.
 template <class Work>
-__global__ __launch_bounds__(solo_threads) void levels_kernel(next_kernel next, const int* order,
-                                                              const int* starts, int first,
-                                                              int last, int lanes, Work work) {
-  await_previous_kernel(next);
-  for (int level = first; level < last; ++level) {
-    const std::size_t p = starts[level] + thread_index() / lanes;
-    if (p < starts[level + 1]) work(order[p], lane_group(lanes));
-    __syncthreads();
+__global__ __launch_bounds__(element_threads) void levels_kernel(range<const int*> order, int shift,
+                                                                 row_flags flags, Work work) {
+  const lane_group lanes(1 << shift);
+  const std::size_t stride = std::size_t{gridDim.x} * element_threads >> shift;
+  for (std::size_t p = thread_index() >> shift; p < order.size(); p += stride) {
+    work(order.first[p], lanes, flags);
+    flags.finish(order.first[p], lanes);
   }
 }
 
-// Calls work(row, lane_group) for each row, after the rows that it needs.
+// Calls work(row, lane_group, row_flags) for each row, with at least 2^shift lanes. Several levels
+// run at once, so the work must wait for each row that it needs.
 template <class Work>
-void for_each_row_by_levels(const cuda_context& context, const row_levels& levels, int lanes,
+void for_each_row_by_levels(const cuda_context& context, const row_levels& levels, int shift,
                             Work work) {
-  std::vector<int> starts(levels.starts.size());
-  context.transfer(starts.data(), levels.starts.data(), starts.size() * sizeof(int));
-  const auto threads_of = [&](int level) {
-    return static_cast<std::size_t>(starts[level + 1] - starts[level]) * lanes;
-  };
-  for (int first = 0, count = static_cast<int>(levels.count()); first < count;) {
-    int last = first;
-    while (last < count && threads_of(last) <= solo_threads) ++last;
-    const grid shape = last != first
-                           ? grid{1, solo_threads}
-                           : grid{divide_up(threads_of(last++), element_threads), element_threads};
-    launch(context, shape, levels_kernel<Work>, kernel_after(last < count), levels.order.data(),
-           levels.starts.data(), first, last, lanes, work);
-    first = last;
-  }
+  constexpr std::size_t levels_ahead = 6;
+  int per_multiprocessor = 0;
+  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, levels_kernel<Work>,
+                                                           element_threads, 0),
+             "asking about a kernel");
+  const std::size_t rows = levels.order.size(),
+                    rows_in_flight = levels_ahead * divide_up(rows, levels.count);
+  const std::size_t most_blocks = per_multiprocessor * multiprocessors();
+  // Rows that share a warp hold each other up, so they get more lanes if those would be idle.
+  while (shift < 5 && rows_in_flight << (shift + 1) <= most_blocks * element_threads / 2) ++shift;
+  const std::size_t wanted = divide_up(rows_in_flight << shift, element_threads);
+  const auto is_done = filled<int>(context, rows, 0);
+  launch(context, {smaller(wanted, most_blocks), element_threads, start::together},
+         levels_kernel<Work>, {levels.order.data(), rows}, shift, {is_done.data()}, work);
 }
 #endif
 

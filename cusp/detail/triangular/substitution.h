@@ -52,6 +52,10 @@ gathered_rows<int, V, Context, false> gather_triangle(const Context& context,
   return {context, persistent(context), T.A, rows, entries, run_in_order<V>{T, order}};
 }
 
+struct rows_in_turn {
+  static bool has_finished(int) { return true; }
+};
+
 // A has a row, sorted rows and no duplicates. `reciprocals` is null for a diagonal of ones. The
 // `opposite` triangle, if it is given, may spare an analysis.
 template <class V, class Context>
@@ -79,10 +83,11 @@ class substitution {
     }
   }
 
-  // Calls work(row, lanes) for each row of a lower triangle, after the rows that it needs.
+  // Calls work(row, lanes, flags) for each row of a lower triangle. It may read a row that it needs
+  // once flags.has_finished(that row).
   template <class Work>
   void for_each_row(const Context&, Work work) const {
-    for (int row = 0; row < rows_.arrays().num_rows; ++row) work(row, one_lane{});
+    for (int row = 0; row < rows_.arrays().num_rows; ++row) work(row, one_lane{}, rows_in_turn{});
   }
 
  private:
@@ -125,13 +130,13 @@ class substitution<V, cuda_context> {
 
   void solve(const cuda_context& context, const V* reciprocals, const V* b, V* x) const {
     substitute(context, ordered_triangle<V>{rows_.arrays(), levels_.order.data(), reciprocals},
-               levels_.count(), b, x);
+               levels_.count, b, x);
   }
 
   template <class Work>
   void for_each_row(const cuda_context& context, Work work) const {
     const auto T = rows_.arrays();
-    for_each_row_by_levels(context, levels_, 1 << smaller(5, bit_width(T.nnz / T.num_rows)), work);
+    for_each_row_by_levels(context, levels_, smaller(5, bit_width(T.nnz / T.num_rows)), work);
   }
 
  private:

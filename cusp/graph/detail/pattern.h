@@ -1,6 +1,7 @@
 // A square matrix's pattern as a graph. Vertices are ints, so there are at most 2^31 - 1.
 #pragma once
 
+#include <cusp/convert.h>
 #include <cusp/detail/backend/hooks.h>
 #include <cusp/detail/backend/worklist.h>
 #include <cusp/detail/matrix/entry_groups.h>

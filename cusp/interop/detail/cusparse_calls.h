@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cusp/detail/array/dense_access.h>
-#include <cusp/detail/backend/sparse_arrays.h>
+#include <cusp/detail/backend/block_arrays.h>
 #include <cusp/detail/owned.h>
 
 #include <cusparse.h>
@@ -61,6 +61,15 @@ auto describe(const raw_rows<I, V>& A, std::size_t num_cols, bool is_csr = true)
                                       const_cast<I*>(A.rows), const_cast<I*>(A.columns),
                                       const_cast<V*>(A.values), index_type<I>(), index_type<I>(),
                                       CUSPARSE_INDEX_BASE_ZERO, data_type<V>());
+}
+
+template <class I, class V>
+auto describe(const block_arrays<const I*, const I*, const V*>& A, std::size_t block_cols) {
+  return create<cusparseDestroySpMat>(
+      cusparseCreateBsr, A.num_rows, block_cols, A.nnz, A.size, A.size, const_cast<I*>(A.rows),
+      const_cast<I*>(A.columns), const_cast<V*>(A.values), index_type<I>(), index_type<I>(),
+      CUSPARSE_INDEX_BASE_ZERO, data_type<V>(),
+      A.column_stride == 1 ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
 }
 
 template <class V>

@@ -7,6 +7,7 @@
 
 #include <cusp/detail/backend/csr_spmv_plan.h>
 #include <cusp/detail/backend/cuda/grid_sums.h>
+#include <cusp/detail/backend/cuda/short_rows.h>
 #include <cusp/krylov/detail/steps.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

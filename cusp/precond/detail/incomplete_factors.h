@@ -3,8 +3,6 @@
 
 #include <cusp/triangular_solve.h>
 
-#include <climits>
-
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class V>
@@ -51,20 +49,27 @@ struct eliminate_row {
 
   // The row's `count` entries are at own_columns and own_values.
   CUSP_CALLS_ANYTHING
-  template <class Lanes>
+  template <class Lanes, class Flags>
   CUSP_HOST_DEVICE void eliminate(const int* own_columns, V* own_values, int middle, int count,
-                                  Lanes lanes) const {
+                                  Lanes lanes, Flags flags) const {
     struct {
       int first = 0, last = 0;
       V reciprocal{};
-    } ahead;  // The lanes look up a pivot row each.
+    } ahead;  // The lanes look up a pivot row each, and wait for it.
+    int awaited = -1;
     for (int k = 0; k < middle; ++k) {
       const int turn = k & (lanes.size - 1);
       if (turn == 0 && k + lanes.member < middle) {
-        const int row = own_columns[k + lanes.member];
-        ahead.first = diagonals[row] + 1;
-        ahead.last = offsets[row + 1];
-        ahead.reciprocal = V(1) / values[diagonals[row]];
+        awaited = own_columns[k + lanes.member];
+        ahead.first = diagonals[awaited] + 1;
+        ahead.last = offsets[awaited + 1];
+      }
+      while (lanes.from(awaited, turn) >= 0) {
+        if (awaited >= 0 && flags.has_finished(awaited)) {
+          ahead.reciprocal = V(1) / values[ahead.first - 1];
+          awaited = -1;
+        }
+        lanes.sync();
       }
       const auto pivot = lanes.from(ahead, turn);
       const V factor = own_values[k] * pivot.reciprocal;
@@ -88,38 +93,29 @@ struct eliminate_row {
     }
   }
 
-  void operator()(int row, one_lane lanes) const {
+  void operator()(int row, one_lane lanes, rows_in_turn flags) const {
     const int first = offsets[row];
     eliminate(columns + first, values + first, diagonals[row] - first, offsets[row + 1] - first,
-              lanes);
+              lanes, flags);
   }
 
 #if CUSP_HAS_KERNELS
-  // Each step waits for the one before, so the row is held in shared memory if it fits, and the
-  // rows that it needs are read once beforehand to bring them into the cache.
-  __device__ void operator()(int row, lane_group lanes) const {
-    constexpr int each = 46 / (sizeof(int) + sizeof(V));
-    __shared__ int shared_columns[each * solo_threads];
-    __shared__ uninitialized_array<V, each * solo_threads> shared_values;
+  // Each step waits for the one before, so the row is held in shared memory if it fits.
+  __device__ void operator()(int row, lane_group lanes, row_flags flags) const {
+    constexpr int each = 4;
+    __shared__ int shared_columns[each * element_threads];
+    __shared__ uninitialized_array<V, each * element_threads> shared_values;
     const int first = offsets[row], count = offsets[row + 1] - first,
               middle = diagonals[row] - first;
     if (count > each * lanes.size)
-      return eliminate(columns + first, values + first, middle, count, lanes);
+      return eliminate(columns + first, values + first, middle, count, lanes, flags);
     const int base = each * (static_cast<int>(threadIdx.x) - lanes.member);
-    int read = 0;
     for (int k = lanes.member; k < count; k += lanes.size) {
-      const int column = shared_columns[base + k] = columns[first + k];
+      shared_columns[base + k] = columns[first + k];
       shared_values[base + k] = values[first + k];
-      constexpr int most_read = 256;
-      const int start = k < middle ? diagonals[column] : 0;
-      const int end = k < middle ? start + smaller(offsets[column + 1] - start, most_read) : 0;
-#  pragma unroll 4
-      for (int m = start; m < end; m += 4) read |= columns[m] ^ bits_of<V>(values[m]).words[0];
     }
-    // A harmless use, so that the compiler keeps the reads.
-    if (read == INT_MIN) __threadfence_block();
     lanes.sync();
-    eliminate(shared_columns + base, shared_values.data() + base, middle, count, lanes);
+    eliminate(shared_columns + base, shared_values.data() + base, middle, count, lanes, flags);
     lanes.sync();
     for (int k = lanes.member; k < count; k += lanes.size)
       values[first + k] = shared_values[base + k];

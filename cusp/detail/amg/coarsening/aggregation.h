@@ -91,7 +91,9 @@ class aggregation_level {
       group_by_strength(A, reciprocals);
     } else {
       const csr nodes = matrix_of_nodes(context, A, choices.block_size);
-      group_by_strength(nodes, raw_cbegin(nonzero_diagonal<V, Space>(name, exec, nodes, true)));
+      values of_nodes;
+      invert_diagonal(name, context, rows_of(nodes), of_nodes);
+      group_by_strength(nodes, raw_cbegin(of_nodes));
     }
     if constexpr (replaces<Policy>::fit) {
       steps::fit_candidates(exec, own.aggregates, own.B, own.T, coarse_B);

@@ -8,21 +8,27 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Full pieces have loops of their own, which the compiler turns into vector instructions.
 template <class Sum, class Value, class X, class Term>
-void add_piece(slice_piece piece, const Value* values, X x, std::ptrdiff_t first_column, Term term,
-               Sum (&sums)[slice_rows]) {
+void add_piece(slice_piece piece, piece_source source, const Value* values, X x,
+               std::ptrdiff_t first_column, Term term, Sum (&sums)[slice_rows]) {
   const auto add = [&](int lane, const Value& value) {
-    sums[lane] = sums[lane] + term(value, element(x, first_column + lane));
+    sums[lane] = sums[lane] + term(source.adjusted(value), element(x, first_column + lane));
   };
+  const int split = piece_source::split(piece);
   if (piece.rows != ~0U) {
     const int stride = piece.shares_value() ? 0 : 1;
-    for (unsigned left = piece.rows; left != 0; left &= left - 1, values += stride) {
-      add(countr_zero(left), *values);
+    int rank = 0;
+    for (unsigned left = piece.rows; left != 0; left &= left - 1, rank += stride) {
+      const int lane = countr_zero(left);
+      add(lane, values[(lane < split ? source.head : source.tail()) + rank]);
     }
   } else if (piece.shares_value()) {
-    const Value shared = *values;
+    const Value shared = values[source.head];
     for (int lane = 0; lane < slice_rows; ++lane) add(lane, shared);
+  } else if (source.head == source.tail()) {
+    for (int lane = 0; lane < slice_rows; ++lane) add(lane, values[source.head + lane]);
   } else {
-    for (int lane = 0; lane < slice_rows; ++lane) add(lane, values[lane]);
+    for (int lane = 0; lane < split; ++lane) add(lane, values[source.head + lane]);
+    for (int lane = split; lane < slice_rows; ++lane) add(lane, values[source.tail() + lane]);
   }
 }
 
@@ -36,10 +42,11 @@ auto multiply_slices(slice_arrays<Index, Value> A, X x, Term term, Epilogue epil
     const auto first_row = static_cast<Index>(slice * slice_rows);
     const Value* values = A.values + A.starts[slice].value;
     Sum sums[slice_rows] = {};
+    int stored = 0;
     for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
-      add_piece(A.pieces[p], values, x, std::ptrdiff_t{first_row} + A.pieces[p].offset(), term,
-                sums);
-      values += A.pieces[p].stored_values();
+      add_piece(A.pieces[p], A.sources == nullptr ? piece_source::own(stored) : A.sources[p],
+                values, x, std::ptrdiff_t{first_row} + A.pieces[p].offset(), term, sums);
+      stored += A.pieces[p].stored_values();
     }
     for (int lane = 0; lane < smaller<Index>(slice_rows, A.num_rows - first_row); ++lane) {
       total = total + call_step(epilogue, first_row + lane, sums[lane]);

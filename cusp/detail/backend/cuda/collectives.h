@@ -62,6 +62,34 @@ __device__ T block_sum(T value) {
   return group_sum(threadIdx.x < warps ? warp_sums[threadIdx.x] : T{}, warps);
 }
 
+// The bits of a ballot that come from this lane's aligned group of `lanes`.
+__device__ inline unsigned group_ballot(bool holds, int lanes) {
+  return __ballot_sync(whole_warp, holds) >> (lane_index() & -lanes) &
+         whole_warp >> (warp_size - lanes);
+}
+
+// Reserves `count` places for each thread in a list of `*size` elements, with one atomic for the
+// block, and returns the thread's first. A barrier must come between two calls.
+template <int Threads>
+__device__ std::size_t reserve_places(unsigned long long* size, int count) {
+  constexpr int warps = Threads / warp_size;
+  __shared__ unsigned long long places[warps];
+  const int end = running_sum(count);
+  if (lane_index() == warp_size - 1) places[threadIdx.x / warp_size] = end;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    unsigned long long total = 0;
+    for (const auto place : places) total += place;
+    auto next = total == 0 ? 0 : atomicAdd(size, total);
+    for (auto& place : places) {
+      next += place;
+      place = next - place;
+    }
+  }
+  __syncthreads();
+  return places[threadIdx.x / warp_size] + end - count;
+}
+
 // As many lanes for each segment as lets a block take all its segments at once.
 template <int Threads>
 __device__ int lanes_per_segment_log2(int segments) {
@@ -95,6 +123,16 @@ __device__ auto segment_sum(Terms terms, Index first, Index last, int lanes) {
     if (lane_index() == owner) sum = part;
   }
   return sum;
+}
+
+// Hides how a pointer was made, or the compiler works it out again for every load.
+template <class Iterator>
+__device__ Iterator in_register(Iterator position) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    asm("" : "+l"(position));
+    __builtin_assume(__isGlobal(position));
+  }
+  return position;
 }
 
 // The built-in type that moves a T in one instruction, or void.

@@ -55,6 +55,14 @@ __device__ Index row_of_entry(const Matrix& A, Index entry) {
   return low;
 }
 
+// Whether the entries [chunk * size, (chunk + 1) * size) exist and are all in one row.
+template <class Matrix, class Index>
+__device__ bool is_chunk_within_row(const Matrix& A, Index chunk, Index size) {
+  if (chunk >= A.row_at(A.num_rows) / size) return false;
+  const Index first = chunk * size, row = row_of_entry(A, first);
+  return A.row_at(row) <= first && A.row_at(row + 1) >= first + size;
+}
+
 template <class Matrix, class Index>
 __global__ void find_tile_rows(Matrix A, int tile_size, Index tiles, Index* first_row) {
   await_previous_kernel(next_kernel::ours);

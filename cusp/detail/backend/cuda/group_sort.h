@@ -1,18 +1,14 @@
-// Sorts keys in shared memory with a group of lanes, through bitonic networks.
+// Sorts keys with a group of lanes, through bitonic networks.
 #pragma once
 
 #include <cusp/detail/backend/cuda/collectives.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// In registers, for up to Lanes * Each unsigned keys. A lane ends with consecutive ones.
+// In registers, for Lanes * Each unsigned keys. A lane ends with consecutive ones.
 template <int Lanes, int Each, class Key>
-__device__ void sort_in_registers(Key* keys, int count) {
+__device__ void sort_registers(Key (&own)[Each]) {
   const int member = lane_index() % Lanes;
-  Key own[Each];
-  CUSP_UNROLL
-  for (int k = 0; k < Each; ++k)
-    own[k] = member + k * Lanes < count ? keys[member + k * Lanes] : ~Key{};
   CUSP_UNROLL
   for (int run = 1; run < Lanes * Each; run *= 2) {
     CUSP_UNROLL
@@ -31,10 +27,20 @@ __device__ void sort_in_registers(Key* keys, int count) {
       }
     }
   }
+}
+
+template <int Each, class Key>
+__device__ void sort_in_registers(Key* keys, int count) {
+  const int lane = lane_index();
+  Key own[Each];
+  CUSP_UNROLL
+  for (int k = 0; k < Each; ++k)
+    own[k] = lane + k * warp_size < count ? keys[lane + k * warp_size] : ~Key{};
+  sort_registers<warp_size>(own);
   __syncwarp();
   CUSP_UNROLL
   for (int k = 0; k < Each; ++k) {
-    if (member * Each + k < count) keys[member * Each + k] = own[k];
+    if (lane * Each + k < count) keys[lane * Each + k] = own[k];
   }
 }
 
@@ -57,17 +63,16 @@ __device__ void sort_in_place(Key* keys, int count) {
   }
 }
 
-// The whole warp calls it. A group that is narrower than the warp has at most 8 keys a lane.
-template <int Lanes, class Key>
-__device__ void group_sort(Key* keys, int count) {
-  constexpr int most_each = Lanes == warp_size ? 16 : 8;
+// For keys in shared memory. The whole warp calls it.
+template <class Key>
+__device__ void warp_sort(Key* keys, int count) {
   __syncwarp();
-  if (__all_sync(whole_warp, count <= Lanes)) {
-    sort_in_registers<Lanes, 1>(keys, count);
-  } else if (__all_sync(whole_warp, count <= 4 * Lanes)) {
-    sort_in_registers<Lanes, 4>(keys, count);
-  } else if (Lanes != warp_size || count <= most_each * Lanes) {
-    sort_in_registers<Lanes, most_each>(keys, count);
+  if (count <= warp_size) {
+    sort_in_registers<1>(keys, count);
+  } else if (count <= 4 * warp_size) {
+    sort_in_registers<4>(keys, count);
+  } else if (count <= 16 * warp_size) {
+    sort_in_registers<16>(keys, count);
   } else {
     sort_in_place(keys, count);
   }

@@ -36,6 +36,12 @@ bool kernels_await(int) {
   return attributes.ptxVersion >= 90;
 }
 
+// Clusters of blocks came with the same architecture.
+template <class Lazy = void>
+bool has_clusters() {
+  return once_per_device<kernels_await<Lazy>>();
+}
+
 enum class start : std::uint8_t {
   early,  // The kernel calls await_previous_kernel() before it depends on earlier work.
   in_order,
@@ -49,6 +55,9 @@ struct grid {
   int threads;
   start when = start::early;
   std::size_t shared_bytes = 0;
+  // The blocks in a cluster, which divides `blocks`. Only where has_clusters(), and the kernel may
+  // get clusters of 1 even there.
+  unsigned cluster = 1;
 };
 
 // One copy serves every kernel, which shortens compilation.
@@ -56,7 +65,8 @@ template <class Lazy = void>
 [[gnu::noinline]] void launch_untyped(const cuda_context& context, const grid& shape,
                                       const void* kernel, void** arguments) {
   if (!fits<int>(shape.blocks)) fail("cusp", shape.blocks, " blocks are more than a GPU launches");
-  cudaLaunchAttribute attribute{};
+  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchAttribute& attribute = attributes[0];
   if (shape.when == start::together) {
     attribute.id = cudaLaunchAttributeCooperative;
     attribute.val.cooperative = 1;
@@ -69,9 +79,19 @@ template <class Lazy = void>
   configuration.blockDim = dim3(static_cast<unsigned>(shape.threads));
   configuration.stream = context.stream;
   configuration.dynamicSmemBytes = shape.shared_bytes;
-  configuration.attrs = &attribute;
+  configuration.attrs = attributes;
   configuration.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
+  if (shape.cluster != 1) {
+    cudaLaunchAttribute& cluster = attributes[configuration.numAttrs++];
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {shape.cluster, 1, 1};
+  }
   cudaError_t status = cudaLaunchKernelExC(&configuration, kernel, arguments);
+  if (status != cudaSuccess && shape.cluster != 1) {  // A small share of a GPU has no room for one.
+    cudaGetLastError();
+    --configuration.numAttrs;
+    status = cudaLaunchKernelExC(&configuration, kernel, arguments);
+  }
   // A green context has only some of the device's multiprocessors. One block needs no promise.
   while (shape.when == start::together && configuration.numAttrs != 0 &&
          (status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported)) {
@@ -97,6 +117,29 @@ CUSP_HOST_DEVICE constexpr int resident_blocks(int threads, int threads_per_bloc
 #endif
   return threads / threads_per_block;
 }
+
+// The blocks of this one's cluster, which can write to each other's shared memory. The whole
+// cluster calls gather, whose first block gets each block's thread 0's value in `all`.
+struct cluster_blocks {
+#if __CUDA_ARCH__ >= 900
+  __device__ static unsigned size() { return __clusterSizeInBlocks(); }
+  template <class T>
+  __device__ static void gather(const T& value, T* all) {
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+    if (threadIdx.x == 0) static_cast<T*>(__cluster_map_shared_rank(all, 0))[rank()] = value;
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+  }
+#else
+  __device__ static unsigned size() { return 1; }
+  template <class T>
+  __device__ static void gather(const T& value, T* all) {
+    if (threadIdx.x == 0) *all = value;
+  }
+#endif
+  __device__ static unsigned rank() { return blockIdx.x & (size() - 1); }
+};
 
 __device__ inline std::size_t thread_index() {
   return static_cast<std::size_t>(blockIdx.x) * blockDim.x + threadIdx.x;

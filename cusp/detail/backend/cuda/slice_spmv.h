@@ -5,20 +5,11 @@
 #pragma once
 
 #include <cusp/detail/backend/cuda/elements.h>
+#include <cusp/detail/backend/cuda/mirrored_slices.h>
 #include <cusp/detail/backend/cuda/tuning.h>
 #include <cusp/detail/backend/slice_arrays.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
-
-// Hides how a pointer was made, or the compiler works it out again for every load.
-template <class Iterator>
-__device__ Iterator in_register(Iterator position) {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    asm("" : "+l"(position));
-    __builtin_assume(__isGlobal(position));
-  }
-  return position;
-}
 
 // Adds the pieces in lanes [first, first + Batch), and moves `position` past their values. A row
 // that a piece lacks adds zero times zero, so that no branch comes between the loads. If all share
@@ -50,6 +41,14 @@ __device__ inline void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+// Prefetches array[first, last), if one sector for each lane covers it.
+template <class T, class Index>
+__device__ void prefetch_few(const T* array, Index first, Index last) {
+  constexpr int per_sector = 32 / sizeof(T);
+  if (last - first <= warp_size * per_sector && lane_index() * per_sector < last - first)
+    prefetch(array + first + lane_index() * per_sector);
+}
+
 // Wide elements of x leave few registers for values, so those are fetched to the cache beforehand.
 template <class Value>
 __device__ void prefetch_values(const Value* values, int count) {
@@ -73,6 +72,10 @@ __global__ __launch_bounds__(Tuning::threads,
   const auto load_window = [&](Index first, Index last) {
     return lane < last - first ? load_once(A.pieces + first + lane) : slice_piece{};
   };
+
+  // Where values are shared, a slice is so brief that it would mostly wait for its few bytes.
+  prefetch_few(A.values, from_lane(starts.value, 0), from_lane(starts.value, run));
+  prefetch_few(A.pieces, from_lane(starts.piece, 0), from_lane(starts.piece, run));
 
   Total total{};
   Index next = from_lane(starts.piece, 0), last = from_lane(starts.piece, 1);
@@ -131,13 +134,21 @@ void slice_spmv(const cuda_context& context, const slice_arrays<Index, Value>& A
   using tuning = slice_tuning<Value, iterator_value_t<X>>;
   constexpr std::size_t warps = tuning::threads / warp_size, fewest_blocks = 8192;
   const auto run =
-      std::clamp<std::size_t>(A.count() / (warps * fewest_blocks), 1, tuning::longest_run);
+      A.sources != nullptr
+          ? 1
+          : std::clamp<std::size_t>(A.count() / (warps * fewest_blocks), 1, tuning::longest_run);
   const std::size_t blocks = divide_up(A.count(), warps * run);
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks : 0);
-  launch(context, {blocks, tuning::threads},
-         slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>,
-         kernel_after(is_summed<Total>), A, static_cast<int>(run), x, term, epilogue,
-         totals.data());
+  const next_kernel next = kernel_after(is_summed<Total>);
+  if (A.sources == nullptr) {
+    launch(context, {blocks, tuning::threads},
+           slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>, next, A,
+           static_cast<int>(run), x, term, epilogue, totals.data());
+  } else {
+    launch(context, {blocks, tuning::threads},
+           mirrored_slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>, next, A, x, term,
+           epilogue, totals.data());
+  }
   if constexpr (is_summed<Total>) finish_step(context, epilogue, totals.data(), blocks);
 }
 

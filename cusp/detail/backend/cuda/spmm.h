@@ -4,7 +4,8 @@
 // A warp's lanes are split three ways: among the columns, among the entries of a row, and among
 // rows. A row much longer than its neighbours gets the whole warp. The entries are also cut into
 // equal *chunks*, and a kernel that runs first sums each chunk that lies within one row, so that no
-// row keeps a warp for long.
+// row keeps a warp for long. If most rows are long, each is cut into *parts*, and all the first
+// parts run before all the second. The warps then sweep x together, and find it in the cache.
 #pragma once
 
 #include <cusp/detail/backend/bundle.h>
@@ -26,6 +27,8 @@ struct block_work {
   std::size_t pitch;  // The distance between rows of x, in bundles.
   int bundles, column_shift, chunk_shift;
   sums* chunk_sums;
+  unsigned parts;
+  sums* part_sums;
 
   __device__ int column() const { return lane_index() & bits_below(column_shift); }
 
@@ -91,12 +94,7 @@ __global__ __launch_bounds__(element_threads) void sum_chunks(Work work) {
   await_previous_kernel(next_kernel::ours);
   const auto first_chunk = static_cast<Index>(blockIdx.x) * warp_size;
   if (threadIdx.x < warp_size) {
-    bool is_within = first_chunk + lane_index() < work.A.row_at(work.A.num_rows) / chunk_entries;
-    if (is_within) {
-      const Index first = (first_chunk + lane_index()) * chunk_entries,
-                  row = row_of_entry(work.A, first);
-      is_within = work.A.row_at(row) <= first && work.A.row_at(row + 1) >= first + chunk_entries;
-    }
+    const bool is_within = is_chunk_within_row(work.A, first_chunk + lane_index(), chunk_entries);
     const unsigned found = __ballot_sync(whole_warp, is_within);
     if (threadIdx.x == 0) within_rows = found;
   }
@@ -110,14 +108,20 @@ __global__ __launch_bounds__(element_threads) void sum_chunks(Work work) {
   }
 }
 
-template <class Work, class Store>
+template <bool HasParts, class Work, class Store>
 __global__ __launch_bounds__(element_threads) void multiply_block_rows(Work work, int shift,
                                                                        Store store) {
   using Index = typename Work::Index;
   await_previous_kernel();
-  const std::size_t row = thread_index() >> shift, rows = work.A.num_rows;
-  const Index first = work.A.row_at(smaller(row, rows)),
-              last = work.A.row_at(smaller(row + 1, rows));
+  const std::size_t item = thread_index() >> shift, rows = work.A.num_rows;
+  const std::size_t parts = work.parts, part = HasParts ? item / rows : 0;
+  const std::size_t row = HasParts && part >= parts ? rows : item - part * rows;
+  Index first = work.A.row_at(smaller(row, rows)), last = work.A.row_at(smaller(row + 1, rows));
+  if constexpr (HasParts) {
+    const std::size_t length = last - first;
+    last = first + static_cast<Index>(length * (part + 1) / parts);
+    first += static_cast<Index>(length * part / parts);
+  }
   const bool is_long = last - first > smaller(255, 32 << (shift - work.column_shift));
   auto sum = work.join(work.share_of(first, is_long ? first : last, shift, {}), shift);
   const int member = lane_index() & bits_below(shift);
@@ -127,26 +131,61 @@ __global__ __launch_bounds__(element_threads) void multiply_block_rows(Work work
     const auto whole = work.long_row(from_lane(first, owner), from_lane(last, owner));
     if (lane_index() - member == owner) sum = whole;
   }
-  if (row < rows && member < work.bundles) store(row, member, sum);
+  if (row >= rows || member >= work.bundles) return;
+  if constexpr (HasParts) {
+    work.part_sums[item * work.bundles + member] = sum;
+  } else {
+    store(row, member, sum);
+  }
 }
+
+template <class Sums, class Store>
+struct join_parts {
+  const Sums* part_sums;
+  std::size_t sums_per_part;
+  unsigned parts;
+  int bundles;
+  Store store;
+
+  __device__ void operator()(std::size_t i) const {
+    Sums sum;
+    for (unsigned part = 0; part < parts; ++part) sum = sum + part_sums[part * sums_per_part + i];
+    store(i / bundles, static_cast<int>(i % bundles), sum);
+  }
+};
 
 // Calls store(row, bundle, sums) for each of `bundles` bundles, at most 32, of each row of A x.
 template <class Sum, class Matrix, class T, int Width, class Store>
 void csr_spmm(const cuda_context& context, const Matrix& A, const bundle<T, Width>* x,
               std::size_t pitch, int bundles, Store store) {
   using Work = block_work<Matrix, T, Sum>;
+  using Sums = typename Work::sums;
   const int column_shift = bit_width(bundles - 1);
   const int shift =
       smaller(5, column_shift + bit_width(A.nnz / A.num_rows / (4 << larger(column_shift, 1))));
-  // Long rows stay whole if there are enough of them: their warps then sweep x together.
+  // Long rows need no chunks if there are enough of them.
   const int chunk_shift = larger(8, bit_width(A.nnz / larger<std::size_t>(A.num_rows, 4096)));
   const std::size_t chunks = A.nnz >> chunk_shift;
-  const auto chunk_sums = make_scratch<typename Work::sums>(context, chunks << column_shift);
-  const Work work{A, x, pitch, bundles, column_shift, chunk_shift, chunk_sums.data()};
+  const auto chunk_sums = make_scratch<Sums>(context, chunks << column_shift);
+  constexpr std::size_t fewest_parts = 4;
+  const std::size_t entries_per_part = std::size_t{96} << larger(0, 3 - column_shift);
+  const std::size_t mean_length = A.nnz / A.num_rows;
+  const bool has_parts =
+      mean_length >= fewest_parts * entries_per_part && mean_length >> chunk_shift == 0;
+  const auto parts = static_cast<unsigned>(has_parts ? mean_length / entries_per_part : 1);
+  const std::size_t sums_per_part = has_parts ? static_cast<std::size_t>(A.num_rows) * bundles : 0;
+  const auto part_sums = make_scratch<Sums>(context, parts * sums_per_part);
+  const Work work{
+      A, x, pitch, bundles, column_shift, chunk_shift, chunk_sums.data(), parts, part_sums.data()};
   if (chunks != 0)
     launch(context, {divide_up(chunks, warp_size), element_threads}, sum_chunks<Work>, work);
-  launch(context, {divide_up(A.num_rows, element_threads >> shift), element_threads},
-         multiply_block_rows<Work, Store>, work, shift, store);
+  launch(
+      context,
+      {divide_up(std::size_t{parts} * A.num_rows, element_threads >> shift), element_threads},
+      has_parts ? multiply_block_rows<true, Work, Store> : multiply_block_rows<false, Work, Store>,
+      work, shift, store);
+  for_each_index(context, sums_per_part,
+                 join_parts<Sums, Store>{part_sums.data(), sums_per_part, parts, bundles, store});
 }
 
 CUSP_NAMESPACE_END

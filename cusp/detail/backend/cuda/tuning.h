@@ -30,6 +30,20 @@ struct coded_tuning : csr_tuning<Index, Value, Sum> {
                                                                : plain;
 };
 
+// A share is less than a tile, so that most blocks' last rows end within their tiles.
+struct small_tuning {
+  static constexpr int threads = 256, batch = 4, share = 768, cluster = 8;
+};
+
+// A chunk is `batches_per_chunk` batches for each team of a thread block.
+struct bsr_tuning {
+  static constexpr int threads = 256, batches_per_chunk = 8, most_turns = 4;
+  template <class Value, class X>
+  static constexpr int batch = sizeof(Value) + sizeof(X) > 16 ? 4 : 9;
+  template <class Sum>
+  static constexpr int resident = sizeof(Sum) > 8 ? 768 : 1280;
+};
+
 template <class Value, class X>
 struct slice_tuning {
   static constexpr int threads = 128;
