@@ -1,5 +1,6 @@
 // BSR SpMV on the GPU, against the fastest of cuSPARSE's BSR and CSR products.
 #include <cusp/interop/cusparse_descriptors.h>
+#include <cusp/multiply.h>
 
 #include "vendor.cuh"
 
