@@ -110,16 +110,19 @@ struct linked_piece {
   CUSP_CALLS_ANYTHING
   template <class Value, class Lanes>
   CUSP_HOST_DEVICE mirroring compare(const Value* values, Lanes lanes) const {
-    const auto agree = [&](int conjugates) {
-      const piece_source facing{source.head, source.tail_and_flag + conjugates};
-      return ~0U == lanes.ballot([&](int lane) {
-        return (piece.rows >> lane & 1) == 0 ||
-               bits_of<Value>(piece_source::own(staged).value(values, piece, lane)) ==
-                   bits_of<Value>(facing.value(values, piece, lane));
-      });
-    };
-    if (kind == mirroring::none || agree(0)) return kind;
-    return is_complex<Value> && agree(1) ? mirroring::conjugate : mirroring::none;
+    if (kind == mirroring::none || agrees(values, lanes, 0)) return kind;
+    return is_complex<Value> && agrees(values, lanes, 1) ? mirroring::conjugate : mirroring::none;
+  }
+
+  CUSP_CALLS_ANYTHING
+  template <class Value, class Lanes>
+  CUSP_HOST_DEVICE bool agrees(const Value* values, Lanes lanes, int conjugates) const {
+    const piece_source facing{source.head, source.tail_and_flag + conjugates};
+    return ~0U == lanes.ballot([&](int lane) {
+      return (piece.rows >> lane & 1) == 0 ||
+             bits_of<Value>(piece_source::own(staged).value(values, piece, lane)) ==
+                 bits_of<Value>(facing.value(values, piece, lane));
+    });
   }
 };
 
