@@ -93,7 +93,10 @@ TEST_CASE_TEMPLATE("optimized products are exact in every encoding", T, EVERY_TY
         check_with_updates(mostly_banded<I, V>(random, 2006 + width % 8, width, 9999), random);
     CHECK(regular.sliced_entries >= regular.entries * 9 / 10);
     CHECK(regular.sliced_values <= regular.entries / 12);
-    const auto mixed = check_with_updates(mostly_banded<I, V>(random, 5000, width, 2000), random);
+    // Slices are kept only if they hold over a quarter of the entries.
+    const std::size_t rows = 5000 + long_row / width;
+    const auto mixed =
+        check_with_updates(mostly_banded<I, V>(random, rows, width, rows * 2 / 5), random);
     CHECK((mixed.sliced_entries >= width * 4000 &&
            mixed.sliced_entries <= mixed.entries - 2 * long_row));
   }
