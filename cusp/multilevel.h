@@ -39,7 +39,8 @@ class multilevel
     detail::require_product_shape(name, *this, b, x);
     if (x.size() == 0) return;
     detail::on_distinct_pointers<V>(context, b, x, [&](const V* from, V* to) {
-      detail::level_visit<base>{context, *this, 0, from, to, true}.run();
+      const auto work = detail::make_scratch<V>(context, base::is_fused ? x.size() : 0);
+      detail::level_visit<base>{context, *this, 0, from, to, work.data(), true}.run();
     });
   }
 

@@ -24,6 +24,7 @@ test_groups = {
   'formats': [
     'convert.cpp',
     'fuzz/findings.cpp',
+    'gallery/irregular.cpp',
     'gallery/others.cpp',
     'gallery/poisson.cpp',
     'io/files.cpp',
@@ -45,7 +46,7 @@ test_groups = {
   'indices': ['misuse/indices.cpp'],
   'moves': ['misuse/moves.cpp', 'system/next_kernel.cu', 'system/small_devices.cu', 'system/threads.cpp'],
   'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
-  'multigrid': ['precond/aggregation.cpp'],
+  'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
   'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
   'solvers': [

@@ -11,6 +11,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 struct elastic_block {
   std::int64_t extent[3];
   double lambda, mu;
+  double height = 1;  // Of a cell, along the last axis.
 
   CUSP_HOST_DEVICE std::int64_t coordinate(std::int64_t node, int axis) const {
     for (int a = 0; a < axis; ++a) node /= extent[a];
@@ -33,10 +34,11 @@ struct elastic_block {
              : step == 0              ? 1.0 / 3
                                       : 1.0 / 6;
     }
-    return sum;
+    return axis != 2 || own_slope != other_slope ? sum : own_slope ? sum / height : sum * height;
   }
 
   // Calls visit(column, value) for the entries of a row.
+  CUSP_CALLS_ANYTHING
   template <class Visit>
   CUSP_HOST_DEVICE void for_each_entry(std::size_t row, Visit visit) const {
     const auto node = static_cast<std::int64_t>(row / 3);
@@ -68,7 +70,8 @@ struct elastic_block {
 
   CUSP_HOST_DEVICE double operator()(std::size_t node, std::size_t axis) const {
     return static_cast<double>(coordinate(static_cast<std::int64_t>(node), static_cast<int>(axis)) +
-                               (axis == 0 ? 1 : 0));
+                               (axis == 0 ? 1 : 0)) *
+           (axis == 2 ? height : 1);
   }
 };
 

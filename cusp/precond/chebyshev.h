@@ -69,10 +69,11 @@ class chebyshev
     };
     const auto other = make_scratch<ValueType>(context, this->num_rows);
     ValueType *x = degree_ % 2 == 0 ? y : other.data(), *next = degree_ % 2 == 0 ? other.data() : y;
-    chebyshev_iteration(context, jacobi_.reciprocals(), b, x, next, true, degree_ + 1, weights,
-                        [&](const auto& epilogue) {
-                          optimized_access::multiply<ValueType>(context, A_, epilogue.x, epilogue);
-                        });
+    const ValueType* const reciprocals = raw_cbegin(jacobi_.reciprocals());
+    start_chebyshev(context, other.size(), reciprocals, weights(0).weight, b, x);
+    chebyshev_products(reciprocals, b, x, next, 1, degree_ + 1, weights, [&](const auto& epilogue) {
+      optimized_access::multiply<ValueType>(context, A_, epilogue.x, epilogue);
+    });
   }
 
   std::size_t degree_ = 0;

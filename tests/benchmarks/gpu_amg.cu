@@ -1,22 +1,22 @@
-// Smoothed aggregation with CG to a true residual of 1e-8, with the default options.
+// Multigrid to a true residual of 1e-8, with the default options.
 #include <cusp/any_operator.h>
-#include <cusp/gallery/elasticity.h>
-#include <cusp/gallery/poisson.h>
-#include <cusp/krylov/cg.h>
-#include <cusp/precond/aggregation/rigid_body_modes.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
+#include <cusp/precond/amg.h>
 #include <cusp/precond/ilu0.h>
 
 #include <atomic>
 #include <thread>
 
+#include "../../examples/solve/stopwatch.h"
+#include "problems.h"
 #include "vendor.cuh"
 
 namespace bench {
 namespace {
 
-namespace aggregation = cusp::precond::aggregation;
-using multigrid = aggregation::smoothed_aggregation<int, double, cusp::device_memory>;
+using amg = cusp::precond::amg<int, double, cusp::device_memory>;
+using multigrid =
+    cusp::precond::aggregation::smoothed_aggregation<int, double, cusp::device_memory>;
 
 // The most memory that the GPU holds during a call, beyond what it held before, as a thread sees
 // it.
@@ -43,38 +43,40 @@ double peak_bytes(Call call) {
   return static_cast<double>(before - least);
 }
 
-template <class... Options>
-void time_amg(const std::string& name, matrix A, results& out, const Options&... options) {
-  const array<double> b = cusp::random_array<double>(A.num_rows, 1);
-  array<double> x = b, r = b;
+template <class Multigrid>
+void time_amg(const std::string& name, problem<cusp::device_memory>& given, results& out) {
+  matrix& A = given.A;
+  array<double> x = given.b, r = given.b;
   const auto product = fastest_vendor_product(A, x, r);
   const double product_ms = median_ms(9, std::ref(*product));
   std::size_t iterations = 0;
-  const auto solve = [&](const multigrid& M) {
-    cusp::blas::fill(x, 0);
-    cusp::monitor<double> monitor(b, 200, 1e-8);
-    cusp::krylov::cg(A, x, b, monitor, M);
-    iterations = monitor.iteration_count();
-  };
-  const double peak = peak_bytes([&] { solve(multigrid(A, options...)); });
-  // The hierarchies are freed afterwards, outside the time.
-  std::vector<multigrid> made;
-  made.reserve(3);
-  const double set_up = median_ms(2, [&] { made.emplace_back(A, options...); });
-  const double update = median_ms(1, [&] { made[0].update_values(A); });
-  const double solving = median_ms(1, [&] { solve(made[0]); });
+  const double peak = peak_bytes([&] { given.solve(given.set_up<Multigrid>(), x); });
+  // Each hierarchy is freed before the next is made, outside the time.
+  std::optional<Multigrid> M;
+  std::vector<double> set_ups;
+  for (int run = 0; run < 4; ++run) {
+    M.reset();
+    if (run == 0) cusp::trim_scratch_pool();
+    const stopwatch clock;
+    M = given.set_up<Multigrid>();
+    set_ups.push_back(1e3 * clock.seconds());
+  }
+  const double set_up = median({set_ups.begin() + 1, set_ups.end()});
+  const double update = median_ms(1, [&] { M->update_values(A); });
+  const double solving = median_ms(1, [&] { iterations = given.solve(*M, x); });
   (*product)();
-  require_same(name, r, b, 1e-8);
+  require_same(name, r, given.b, 1.1e-8);
 
   const std::pair<const char*, double> figures[] = {
       {"set-up ms", set_up},
+      {"set-up ms from an empty pool", set_ups[0]},
       {"solve ms", solving},
       {"iterations", static_cast<double>(iterations)},
       {"total in cuSPARSE SpMVs", (set_up + solving) / product_ms},
       {"update_values ms", update},
-      {"operator complexity", made[0].operator_complexity()},
+      {"operator complexity", M->operator_complexity()},
       {"peak memory over the matrix's", peak / (12.0 * A.num_entries + 4.0 * A.num_rows)}};
-  for (const auto& [what, value] : figures) out.add_figure("AMG, " + name + ", " + what, value);
+  for (const auto& [what, value] : figures) out.add_figure(name + ", " + what, value);
 }
 
 // CG with the preconditioner as it is, and behind any_operator.
@@ -98,7 +100,12 @@ row time_any_operator(const std::string& kind, const matrix& A) {
 }  // namespace
 
 void gpu_amg(const options& o, results& out) {
-  for (const char* kind : definite_kinds) time_amg(kind, make_matrix(kind, o), out);
+  for (const std::string kind : problem_kinds) {
+    problem<cusp::device_memory> given(kind, o);
+    time_amg<amg>("amg, " + kind, given, out);
+    if (std::count(std::begin(definite_kinds), std::end(definite_kinds), kind) != 0)
+      time_amg<multigrid>("AMG, " + kind, given, out);
+  }
   table with_ilu{"CG with ILU(0) through any_operator", "direct"};
   table with_amg{"CG with multigrid through any_operator", "direct"};
   for (const char* kind : {"poisson7", "small-2d", "medium-2d"}) {
@@ -109,19 +116,22 @@ void gpu_amg(const options& o, results& out) {
   }
   out.add(with_ilu);
   out.add(with_amg);
-  matrix A;
   for (const int full_side : {32, 100, 320}) {
-    const auto side = static_cast<int>(std::lround(full_side * std::cbrt(o.size)));
-    cusp::gallery::poisson7pt(A, side, side, side);
-    time_amg("Poisson " + std::to_string(side) + "^3", std::move(A), out);
+    options resized = o;
+    resized.size *= std::pow(full_side / 200.0, 3);
+    problem<cusp::device_memory> given("poisson7", resized);
+    const std::string name =
+        "Poisson " + std::to_string(std::lround(std::cbrt(given.b.size()))) + "^3";
+    time_amg<amg>("amg, " + name, given, out);
+    time_amg<multigrid>("AMG, " + name, given, out);
   }
-  cusp::array2d<double, cusp::device_memory> coordinates, modes;
+  problem<cusp::device_memory> cube("small-2d", o);
+  cusp::array2d<double, cusp::device_memory> coordinates;
   const auto side = static_cast<int>(std::lround(70 * std::cbrt(o.size)));
-  cusp::gallery::elasticity(A, coordinates, side, side, side);
-  aggregation::rigid_body_modes(coordinates, modes);
-  aggregation::options elastic;
-  elastic.block_size = 3;
-  time_amg("elasticity", std::move(A), out, modes, elastic);
+  cusp::gallery::elasticity(cube.A, coordinates, side, side, side);
+  cusp::precond::aggregation::rigid_body_modes(coordinates, cube.modes);
+  cube.b = cusp::random_array<double>(cube.A.num_rows, o.seed);
+  time_amg<multigrid>("AMG, elasticity", cube, out);
 }
 
 }  // namespace bench

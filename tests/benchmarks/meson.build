@@ -12,6 +12,17 @@ if mpi.found()
   foreach side, source : ranks_benches
     executable(side + '-ranks-bench', source, dependencies: [cusp_dep, mpi], build_by_default: false)
   endforeach
+  # Debian's hypre has no pkg-config file.
+  hypre = cpp.find_library('HYPRE', required: false)
+  if hypre.found() and import('fs').is_dir('/usr/include/hypre')
+    executable(
+      'hypre-bench',
+      'hypre.cpp',
+      include_directories: include_directories('/usr/include/hypre', is_system: true),
+      dependencies: [cusp_dep, hypre, mpi],
+      build_by_default: false,
+    )
+  endif
 endif
 
 bench_cli11 = dependency('CLI11', required: false)

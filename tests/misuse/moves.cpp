@@ -2,6 +2,7 @@
 #include <cusp/optimize.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
 #include <cusp/precond/ainv.h>
+#include <cusp/precond/amg.h>
 #include <cusp/precond/block_jacobi.h>
 #include <cusp/precond/chebyshev.h>
 #include <cusp/precond/ic0.h>
@@ -56,6 +57,7 @@ TEST_CASE("a matrix or operator that was moved from is 0 x 0") {
   check_moves(precond::chebyshev<double, device>(A));
   check_moves(precond::block_jacobi<double, device>(A, 5));
   check_moves(precond::bridson_ainv<double, device>(A));
+  check_moves(precond::amg<int, double, device>(A));
   check_moves(precond::aggregation::smoothed_aggregation<int, double, device>(A));
   check_moves(cusp::triangular_solver<double, device>(A, cusp::triangle::lower));
 }

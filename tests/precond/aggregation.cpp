@@ -12,8 +12,8 @@
 #include <thread>
 
 #include "support/formats.h"
+#include "support/hard_systems.h"
 #include "support/output.h"
-#include "support/systems.h"
 
 namespace {
 
@@ -54,21 +54,6 @@ std::size_t iterations_on(const host_coo& A, const Options&... options) {
 host_coo poisson_cube(int side) {
   host_coo A;
   cusp::gallery::poisson7pt(A, side, side, side);
-  return A;
-}
-
-// A's edges with the given weights, and its own excess on the diagonal.
-template <class Weight>
-host_coo reweighted(host_coo A, Weight weight) {
-  std::vector<double> diagonal(A.num_rows);
-  for (std::size_t k = 0; k < A.num_entries; ++k) {
-    const int i = A.row_indices[k], j = A.column_indices[k];
-    diagonal[i] += A.values[k];
-    if (i != j) diagonal[i] -= A.values[k] = -weight(std::min(i, j), std::max(i, j));
-  }
-  for (std::size_t k = 0; k < A.num_entries; ++k) {
-    if (A.row_indices[k] == A.column_indices[k]) A.values[k] = diagonal[A.row_indices[k]];
-  }
   return A;
 }
 

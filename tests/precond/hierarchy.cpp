@@ -20,22 +20,28 @@ cusp::coo_matrix<int, double, host> interpolation(int rows, double scale) {
 struct halving {
   using fine_level = cusp::detail::fine_level<int, double, device>;
   static constexpr const char* name = "halving";
-  static constexpr auto provides = cusp::detail::transfer_parts::restriction_too;
+  static constexpr bool makes_coarse_matrix = false;
   device exec;
 
+  static bool uses_spectral_radius() { return false; }
+  static cusp::detail::cost_limits limits() { return {}; }
+  static bool thin_out(std::size_t) { return false; }
+  static void forget(std::size_t) {}
   static const double* near_nullspace(std::size_t) { return nullptr; }
   halving& describe(std::size_t, const fine_level&) { return *this; }
   static std::size_t choose(std::size_t, const fine_level& fine) { return fine.A.num_rows / 2; }
 
   // Full weighting, which is half the adjoint of P.
-  static void interpolate(std::size_t, const fine_level& fine,
-                          const cusp::detail::level_transfers<int, double, device>& result) {
+  static cusp::detail::transfer_facts interpolate(
+      std::size_t, const fine_level& fine,
+      const cusp::detail::level_transfers<int, double, device>& result) {
     const auto rows = static_cast<int>(fine.A.num_rows);
     result.P = interpolation(rows, 1);
     result.R = adjoint_of(interpolation(rows, 0.5));
     host_array<char> is_coarse(rows);
     for (int i = 0; i < rows; ++i) is_coarse[i] = static_cast<char>(i % 2);
     result.is_coarse = is_coarse;
+    return {true};
   }
 };
 

@@ -9,6 +9,7 @@
 #include <cusp/krylov/minres.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
 #include <cusp/precond/ainv.h>
+#include <cusp/precond/amg.h>
 #include <cusp/precond/block_jacobi.h>
 #include <cusp/precond/chebyshev.h>
 #include <cusp/precond/ic0.h>
@@ -54,6 +55,12 @@ TEST_CASE("no solver or preconditioner under a stream's policy uses the default 
     precond::aggregation::smoothed_aggregation<int, double, device> M;
     M.initialize(exec, A);
     return M;
+  });
+  precond::amg<int, double, device> chosen;  // Destroying it waits for the whole device.
+  check_solve("amg", [&](auto& monitor) {
+    chosen.initialize(exec, A);
+    chosen.update_values(exec, A);
+    krylov::cg(exec, A, x, b, monitor, chosen);
   });
   const precond::aggregation::smoothed_aggregation<int, double, device,
                                                    precond::jacobi_smoother<double, device>>

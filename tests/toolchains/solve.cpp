@@ -1,7 +1,7 @@
 // CG with multigrid, and a sort with a comparator.
 #include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>
-#include <cusp/precond/aggregation/smoothed_aggregation.h>
+#include <cusp/precond/amg.h>
 
 struct by_modulus {
   CUSP_HOST_DEVICE bool operator()(double a, double b) const { return a * a < b * b; }
@@ -14,7 +14,7 @@ int main() {
   const cusp::array1d<double, space> b(A.num_rows, 1);
   cusp::array1d<double, space> x(A.num_rows);
   cusp::monitor<double> monitor(b, 25, 1e-8);
-  const cusp::precond::aggregation::smoothed_aggregation<int, double, space> M(A);
+  const cusp::precond::amg<int, double, space> M(A);
   cusp::krylov::cg(A, x, b, monitor, M);
   cusp::sort(x, by_modulus());
   const bool is_right = monitor.converged() && x.back() == cusp::blas::nrmmax(x);

@@ -1,23 +1,25 @@
 // What the hierarchy asks of a coarsening. One is made for each set-up or update, and refers to
 // whatever its method keeps between them. For level l, counted from the finest, it has:
 //
-//   name                          The function that errors name.
-//   provides                      A `transfer_parts`, which says what interpolate writes.
-//   near_nullspace(l)             A vector whose product rounding must keep, or null not to round.
-//   describe(l, fine)             What a user's smoother is initialised with, beside the matrix.
-//   choose(l, fine)               Picks the coarse unknowns and counts them. A set-up calls it
-//   once. interpolate(l, fine, result)  Computes the transfers. An update calls it again, and their
-//                                 patterns must then stay as they are.
-//
-// It holds the call's policy as `exec`.
+//   name                   The function that errors name.
+//   exec                   The call's policy.
+//   makes_coarse_matrix    Whether interpolate writes R and the coarse matrix too, in its own way.
+//   uses_spectral_radius() Whether it reads that of a fine_level.
+//   near_nullspace(l)      A vector whose product rounding must keep, or null not to round.
+//   describe(l, fine)      What a user's smoother is initialised with, beside the matrix.
+//   choose(l, fine)        Picks the coarse unknowns and counts them. A set-up calls it once.
+//   interpolate(l, fine, result)
+//                          Computes the transfers, and returns their transfer_facts. An update
+//                          calls it again, and their patterns must then stay as they are.
+//   limits()               The cost_limits of a set-up.
+//   thin_out(l)            Makes the next interpolate give sparser transfers, or returns false.
+//   forget(l)              Undoes choose and interpolate, because level l is the last.
+//   is_outdated(fine)      Whether the finest level's new values call for a new choice.
 #pragma once
 
 #include <cusp/csr_matrix.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
-
-// The hierarchy makes the rest: R as the adjoint of P, and the coarse matrix as R A P.
-enum class transfer_parts : std::uint8_t { prolongator, restriction_too, coarse_matrix_too };
 
 // The level that is being coarsened.
 template <class I, class V, class Space>
@@ -33,6 +35,17 @@ struct level_transfers {
   csr_matrix<I, V, Space>& R;
   csr_matrix<I, V, Space>& coarse;
   array1d<char, Space>& is_coarse;  // The C/F splitting: 1 at each coarse point. It may stay empty.
+};
+
+struct transfer_facts {
+  bool has_restriction = false;  // If not, the hierarchy takes the adjoint of P.
+  // A consists of full square blocks of the first size, and P of full blocks of both sizes.
+  int fine_block = 1, coarse_block = 1;
+};
+
+struct cost_limits {
+  double operator_complexity = HUGE_VAL;
+  double width = 1;  // The entries that a row of P needs for each coarse node that it reads.
 };
 
 CUSP_NAMESPACE_END

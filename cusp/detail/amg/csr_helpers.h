@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/detail/backend/lanes.h>
+#include <cusp/detail/backend/worklist.h>
 #include <cusp/detail/operator/stored_operator.h>
 #include <cusp/detail/spgemm/repeated.h>
 #include <cusp/multiply.h>
@@ -32,29 +33,56 @@ auto rows_of(const Matrix& A) {
   return used_arrays(amg_name, A);
 }
 
+// A sum below this share of its terms' moduli is taken for rounding error.
+template <class Real>
+CUSP_HOST_DEVICE constexpr Real rounding_noise() {
+  return 8 * ::cuda::std::numeric_limits<Real>::epsilon();
+}
+
+// Where an entry of a sorted row is, or -1.
 template <class I, class V>
-struct diagonal_reciprocal_step {
+CUSP_HOST_DEVICE I place_of(const raw_rows<I, V>& A, std::size_t row, std::size_t column) {
+  const I last = A.rows[row + 1];
+  const I k = bisect(A.rows[row], last,
+                     [&](I m) { return static_cast<std::size_t>(A.columns[m]) < column; });
+  return k != last && static_cast<std::size_t>(A.columns[k]) == column ? k : I(-1);
+}
+
+template <class I, class V>
+CUSP_HOST_DEVICE V entry_at(const raw_rows<I, V>& A, std::size_t row, std::size_t column) {
+  const I k = place_of(A, row, column);
+  return k == I(-1) ? V{} : A.values[k];
+}
+
+// Whether a row is zero off the diagonal.
+template <class I, class V>
+CUSP_HOST_DEVICE bool is_decoupled(const raw_rows<I, V>& A, std::size_t row) {
+  for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
+    if (A.values[k] != V{} && static_cast<std::size_t>(A.columns[k]) != row) return false;
+  }
+  return true;
+}
+
+template <class I, class V>
+struct invert_diagonal_entry_step {
   raw_rows<I, V> A;
 
   CUSP_HOST_DEVICE first_found operator()(std::size_t row, V& reciprocal) const {
-    const I k = diagonal_place(A, row);
-    const bool exists = k < A.rows[row + 1] && static_cast<std::size_t>(A.columns[k]) == row;
-    const bool is_zero = !exists || A.values[k] == V{};
-    reciprocal = is_zero ? V{} : V(1) / A.values[k];
-    return is_zero ? first_found{row} : first_found{};
+    const V diagonal = entry_at(A, row, row);
+    reciprocal = diagonal == V{} ? V{} : V(1) / diagonal;
+    return diagonal == V{} ? first_found{row} : first_found{};
   }
 };
 
-// A is checked already, and has sorted rows and no duplicates. An error leaves `reciprocals` alone.
-template <class Context, class I, class V, class Array>
-void invert_diagonal(const char* function, const Context& context, const raw_rows<I, V>& A,
-                     Array& reciprocals) {
-  const auto found = make_scratch<V>(context, A.num_rows);
-  if (const auto zero = sum_elements(context, diagonal_reciprocal_step<I, V>{A},
-                                     reads(positions(found.size())), writes(found)))
+// A is checked already, and has sorted rows and no duplicates.
+template <class Context, class I, class V>
+scratch<V, Context> inverted_diagonal(const char* function, const Context& context,
+                                      const raw_rows<I, V>& A) {
+  auto reciprocals = make_scratch<V>(context, A.num_rows);
+  if (const auto zero = sum_elements(context, invert_diagonal_entry_step<I, V>{A},
+                                     reads(positions(reciprocals.size())), writes(reciprocals)))
     fail_zero_diagonal(function, zero.position);
-  resize_unfilled(reciprocals, found.size());
-  copy_elements(context, found, reciprocals);
+  return reciprocals;
 }
 
 template <class I, class V>
@@ -67,7 +95,7 @@ struct copy_marked_entry {
   CUSP_HOST_DEVICE void operator()(std::size_t k) const {
     if (places[k] != places[k + 1]) {
       columns[places[k]] = A.columns[k];
-      values[places[k]] = A.values[k];
+      if (values != nullptr) values[places[k]] = A.values[k];
     }
   }
 };
@@ -93,6 +121,14 @@ void resize_unfilled(Csr& A, std::size_t rows, std::size_t columns, std::size_t 
   resize_unfilled(A.column_indices, nnz);
   resize_unfilled(A.values, nnz);
   set_shape(A, rows, columns, nnz);
+}
+
+// Gives row i of A room for count(i) entries.
+template <class Context, class Csr, class Count>
+void size_rows(const Context& context, Csr& A, std::size_t rows, std::size_t columns, Count count) {
+  const auto counted = offsets_from_counts(context, rows, count);
+  resize_unfilled(A, rows, columns, counted.total);
+  copy_elements(context, counted.offsets, A.row_offsets);
 }
 
 CUSP_NAMESPACE_END

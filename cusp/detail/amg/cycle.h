@@ -8,25 +8,23 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // One visit to level l, which improves `result` towards A^-1 b. If `is_zero`, it starts from zero
-// and does not read `result`.
+// and does not read `result`. Below the finest level, `work` then holds the built-in first sweep.
 template <class Hierarchy, class V = typename Hierarchy::value_type>
 struct level_visit {
   context_in<typename Hierarchy::memory_space> context;
   const Hierarchy& hierarchy;
   std::size_t l;
   const V* b;
-  V* result;
+  V *result, *work;
   bool is_zero;
 
   void run() const {
-    const bool is_last = l + 1 == hierarchy.levels.size();
-    if (is_last && hierarchy.solves_last_)
-      return solve_coarsest(context, hierarchy.solver, hierarchy.shape_of(l).num_rows, b, result);
+    if (is_solved()) return solve_coarsest(context, hierarchy.solver, rows(), b, result);
     std::conditional_t<Hierarchy::is_fused, built_in_sweeps<V, level_visit>,
                        user_sweeps<V, level_visit>>
         sweeps{*this};
     sweeps.smooth(is_zero);
-    if (!is_last) correct(sweeps.x, sweeps.spare);
+    if (!is_last()) correct(sweeps.x, sweeps.spare);
     sweeps.smooth(false);
     sweeps.finish();
   }
@@ -36,13 +34,24 @@ struct level_visit {
     const auto& own = level();
     require_transfer_shapes("cusp::multilevel", own.R, hierarchy.shape_of(l), own.P,
                             hierarchy.shape_of(l + 1));
-    const auto coarse = make_scratch<V>(context, 2 * own.R.num_rows);
-    V *coarse_b = coarse.data(), *coarse_x = coarse_b + own.R.num_rows;
+    const std::size_t size = own.R.num_rows;
+    const auto coarse = make_scratch<V>(context, 3 * size);
+    V* const coarse_b = coarse.data();
+    level_visit next{context,         hierarchy,           l + 1, coarse_b,
+                     coarse_b + size, coarse_b + 2 * size, true};
+    cycle_epilogue<V> restriction{cycle_job::restrict_and_start, {}};
+    if constexpr (Hierarchy::is_fused) {
+      if (!next.is_solved()) {
+        restriction.own = built_in_sweeps<V, level_visit>::first_sweep(next);
+        restriction.start = next.work;
+      }
+    }
+    restriction.own.x = residual;
+    restriction.own.next = coarse_b;
     multiply({cycle_job::residual, {x, residual, b}});
-    own.plan.R.multiply(context, own.R, {cycle_job::assign, {residual, coarse_b}});
-    for (int v = 0; v < coarse_visits(); ++v)
-      level_visit{context, hierarchy, l + 1, coarse_b, coarse_x, v == 0}.run();
-    own.plan.P.multiply(context, own.P, {cycle_job::add, {coarse_x, x}});
+    own.plan.R.multiply(context, own.R, restriction);
+    for (int v = 0; v < coarse_visits(); ++v, next.is_zero = false) next.run();
+    own.plan.P.multiply(context, own.P, {cycle_job::add, {next.result, x}});
   }
 
   // A second visit would cost too much where the levels shrink slowly.
@@ -55,6 +64,9 @@ struct level_visit {
     return kind == cycle_kind::W || (l != 0 && shrinks) ? 2 : 1;
   }
 
+  bool is_last() const { return l + 1 == hierarchy.levels.size(); }
+  bool is_solved() const { return is_last() && hierarchy.solves_last_; }
+  std::size_t rows() const { return hierarchy.shape_of(l).num_rows; }
   const auto& level() const { return hierarchy.levels[l]; }
   const auto& matrix() const { return l == 0 ? *hierarchy.A_ptr : level().A; }
   const cycle_options& options() const { return hierarchy.cycle_; }

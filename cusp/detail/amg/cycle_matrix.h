@@ -8,13 +8,15 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-enum class cycle_job : std::uint8_t { assign, add, residual, scale, smooth };
+enum class cycle_job : std::uint8_t { restrict_and_start, add, residual, scale, smooth };
 
 // One epilogue serves every SpMV of the cycle, so that each kernel is compiled once.
 template <class V>
 struct cycle_epilogue {
   cycle_job job;
   chebyshev_epilogue<V> own;  // Every job reads own.x and writes own.next.
+  V* start =
+      nullptr;  // Where a restriction puts the next level's first sweep from zero, if anywhere.
   real_t<V> scale = 1;
   const V* corrections = nullptr;
 
@@ -22,8 +24,12 @@ struct cycle_epilogue {
     product *= scale;
     if (corrections != nullptr) product += corrections[row] * own.x[row];
     if (job == cycle_job::smooth) return own(row, product);
-    own.next[row] = job == cycle_job::assign  ? product
-                    : job == cycle_job::add   ? own.next[row] + product
+    if (job == cycle_job::restrict_and_start) {
+      own.next[row] = product;
+      if (start != nullptr) start[row] = own.weight * (own.reciprocals[row] * product);
+      return;
+    }
+    own.next[row] = job == cycle_job::add     ? own.next[row] + product
                     : job == cycle_job::scale ? own.reciprocals[row] * product
                                               : own.b[row] - product;
   }
@@ -62,8 +68,13 @@ class cycle_matrix {
   static constexpr bool can_round = !std::is_same_v<V, Narrow>;
 
  public:
-  // `B` is the near-nullspace vector of a level's matrix, and null for P and R. Those are not worth
-  // encoding unless they are small, which finds them the kernel with the fewest launches.
+  // On the GPU such a product takes as long as its launch, so fewer bytes would gain nothing.
+  static bool is_tiny(const raw_rows<I, V>& A) {
+    return !std::is_same_v<Context, cpu_context> && A.nnz < 300'000;
+  }
+
+  // `B` is the near-nullspace vector of a level's matrix, and null for P and R, which are not worth
+  // encoding.
   template <class Csr>
   void prepare(const Context& context, const Csr& matrix, bool rounds, const V* B,
                bool is_transfer) {
@@ -71,13 +82,15 @@ class cycle_matrix {
     const Context memory = persistent(context);
     const auto encode = [&](auto& encoded, const auto& rows, bool is_update) {
       if (is_update) return encoded.update_values(context, memory, rows);
-      if (is_transfer && !is_small(A)) {
+      if (is_tiny(A) || (is_transfer && is_small(A))) {
+        encoded = encoded.in_one_launch(context, memory, rows);
+      } else if (is_transfer) {
         encoded = {context, memory, rows};
       } else {
         encoded = {context, memory, rows, matrix.num_cols};
       }
     };
-    rounds = rounds && can_round && A.nnz != 0;
+    rounds = rounds && can_round && A.nnz != 0 && !is_tiny(A);
     const bool is_update = std::exchange(is_prepared_, true) && rounds == (rounded_.size() != 0);
     if (!rounds) {
       rounded_ = {};

@@ -1,32 +1,39 @@
 // The Galerkin product R A P, with the plans that let new values repeat only its numeric phase.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/detail/amg/block_product.h>
+#include <cusp/detail/amg/coarsening.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// A coarse diagonal is what is left of far larger terms, and has their rounding errors. Its *gross*
+// is its value if nothing had cancelled since the finest level.
+//
 // A coarse unknown may have no energy: a whole singular component, or a near-nullspace vector that
-// was dependent on an aggregate. Its diagonal is then rounding error, and gets a sound value.
+// was dependent on an aggregate. Its diagonal is then rounding error, and gets the gross instead.
 template <class I, class V>
 struct mend_diagonal {
-  raw_rows<I, V> R, coarse;
-  const V* fine_reciprocals;
-  V* values;
+  raw_rows<I, V> R, P, coarse;
+  bool is_adjoint;
+  const V* fine_gross;
+  V *gross, *values;
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
   CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
-    V size{};
-    for (auto k = R.rows[row] + lanes.member, end = R.rows[row + 1]; k < end; k += lanes.size)
-      size += squared_modulus(R.values[k]) / fine_reciprocals[R.columns[k]];
-    size = lanes.sum(size);
+    V sum{};
+    for (auto k = R.rows[row] + lanes.member, end = R.rows[row + 1]; k < end; k += lanes.size) {
+      const real_t<V> weight = is_adjoint ? squared_modulus(R.values[k])
+                                          : cusp::abs(R.values[k] * entry_at(P, R.columns[k], row));
+      sum += weight * fine_gross[R.columns[k]];
+    }
+    sum = lanes.sum(sum);
     if (lanes.member != 0) return;
-    const I last = coarse.rows[row + 1];
-    const I middle = diagonal_place(coarse, row);
-    if (middle == last || static_cast<std::size_t>(coarse.columns[middle]) != row) return;
-    constexpr real_t<V> noise = sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-12;
-    if (cusp::abs(values[middle]) <= noise * cusp::abs(size))
-      values[middle] = size == V{} ? V(1) / fine_reciprocals[0] : size;
+    gross[row] = sum == V{} ? fine_gross[0] : sum;
+    const I middle = place_of(coarse, row, row);
+    if (middle != I(-1) &&
+        cusp::abs(values[middle]) <= rounding_noise<real_t<V>>() * cusp::abs(sum))
+      values[middle] = gross[row];
   }
 };
 
@@ -39,24 +46,47 @@ void require_transfer_shapes(const char* function, const Restriction& R, const F
   require_inner_dimension(function, coarse, R);
 }
 
+template <class I>
+struct length_of_row_step {
+  const I* offsets;
+  CUSP_HOST_DEVICE std::size_t operator()(I row) const { return offsets[row + 1] - offsets[row]; }
+};
+
+// Whether X Y has more terms than that.
+template <class Context, class I, class V>
+bool has_more_terms(const Context& context, const raw_rows<I, V>& X, const raw_rows<I, V>& Y,
+                    double most) {
+  const range columns{X.columns, static_cast<std::size_t>(X.nnz)};
+  return most != HUGE_VAL && static_cast<double>(sum_elements(
+                                 context, length_of_row_step<I>{Y.rows}, reads(columns))) > most;
+}
+
 template <class I, class V, class Space>
 class galerkin_plan {
   using csr = csr_matrix<I, V, Space>;
 
  public:
-  // P has sorted rows. After the first call, all four patterns must stay as they are.
-  void multiply(const context_in<Space>& context, const csr& R, const csr& A, const csr& P,
-                csr& coarse) {
+  // P has sorted rows. After the first call, all four patterns must stay as they are. It gives up
+  // if A P would have over `most_terms` terms, or R (A P) four times that.
+  bool multiply(const context_in<Space>& context, const csr& R, const csr& A, const csr& P,
+                transfer_facts facts, double most_terms, csr& coarse) {
+    const int fine_block = facts.fine_block;
+    const int coarse_block = facts.coarse_block;
+    if (has_more_terms(context, rows_of(A), rows_of(P), most_terms)) return false;
     scratch<V, context_in<Space>> values;
-    a_times_p_.multiply(amg_name, context, rows_of(A), rows_of(P), P.num_cols, offsets_, columns_,
+    a_times_p_.multiply(context, {fine_block, fine_block, coarse_block}, rows_of(A), rows_of(P),
+                        P.num_cols, offsets_, columns_,
                         [&](std::size_t nnz) { return (values = {context, nnz}).data(); });
     const raw_rows<I, V> AP{raw_cbegin(offsets_), raw_cbegin(columns_), values.data(),
                             rows_of(A).num_rows, static_cast<decltype(AP.nnz)>(values.size())};
-    r_times_ap_.multiply(amg_name, context, rows_of(R), AP, P.num_cols, coarse);
+    if (has_more_terms(context, rows_of(R), AP, 4 * most_terms)) return false;
+    r_times_ap_.multiply(context, {coarse_block, fine_block, coarse_block}, rows_of(R), AP,
+                         P.num_cols, coarse);
+    return true;
   }
 
  private:
-  repeated_spgemm a_times_p_, r_times_ap_;
+  repeated_block_product a_times_p_, r_times_ap_;
   array1d<I, Space> offsets_, columns_;  // The pattern of A P. Its values are not kept.
 };
 

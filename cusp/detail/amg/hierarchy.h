@@ -6,6 +6,7 @@
 #include <cusp/detail/amg/coarsening.h>
 #include <cusp/detail/amg/cycle.h>
 #include <cusp/detail/amg/level.h>
+#include <cusp/detail/backend/context_policy.h>
 #include <cusp/detail/backend/kernel_chain.h>
 #include <cusp/transpose.h>
 
@@ -20,6 +21,17 @@ constexpr std::size_t deepest_hierarchy = 200;
 inline bool shrinks_enough(std::size_t rows, std::size_t coarse_rows) {
   return coarse_rows != 0 && 5 * coarse_rows <= 4 * rows;
 }
+
+template <class I, class V, class Space>
+struct spare_transfers {
+  csr_matrix<I, V, Space> P, R, coarse;
+};
+
+template <class V>
+struct reciprocal_of {
+  const V* values;
+  CUSP_HOST_DEVICE V operator()(std::ptrdiff_t i) const { return V(1) / values[i]; }
+};
 
 /// The levels of a multilevel, and their set-up.
 template <class I, class V, class Space, class Format, class Smoother, class Solver>
@@ -73,38 +85,27 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     const std::size_t most = std::clamp<std::size_t>(max_levels, 1, deepest_hierarchy);
     levels.reserve(most);  // So that no level moves, which might copy it.
     levels.emplace_back();
-    compute_levels(finest, coarsening, [&](std::size_t l, const fine_level<I, V, Space>& fine) {
-      if (fine.A.num_rows > min_level_size && l + 1 != most &&
-          shrinks_enough(fine.A.num_rows, coarsening.choose(l, fine))) {
-        levels.emplace_back();
-      }
-    });
+    compute_levels(finest, coarsening, most);
   }
 
   /// Computes the values of the levels that there are, and waits for the stream.
   template <class Coarsening>
   void update(const csr& finest, Coarsening coarsening) {
-    compute_levels(finest, coarsening, [](std::size_t, const fine_level<I, V, Space>&) {});
+    compute_levels(finest, coarsening, std::false_type{});
+  }
+
+  /// Whether new values of the same pattern call for a new set-up.
+  template <class Coarsening>
+  bool is_outdated(const csr& finest, const Coarsening& coarsening) const {
+    const auto context = context_for<csr>(Coarsening::name, coarsening.exec);
+    const auto reciprocals = inverted_diagonal(Coarsening::name, context, rows_of(finest));
+    return levels.size() > 1 && coarsening.is_outdated(fine_type{finest, reciprocals.data(), 0});
   }
 
   /// Throws unless `finest` has the pattern that the levels were made from.
   void require_pattern(const char* function, const context_in<Space>& context,
                        const csr& finest) const {
     pattern_.require(function, "the matrix", pattern_of(function, context, finest));
-  }
-
-  /// Makes the coarsest level's solver from its CSR matrix, if that is small enough to hold
-  /// densely.
-  template <class Matrix>
-  void prepare_last(const context_in<Space>& context, const Matrix& A) {
-    constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
-    constexpr std::size_t always = 1000, most = 20000;
-    solves_last_ = !is_built_in || A.num_rows <= std::clamp(min_level_size, always, most);
-    if constexpr (is_built_in) {
-      solver = solves_last_ ? decltype(solver)(context, A) : decltype(solver)();
-    } else {
-      context.call_out([&] { solver = Solver(A); });
-    }
   }
 
   /// The shape of level l's matrix.
@@ -116,64 +117,80 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
  private:
   friend struct level_visit<hierarchy, V>;
 
-  // may_add_level(l, fine) decides whether there is a level below level l.
-  template <class Coarsening, class MayAddLevel>
-  void compute_levels(const csr& finest, Coarsening& coarsening, MayAddLevel may_add_level) {
+  using fine_type = fine_level<I, V, Space>;
+  using scratch_values = scratch<V, context_in<Space>>;
+
+  // A set-up adds levels until there are `most_levels`. An update passes false_type.
+  template <class Coarsening, class Count>
+  void compute_levels(const csr& finest, Coarsening& coarsening,
+                      [[maybe_unused]] Count most_levels) {
     const auto context = context_for<csr>(Coarsening::name, coarsening.exec);
-    const auto chain =
-        kernel_chain::begin_if(is_fused && std::is_same_v<Solver, thrust::use_default> &&
-                               is_own_policy<std::decay_t<decltype(coarsening.exec)>>);
+    constexpr bool is_all_ours = is_fused && std::is_same_v<Solver, thrust::use_default> &&
+                                 is_own_policy<std::decay_t<decltype(coarsening.exec)>>;
+    const auto chain = kernel_chain::begin_if(is_all_ours);
     if (this->num_rows == 0) {
       set_shape(*this, finest.num_rows, finest.num_cols, finest.num_entries);
       pattern_ = pattern_of(Coarsening::name, context, finest);
     }
     csr other_format;  // The current coarse matrix, where the levels are not CSR.
     const csr* A = &finest;
-    for (std::size_t l = 0;; ++l) {
-      may_add_level(l, prepare_level(context, l, *A, coarsening));
-      if (l + 1 == levels.size()) break;
-      if constexpr (std::is_same_v<matrix_type, csr>) {
-        coarsen(context, l, *A, coarsening, levels[l].P, levels[l].R, levels[l + 1].A);
+    scratch_values gross;  // See galerkin.h.
+    for (std::size_t l = 0; A != nullptr; ++l) {
+      const auto reciprocals = inverted_diagonal(Coarsening::name, context, rows_of(*A));
+      if (l == 0)
+        gross =
+            scratch_copy<V>(context, tabulated(A->num_rows, reciprocal_of<V>{reciprocals.data()}));
+      const fine_type fine = prepare_level(context, l, *A, reciprocals, coarsening);
+      spare_transfers<I, V, Space> made;
+      if constexpr (std::is_same_v<Count, std::false_type>) {
+        if (l + 1 != levels.size()) coarsen(context, l, fine, coarsening, HUGE_VAL, gross, made);
+      } else if (A->num_rows > min_level_size && l + 1 != most_levels) {
+        add_level(context, l, fine, coarsening, gross, made);
+      }
+      if constexpr (is_fused)
+        find_smoother_weights(context, cycle_, rows_of(*A), reciprocals.data(), levels[l].plan);
+      if (l + 1 == levels.size()) {
+        prepare_last(context, *std::exchange(A, nullptr), gross.data());
+      } else if constexpr (std::is_same_v<matrix_type, csr>) {
         A = &levels[l + 1].A;
       } else {
-        csr P, R, coarse;
-        coarsen(context, l, *A, coarsening, P, R, coarse);
-        cusp::convert(coarsening.exec, P, levels[l].P);
-        cusp::convert(coarsening.exec, R, levels[l].R);
-        cusp::convert(coarsening.exec, coarse, levels[l + 1].A);
-        A = &(other_format = std::move(coarse));
+        cusp::convert(coarsening.exec, made.P, levels[l].P);
+        cusp::convert(coarsening.exec, made.R, levels[l].R);
+        cusp::convert(coarsening.exec, made.coarse, levels[l + 1].A);
+        A = &(other_format = std::move(made.coarse));
       }
     }
-    prepare_last(context, *A);
     context.wait();
   }
 
   // Readies level l's matrix and smoother for the cycle.
   template <class Coarsening>
-  fine_level<I, V, Space> prepare_level(const context_in<Space>& context, std::size_t l,
-                                        const csr& A, Coarsening& coarsening) {
+  fine_type prepare_level(const context_in<Space>& context, std::size_t l, const csr& A,
+                          const scratch_values& reciprocals, Coarsening& coarsening) {
     auto& exec = coarsening.exec;
     auto& plan = levels[l].plan;
-    invert_diagonal(Coarsening::name, context, rows_of(A), plan.reciprocals);
     if constexpr (is_fused) {
       if (l != 0) {
         const V* const B = coarsening.near_nullspace(l);
         // Rounding needs a vector whose product it can keep, and values within float's range.
         const bool rounds = cycle_.single_precision && B != nullptr &&
-                            dynamic_range(context, plan.reciprocals) < 1e50;
+                            !plan.A.is_tiny(rows_of(A)) &&
+                            dynamic_range(context, reciprocals) < 1e50;
         plan.A.prepare(context, A, rounds, B, false);
       } else if (A_ptr.use_count() == 1) {
         A_ptr->update_values(exec, A);
       } else {
         A_ptr = std::make_shared<finest_type>(exec, A);
       }
-      plan.spectral_radius = estimate_jacobi_radius(
-          context, plan.reciprocals,
-          [&](const auto& epilogue) { multiply_level(context, l, epilogue); });
+      if (coarsening.uses_spectral_radius() || uses_spectral_radius(cycle_.smoother)) {
+        plan.spectral_radius = estimate_jacobi_radius(
+            context, reciprocals,
+            [&](const auto& epilogue) { multiply_level(context, l, epilogue); });
+      }
     } else {
       plan.spectral_radius = eigen::estimate_rho_Dinv_A(exec, A);
     }
-    const fine_level<I, V, Space> fine{A, raw_cbegin(plan.reciprocals), plan.spectral_radius};
+    const fine_type fine{A, reciprocals.data(), plan.spectral_radius};
     [[maybe_unused]] auto& description = coarsening.describe(l, fine);
     if constexpr (!is_fused) {
       context.call_out([&] {
@@ -186,27 +203,84 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     return fine;
   }
 
-  // Makes P, R and the matrix of level l + 1.
+  // Adds level l + 1 with the densest transfers that the limits allow, if any. A level may take
+  // most of the entries that are left, but not all, which the next would need.
   template <class Coarsening>
-  void coarsen(const context_in<Space>& context, std::size_t l, const csr& A,
-               Coarsening& coarsening, csr& P, csr& R, csr& coarse) {
+  void add_level(const context_in<Space>& context, std::size_t l, const fine_type& fine,
+                 Coarsening& coarsening, scratch_values& gross,
+                 spare_transfers<I, V, Space>& spare) {
+    if (shrinks_enough(fine.A.num_rows, coarsening.choose(l, fine))) {
+      double room =
+          coarsening.limits().operator_complexity * static_cast<double>(this->num_entries);
+      for (std::size_t above = 0; above <= l; ++above)
+        room -= static_cast<double>(shape_of(above).num_entries);
+      do {
+        levels.emplace_back();
+        if (coarsen(context, l, fine, coarsening, 0.8 * room, gross, spare)) return;
+        levels.pop_back();
+        levels[l].P = matrix_type();
+        levels[l].R = matrix_type();
+        levels[l].plan.galerkin = {};
+        levels[l].plan.is_coarse = {};
+        spare = {};
+      } while (coarsening.thin_out(l));
+    }
+    coarsening.forget(l);
+  }
+
+  // Makes P, R and the matrix of level l + 1, which go in `spare` if the levels are not CSR. It
+  // gives up if that matrix has over `room` entries, or is too much work.
+  template <class Coarsening>
+  bool coarsen(const context_in<Space>& context, std::size_t l, const fine_type& fine,
+               Coarsening& coarsening, double room, scratch_values& gross,
+               [[maybe_unused]] spare_transfers<I, V, Space>& spare) {
     auto& plan = levels[l].plan;
-    const V* const reciprocals = raw_cbegin(plan.reciprocals);
-    coarsening.interpolate(l, fine_level<I, V, Space>{A, reciprocals, plan.spectral_radius},
-                           level_transfers<I, V, Space>{P, R, coarse, plan.is_coarse});
-    if constexpr (Coarsening::provides == transfer_parts::prolongator)
-      cusp::adjoint(coarsening.exec, P, R);
-    if constexpr (Coarsening::provides != transfer_parts::coarse_matrix_too) {
-      require_transfer_shapes(Coarsening::name, R, A, P,
+    const auto result = [&]() -> level_transfers<I, V, Space> {
+      if constexpr (std::is_same_v<matrix_type, csr>) {
+        return {levels[l].P, levels[l].R, levels[l + 1].A, plan.is_coarse};
+      } else {
+        return {spare.P, spare.R, spare.coarse, plan.is_coarse};
+      }
+    }();
+    const auto& [P, R, coarse, is_coarse] = result;
+    const transfer_facts facts = coarsening.interpolate(l, fine, result);
+    if constexpr (!Coarsening::makes_coarse_matrix) {
+      if (!facts.has_restriction) cusp::adjoint(coarsening.exec, P, R);
+      require_transfer_shapes(Coarsening::name, R, fine.A, P,
                               decltype(shape_of(l))(P.num_cols, P.num_cols));
       if (!std::is_same_v<matrix_type, csr>) plan.galerkin = {};  // `coarse` has no pattern yet.
-      plan.galerkin.multiply(context, R, A, P, coarse);
+      // A P has about 4 terms for each entry of A on a mesh. A small level needs no count.
+      const auto entries = static_cast<double>(this->num_entries);
+      const bool is_safe =
+          room == HUGE_VAL ||
+          static_cast<double>(P.num_rows) * static_cast<double>(P.num_cols) < entries;
+      const double most_terms = is_safe ? HUGE_VAL : 8 * coarsening.limits().width * entries;
+      if (!plan.galerkin.multiply(context, R, fine.A, P, facts, most_terms, coarse) ||
+          static_cast<double>(coarse.num_entries) > room)
+        return false;
     }
+    auto coarse_gross = make_scratch<V>(context, coarse.num_rows);
     for_each_row(
         context, rows_of(R),
-        mend_diagonal<I, V>{rows_of(R), rows_of(coarse), reciprocals, raw_begin(coarse.values)});
+        mend_diagonal<I, V>{rows_of(R), rows_of(P), rows_of(coarse), !facts.has_restriction,
+                            gross.data(), coarse_gross.data(), raw_begin(coarse.values)});
+    gross = std::move(coarse_gross);
     plan.P.prepare(context, P, cycle_.single_precision, nullptr, true);
     plan.R.prepare(context, R, cycle_.single_precision, nullptr, true);
+    return true;
+  }
+
+  // Makes the coarsest level's solver, if the level is small enough to hold densely.
+  void prepare_last(const context_in<Space>& context, const csr& A,
+                    [[maybe_unused]] const V* gross) {
+    constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
+    constexpr std::size_t always = 1000, most = 20000;
+    solves_last_ = !is_built_in || A.num_rows <= std::clamp(min_level_size, always, most);
+    if constexpr (is_built_in) {
+      solver = solves_last_ ? decltype(solver)(context, A, gross) : decltype(solver)();
+    } else {
+      context.call_out([&] { solver = Solver(A); });
+    }
   }
 
   // An SpMV with level l's matrix.

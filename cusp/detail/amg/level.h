@@ -37,8 +37,8 @@ template <class I, class V, class Space, bool IsEncoded>
 struct level_plan {
   std::conditional_t<IsEncoded, cycle_matrix<I, V, context_in<Space>>, plain_cycle_matrix<V>> A, R,
       P;
-  array1d<V, Space> reciprocals;   // The diagonal of D^-1, where D is that of the level's matrix.
-  double spectral_radius = 0;      // An estimate, for D^-1 A.
+  array1d<V, Space> weights;       // The built-in smoother's; see smoother_weights.h.
+  double spectral_radius = 0;      // An estimate, for D^-1 A, where D is the diagonal.
   array1d<char, Space> is_coarse;  // The C/F splitting, if the coarsening gives one.
   galerkin_plan<I, V, Space> galerkin;
 };
@@ -50,19 +50,39 @@ double dynamic_range(const Context& context, const Array& array) {
   return found.most / found.least;
 }
 
+struct scaled_start_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(const V& random, const V& reciprocal, V& start) const {
+    centred_step{}(random, start);
+    start *= ::cuda::std::sqrt(cusp::abs(reciprocal));
+  }
+};
+
+struct scaled_square_step {
+  template <class V>
+  CUSP_HOST_DEVICE double operator()(const V& x, const V& reciprocal) const {
+    const double modulus = cusp::abs(x);
+    return modulus / cusp::abs(reciprocal) * modulus;
+  }
+};
+
 // The spectral radius of D^-1 A. The power method falls about 6% short after 10 steps, and so few
-// need no rescaling, and therefore no pass but their SpMVs.
+// need no rescaling, and therefore no pass but their SpMVs. The start and the norm are weighted by
+// D, so that S A S gives the same estimate as A.
 template <class Context, class Array, class Spmv>
 double estimate_jacobi_radius(const Context& context, const Array& reciprocals, Spmv spmv) {
   using V = value_t<Array>;
-  auto x = make_scratch<V>(context, reciprocals.size()), y = make_scratch<V>(context, x.size());
-  for_each_element(context, centred_step{}, reads(random_array<V>(y.size())), writes(y));
+  auto x = make_scratch<V>(context, reciprocals.size());
+  auto y = make_scratch<V>(context, x.size());
+  for_each_element(context, scaled_start_step{}, reads(random_array<V>(y.size())),
+                   reads(reciprocals), writes(y));
   const auto multiply = [&](const auto& from, const auto& to) {
     spmv(cycle_epilogue<V>{cycle_job::scale,
                            {from.data(), to.data(), nullptr, raw_cbegin(reciprocals)}});
   };
   const auto norm = [&](const auto& vector) {
-    return std::sqrt(sum_elements(context, square_step<double, false>{1}, reads(vector)));
+    return std::sqrt(
+        sum_elements(context, scaled_square_step{}, reads(vector), reads(reciprocals)));
   };
   return 1.06 * power_method(x, y, 10, multiply, norm);
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cusp/detail/amg/cycle_matrix.h>
+#include <cusp/detail/amg/smoother_weights.h>
 #include <cusp/detail/backend/context_policy.h>
-#include <cusp/multilevel/cycle_options.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -13,26 +13,46 @@ struct built_in_smoother {};
 
 // `Visit` gives the context, the level, its matrix and its SpMV; see level_visit in cycle.h.
 //
-// Jacobi or Chebyshev. Each sweep is one SpMV into the other of two vectors, and the first iterate
+// Each sweep, or half of one, is one SpMV into the other of two vectors, and the first iterate
 // is placed so that the last sweep writes the result.
 template <class V, class Visit>
 struct built_in_sweeps {
   const Visit& visit;
-  scratch<V, decltype(Visit::context)> other{visit.context, visit.level().plan.reciprocals.size()};
-  V* x = visit.is_zero ? other.data() : visit.result;
-  V* spare = visit.is_zero ? visit.result : other.data();
+  V* x = visit.is_zero ? visit.work : visit.result;
+  V* spare = visit.is_zero ? visit.result : visit.work;
+  bool is_after = false;
 
+  // The weights of the first sweep from zero. The level above applies them as it restricts.
+  static chebyshev_epilogue<V> first_sweep(const Visit& visit) {
+    const auto& plan = visit.level().plan;
+    chebyshev_epilogue<V> sweep{};
+    sweep.reciprocals = raw_cbegin(plan.weights) + (plan.weights.size() - visit.rows());
+    sweep.weight = static_cast<real_t<V>>(
+        sweep_scalars(visit.options().smoother, plan.spectral_radius, 0).weight);
+    return sweep;
+  }
+
+  // Fine-coarse relaxation has the F-points next to the correction, so that the cycle is symmetric.
   void smooth(bool is_zero) {
-    const cycle_options& options = visit.options();
-    const auto weights_of = [&, rho = visit.level().plan.spectral_radius](std::size_t k) {
-      return options.smoother == smoother_kind::jacobi
-                 ? chebyshev_weights{0, 4 / (3 * rho)}
-                 : chebyshev_step_weights(rho / 10, 1.1 * rho, k);
-    };
-    chebyshev_iteration(visit.context, visit.level().plan.reciprocals, visit.b, x, spare, is_zero,
-                        options.sweeps, weights_of, [&](const chebyshev_epilogue<V>& sweep) {
-                          visit.multiply({cycle_job::smooth, sweep});
-                        });
+    if (is_zero && visit.l == 0) {
+      const auto first = first_sweep(visit);
+      start_chebyshev(visit.context, visit.rows(), first.reciprocals, first.weight, visit.b, x);
+    }
+    const std::size_t done = is_zero ? 1 : 0;
+    const std::size_t sweeps = visit.options().sweeps;
+    if (visit.level().plan.weights.size() == visit.rows()) return sweep(0, done, sweeps);
+    const std::size_t first_set = std::exchange(is_after, true) ? 0 : 1;
+    for (std::size_t half = done; half < 2 * sweeps; ++half) sweep((first_set + half) % 2, 0, 1);
+  }
+
+  void sweep(std::size_t set, std::size_t first, std::size_t last) {
+    const auto& plan = visit.level().plan;
+    chebyshev_products(
+        raw_cbegin(plan.weights) + set * visit.rows(), visit.b, x, spare, first, last,
+        [&](std::size_t k) {
+          return sweep_scalars(visit.options().smoother, plan.spectral_radius, k);
+        },
+        [&](const chebyshev_epilogue<V>& step) { visit.multiply({cycle_job::smooth, step}); });
   }
 
   static void finish() {}

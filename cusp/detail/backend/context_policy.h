@@ -19,6 +19,9 @@ struct context_policy<cuda_context> : thrust::cuda::execution_policy<context_pol
 };
 #endif
 
+template <class Context>
+inline constexpr bool is_own_policy<context_policy<Context>> = true;
+
 // A policy with the context's stream or threads, and its allocator.
 template <class Context>
 context_policy<Context> policy_of(const Context& context) {

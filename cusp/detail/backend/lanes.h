@@ -3,8 +3,9 @@
 //
 //   for_each_row(context, A, work)       gives each row of a CSR matrix a group of fitting size
 //   for_each_warp(context, count, work)  gives each item a whole warp
+//   for_each_group(context, count, lanes, work)  gives each item about that many lanes
 //
-// Both call work(i, lanes), whose loops start at `lanes.member` and step by `lanes.size`. Work for
+// All call work(i, lanes), whose loops start at `lanes.member` and step by `lanes.size`. Work for
 // a whole warp may also name its 32 lanes, through for_each, ballot, least and per_lane.
 #pragma once
 
@@ -58,6 +59,11 @@ struct one_lane {
 template <class Matrix, class Work>
 void for_each_row(const cpu_context& context, const Matrix& A, Work work) {
   for_each_index(context, A.num_rows, [&](std::size_t row) { work(row, one_lane{}); });
+}
+
+template <class Work>
+void for_each_group(const cpu_context& context, std::size_t count, std::size_t, Work work) {
+  for_each_index(context, count, [&](std::size_t i) { work(i, one_lane{}); });
 }
 
 template <class Work>
@@ -115,7 +121,30 @@ struct lane_group {
   }
 };
 
-// A group has 2^shift lanes. For whole warps that is known at compile time, which saves the masks.
+// A group has 2^shift lanes. The whole warp takes a row that would keep its group for long.
+template <class Rows, class Work>
+struct work_on_rows {
+  Rows offsets;
+  std::size_t rows;
+  Work work;
+  int shift;
+
+  __device__ void operator()(std::size_t thread) const {
+    constexpr int steps_of_long_row = 64;
+    std::size_t row = thread >> shift;
+    const bool is_long = row < rows && offsets[row + 1] - offsets[row] > steps_of_long_row << shift;
+    lane_group lanes(1 << shift);
+    unsigned waiting = __ballot_sync(whole_warp, is_long && lanes.member == 0);
+    for (bool has_row = row < rows && !is_long;; has_row = true, waiting &= waiting - 1) {
+      if (has_row) work(row, lanes);
+      if (waiting == 0) return;
+      row = (thread - lane_index() + countr_zero(waiting)) >> shift;
+      lanes = lane_group(warp_size);
+    }
+  }
+};
+
+// For whole warps the size is known at compile time, which saves the masks.
 template <class Work, bool IsWholeWarp>
 struct work_in_groups {
   Work work;
@@ -127,11 +156,18 @@ struct work_in_groups {
   }
 };
 
+template <class Work>
+void for_each_group(const cuda_context& context, std::size_t count, std::size_t lanes, Work work) {
+  const int shift = smaller(5, bit_width(larger<std::size_t>(lanes, 1) - 1));
+  for_each_index(context, count << shift, work_in_groups<Work, false>{work, shift});
+}
+
 template <class Matrix, class Work>
 void for_each_row(const cuda_context& context, const Matrix& A, Work work) {
   const std::size_t rows = A.num_rows;
   const int shift = smaller(5, bit_width(A.nnz / larger<std::size_t>(rows, 1) / 6));
-  for_each_index(context, rows << shift, work_in_groups<Work, false>{work, shift});
+  for_each_index(context, divide_up(rows << shift, warp_size) * warp_size,
+                 work_on_rows<decltype(A.rows), Work>{A.rows, rows, work, shift});
 }
 
 template <class Work>

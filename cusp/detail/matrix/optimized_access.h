@@ -12,6 +12,11 @@ struct optimized_access {
     return P.diagonal_;
   }
 
+  template <class Matrix>
+  static const auto& pattern(const Matrix& P) {
+    return P.pattern_;
+  }
+
   // The encoded_rows, and the plain rows that its calls name.
   template <class Matrix>
   static auto encoding(const Matrix& P) {

@@ -6,6 +6,16 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// A function that gives the csr_matrix C its shape and room for nnz values, and returns those.
+template <class Csr>
+auto values_in(Csr& C, std::size_t rows, std::size_t columns) {
+  return [&C, rows, columns](std::size_t nnz) {
+    resize_unfilled(C.values, nnz);
+    set_shape(C, rows, columns, nnz);
+    return raw_begin(C.values);
+  };
+}
+
 // A and B are CSR arrays, and B's rows are sorted.
 class repeated_spgemm {
  public:
@@ -44,11 +54,7 @@ class repeated_spgemm {
   void multiply(const char* function, const Context& context, const raw_rows<I, V>& A,
                 const raw_rows<I, V>& B, std::size_t num_cols, Csr& C) {
     multiply(function, context, A, B, num_cols, C.row_offsets, C.column_indices,
-             [&](std::size_t nnz) {
-               resize_unfilled(C.values, nnz);
-               set_shape(C, A.num_rows, num_cols, nnz);
-               return raw_begin(C.values);
-             });
+             values_in(C, A.num_rows, num_cols));
   }
 
  private:

@@ -138,17 +138,22 @@ class encoded_rows {
     tiles_.search(context, memory, A);
   }
 
+  // Plain CSR too, for a small matrix: on the GPU its product takes one launch, if its rows allow.
+  static encoded_rows in_one_launch(const Context& context, const Context& memory,
+                                    const source& A) {
+    encoded_rows plain;
+    if (!plain.share_out(context, memory, A)) plain.tiles_.search(context, memory, A);
+    return plain;
+  }
+
   // The offsets are valid, and end at A.nnz. What is kept comes from `memory`.
   encoded_rows(const Context& context, const Context& memory, const source& A, std::size_t num_cols)
       : slices_(context, memory, A) {
-    if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
-      // For a small matrix, the form with the fewest launches wins.
-      if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
-          tiles_.share_out(context, memory, A,
-                           longest_row(context, range{A.rows, A.num_rows + std::size_t{1}}))) {
-        slices_ = {};
-        return;
-      }
+    // For a small matrix, the form with the fewest launches wins.
+    if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
+        share_out(context, memory, A)) {
+      slices_ = {};
+      return;
     }
     if (slices_.entries() != 0) {
       gather_left_out(context, memory, A);
@@ -176,15 +181,16 @@ class encoded_rows {
     tiles_.encode_values(context, rest(A));
   }
 
-  template <class Sum, class X, class Epilogue>
+  // If it has slices, it needs only the kernels of `one_solve`.
+  template <class Sum, encoding_for Kernels = Use, class X, class Epilogue>
   void multiply(const Context& context, const source& A, X x, Epilogue epilogue) const {
     using Total = total_t<Epilogue, Index, Sum>;
     const source rows = rest(A);
-    if constexpr (Use == encoding_for::many_calls) {
+    if constexpr (Kernels == encoding_for::many_calls) {
       if (A.nnz == 0) return empty_spmv<Sum>(context, A.num_rows, epilogue);
     }
 #if CUSP_HAS_KERNELS
-    if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
+    if constexpr (Kernels == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
       if (tiles_.shares().starts != nullptr)
         return small_spmv(context, A, x, times<Sum>{}, epilogue, tiles_.shares());
       if (panels_ != 0) {
@@ -245,6 +251,16 @@ class encoded_rows {
   source rest(const source& A) const { return reads_source() ? A : rest_.arrays(); }
 
  private:
+  bool share_out(const Context& context, const Context& memory, const source& A) {
+    if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
+      return tiles_.share_out(context, memory, A,
+                              longest_row(context, range{A.rows, A.num_rows + std::size_t{1}}));
+    } else {
+      ignore(context, memory, A);
+      return false;
+    }
+  }
+
   void gather_left_out(const Context& context, const Context& memory, const source& A) {
     const std::size_t count = slices_.arrays().count();
     const auto found =

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/detail/backend/lanes.h>
+#include <cusp/detail/convert/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -15,6 +16,11 @@ struct vertex_key {
 
   CUSP_HOST_DEVICE vertex_key operator+(vertex_key other) const { return {larger(key, other.key)}; }
   CUSP_HOST_DEVICE bool is_undecided() const { return key != excluded && key != chosen; }
+
+  // What becomes of an undecided vertex, given the largest key within its reach.
+  CUSP_HOST_DEVICE Key facing(vertex_key largest) const {
+    return largest.key == chosen ? excluded : largest.key == key ? chosen : key;
+  }
 };
 
 // One pass over the edges, which takes the largest of `from` among each vertex and its neighbours.
@@ -40,10 +46,7 @@ struct largest_key_pass {
     largest = lanes.sum(largest);
     if (lanes.member != 0) return;
     if (Decides && is_needed != nullptr) is_needed[v] = 1;
-    to[v] = !Decides                     ? largest.key
-            : largest.key == key::chosen ? key::excluded
-            : largest.key == own.key     ? key::chosen
-                                         : own.key;
+    to[v] = Decides ? own.facing(largest) : largest.key;
   }
 };
 
@@ -54,6 +57,71 @@ struct count_undecided_step {
   }
 };
 
+template <class Key>
+struct is_undecided {
+  const Key* keys;
+  CUSP_HOST_DEVICE bool operator()(std::size_t v) const {
+    return vertex_key<Key>{keys[v]}.is_undecided();
+  }
+};
+
+// A round for one of a list of vertices, which looks two edges far by itself.
+template <class Graph, class Key>
+struct decide_within_two_edges {
+  Graph G;
+  const int* vertices;
+  const Key* keys;
+  Key* decisions;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t i, Lanes lanes) const {
+    using key = vertex_key<Key>;
+    const int v = vertices[i];
+    const key own{keys[v]};
+    if (!own.is_undecided()) return;
+    key largest = own;
+    for (auto k = G.rows[v] + lanes.member; k < G.rows[v + 1] && largest.key != key::chosen;
+         k += lanes.size) {
+      const auto u = G.columns[k];
+      largest = largest + key{keys[u]};
+      for (auto m = G.rows[u], last = G.rows[u + 1]; m < last; ++m)
+        largest = largest + key{keys[G.columns[m]]};
+    }
+    largest = lanes.sum(largest);
+    if (lanes.member == 0) decisions[i] = own.facing(largest);
+  }
+};
+
+template <class Key>
+struct apply_decision_step {
+  Key* keys;
+  CUSP_HOST_DEVICE std::size_t operator()(int v, Key decision) const {
+    return count_undecided_step{}(keys[v] = decision);
+  }
+  CUSP_HOST_DEVICE static void finish(std::size_t) {}
+};
+
+// The last rounds at distance 2, whose work is in proportion to the vertices that are left.
+template <class Context, class Graph, class Key>
+void decide_last_vertices(const Context& context, const Graph& G,
+                          const scratch<Key, Context>& keys) {
+  const auto listed = select_positions<int>(context, keys.size(), is_undecided<Key>{keys.data()});
+  const auto vertices = prefix(listed, listed.size() - 1);
+  const auto decisions = make_scratch<Key>(context, vertices.size());
+  const auto decide = [&] {
+    for_each_group(
+        context, vertices.size(), G.nnz / keys.size(),
+        decide_within_two_edges<Graph, Key>{G, listed.data(), keys.data(), decisions.data()});
+  };
+  const apply_decision_step<Key> apply{keys.data()};
+  do {  // Two rounds for each wait.
+    decide();
+    for_each_element(context, apply, reads(vertices), reads(decisions));
+    decide();
+  } while (sum_elements(context, apply, reads(vertices), reads(decisions)) != 0);
+}
+
 // `keys` holds distinct priorities, or `excluded`, and is left with each vertex's decision.
 template <class Context, class Graph, class Key>
 void choose_independent_set(const Context& context, const Graph& G, std::size_t distance,
@@ -61,7 +129,12 @@ void choose_independent_set(const Context& context, const Graph& G, std::size_t 
   if (distance == 0) return fill_elements(context, keys, vertex_key<Key>::chosen);
   const auto buffers = make_scratch<Key>(context, (distance > 2 ? 2 : 1) * keys.size());
   const auto is_needed = filled<char>(context, distance == 2 ? keys.size() : 0, 1);
+  // Looking two edges far costs up to a vertex's degree times the largest.
+  const std::size_t few =
+      distance == 2 ? 4 * keys.size() / (longest_row(context, range{G.rows, keys.size() + 1}) + 1)
+                    : 0;
   for (std::size_t undecided = keys.size(); undecided != 0;) {
+    if (undecided <= smaller(few, keys.size() / 2)) return decide_last_vertices(context, G, keys);
     if (distance == 1) copy_elements(context, keys, buffers);
     const Key* largest = distance == 1 ? buffers.data() : keys.data();
     for (std::size_t hop = 0; hop + 1 < distance; ++hop) {

@@ -3,6 +3,7 @@
 
 #include <cusp/detail/backend/trace.h>
 #include <cusp/detail/matrix/safe_indices.h>
+#include <cusp/detail/operator/lent_matrix.h>
 #include <cusp/detail/spmv/encoding.h>
 #include <cusp/multiply.h>
 
@@ -21,6 +22,8 @@ struct solver_matrix {
   }
 
   static void encode(const Context&) {}
+  template <class Lent>
+  static void borrow(const Context&, Lent) {}
 };
 
 // A CSR matrix over plain arrays, with a plan that lasts for one solve.
@@ -36,6 +39,31 @@ class solver_matrix<Context, Matrix, true, false> {
   }
 
   const encoded& encoding() const { return encoded_; }
+
+  // Takes the iterations' products from a copy with slices, if that is of this matrix. The true
+  // residual still comes from the matrix itself.
+  template <class Optimized>
+  void borrow([[maybe_unused]] const Context& context, lent_matrix<Optimized> lent) {
+    if (lent.matrix == nullptr) return;
+    [[maybe_unused]] auto copy = optimized_access::encoding(*lent.matrix).first;
+    if constexpr (std::is_same_v<decltype(copy), decltype(borrowed_)>) {
+      const known_pattern& known = optimized_access::pattern(*lent.matrix);
+      if (copy->slices().entries() == 0 || known.rows != static_cast<std::size_t>(rows.num_rows) ||
+          known.entries != static_cast<std::size_t>(rows.nnz) ||
+          known.hash != fingerprint(context, rows) ||
+          lent.hash_of_values != hash_of_values(context, rows))
+        return;
+      borrowed_ = copy;
+      has_tried_ = true;
+    }
+  }
+  static void borrow(const Context&, std::nullptr_t) {}
+
+  template <class Sum, class X, class Epilogue>
+  void multiply_in_iteration(const Context& context, X x, Epilogue epilogue) const {
+    if (borrowed_ == nullptr) return encoded_.template multiply<Sum>(context, rows, x, epilogue);
+    borrowed_->template multiply<Sum, encoding_for::one_solve>(context, rows, x, epilogue);
+  }
 
   bool fits_one_kernel(const Context&) const {
     return is_small(rows) && longest_row_ <= longest_short_row;
@@ -60,6 +88,8 @@ class solver_matrix<Context, Matrix, true, false> {
  private:
   std::size_t longest_row_;
   encoded encoded_;
+  const encoded_rows<typename Matrix::index_type, value_t<Matrix>, Context,
+                     encoding_for::many_calls>* borrowed_ = nullptr;
   bool has_tried_ = false;
 };
 
@@ -78,6 +108,13 @@ class solver_matrix<Context, Matrix, true, true> {
     return rows.nnz != 0 && is_small_and_even(context, rows);
   }
   static void encode(const Context&) {}
+  template <class Lent>
+  static void borrow(const Context&, Lent) {}
+
+  template <class Sum, class X, class Epilogue>
+  void multiply_in_iteration(const Context& context, X x, Epilogue epilogue) const {
+    encoded_->template multiply<Sum>(context, rows, x, epilogue);
+  }
 
   typename parts::second_type rows;
 

@@ -55,6 +55,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     if (!options.checks_indices) return;
     matrix_.emplace(function, context, matrix);
     if (!is_distributed<X>) require_safe_indices(function, context, inverse);
+    if constexpr (System::is_trusted)
+      matrix_->borrow(context, borrower::from(std::addressof(inverse)));
   }
 
   vector make_vector(std::optional<std::size_t> size = {}) const {
@@ -172,8 +174,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   template <class Step>
   void multiply_and_apply(const vector& from, vector& to, const vector& other) {
     if constexpr (System::fuses_spmv) {
-      matrix_->encoding().template multiply<V>(
-          context, matrix_->rows, raw_cbegin(from),
+      matrix_->template multiply_in_iteration<V>(
+          context, raw_cbegin(from),
           steps_.template epilogue<Step>(raw_cbegin(other), raw_begin(to)));
     } else if constexpr (System::fuses_blas && is_distributed<Matrix> &&
                          System::template trusts<Matrix>) {

@@ -2,10 +2,7 @@
 /// Groups the nodes of a strength graph into aggregates.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
-#include <cusp/graph/detail/independent_set.h>
-
-#include <climits>
+#include <cusp/detail/amg/coarsening/strong_graph.h>
 
 CUSP_DECLARE_HOOK(aggregate)
 
@@ -51,20 +48,6 @@ std::vector<I> aggregate_greedily(const raw_rows<I, V>& S, I* aggregates) {
   return roots;
 }
 
-// A node with no neighbour is never a root. The priorities are a one-to-one hash of 31 bits.
-template <class Graph>
-struct first_key_of {
-  Graph S;
-  CUSP_HOST_DEVICE unsigned operator()(std::ptrdiff_t v) const {
-    const auto first = S.rows[v], length = S.rows[v + 1] - first;
-    if (length == 0 || (length == 1 && static_cast<std::ptrdiff_t>(S.columns[first]) == v))
-      return vertex_key<unsigned>::excluded;
-    auto key = static_cast<unsigned>(v);
-    for (int round = 0; round < 3; ++round) key = (key ^ key >> 15) * 0x2C1B3C6DU & INT_MAX;
-    return key + 1;
-  }
-};
-
 template <class I>
 struct number_root {
   const I* roots;
@@ -78,6 +61,7 @@ struct number_root {
 template <class I, class V>
 struct joined_aggregate {
   raw_rows<I, V> S;
+  const V* B;  // The near-nullspace vector, which undoes a scaling of the columns. It may be null.
   const I* before;
 
   CUSP_HOST_DEVICE I operator()(std::ptrdiff_t v) const {
@@ -85,9 +69,11 @@ struct joined_aggregate {
     real_t<V> strongest = -1;
     for (auto k = S.rows[v], last = chosen == I(-1) ? S.rows[v + 1] : k; k < last; ++k) {
       const I other = before[S.columns[k]];
-      if (other != I(-1) && cusp::abs(S.values[k]) > strongest) {
+      if (other == I(-1)) continue;
+      const real_t<V> size = cusp::abs(B == nullptr ? S.values[k] : S.values[k] * B[S.columns[k]]);
+      if (size > strongest) {
         chosen = other;
-        strongest = cusp::abs(S.values[k]);
+        strongest = size;
       }
     }
     return chosen;
@@ -95,15 +81,11 @@ struct joined_aggregate {
 };
 
 // The roots are more than two edges apart, and every other connected node is within two of one.
-template <class Context, class Matrix, class Indices>
-std::size_t aggregate_in_parallel(const Context& context, const Matrix& strong, Indices& aggregates,
-                                  Indices& roots) {
-  using I = typename Matrix::index_type;
-  using V = value_t<Matrix>;
-  const auto S = rows_of(strong);
-  require_graph("cusp::precond::aggregation::mis_aggregate", strong);
+template <class Context, class I, class V, class Indices>
+std::size_t aggregate_in_parallel(const Context& context, const raw_rows<I, V>& S,
+                                  Indices& aggregates, Indices& roots, const V* B = nullptr) {
   const auto keys =
-      scratch_copy<unsigned>(context, tabulated(S.num_rows, first_key_of<raw_rows<I, V>>{S}));
+      scratch_copy<unsigned>(context, tabulated(S.num_rows, random_priority<raw_rows<I, V>>{S}));
   choose_independent_set(context, S, 2, keys);
   const auto chosen = select_positions<I>(context, keys.size(), is_chosen<unsigned>{keys.data()});
   const std::size_t count = chosen.size() - 1;
@@ -114,16 +96,17 @@ std::size_t aggregate_in_parallel(const Context& context, const Matrix& strong, 
   copy_elements(context, prefix(chosen, count), roots);
   for_each_index(context, count, number_root<I>{chosen.data(), raw_begin(aggregates)});
   const auto within_one_edge = scratch_copy<I>(
-      context, tabulated(keys.size(), joined_aggregate<I, V>{S, raw_cbegin(aggregates)}));
-  copy_elements(context, tabulated(keys.size(), joined_aggregate<I, V>{S, within_one_edge.data()}),
+      context, tabulated(keys.size(), joined_aggregate<I, V>{S, B, raw_cbegin(aggregates)}));
+  copy_elements(context,
+                tabulated(keys.size(), joined_aggregate<I, V>{S, B, within_one_edge.data()}),
                 aggregates);
   return count;
 }
 
-template <class Matrix, class Indices>
-std::size_t aggregate_in_order(const Matrix& strong, Indices& aggregates, Indices& roots) {
+template <class I, class V, class Indices>
+std::size_t aggregate_in_order(const raw_rows<I, V>& strong, Indices& aggregates, Indices& roots) {
   aggregates.resize(strong.num_rows);
-  const auto found = aggregate_greedily(rows_of(strong), aggregates.data());
+  const auto found = aggregate_greedily(strong, aggregates.data());
   roots.assign(found.begin(), found.end());
   roots.resize(strong.num_rows, -1);
   return found.size();
@@ -145,7 +128,7 @@ void standard_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggrega
   csr_matrix<I, value_t<Strong>, host_memory> on_host;
   cusp::convert(exec, S, on_host);
   with_own_canonical(function, host_memory{}, on_host,
-                     [&](const auto& rows) { aggregate_in_order(rows, own, own_roots); });
+                     [&](const auto& rows) { aggregate_in_order(rows_of(rows), own, own_roots); });
   cusp::copy(exec, own, aggregates);
   cusp::copy(exec, own_roots, roots);
 }
@@ -178,7 +161,8 @@ void mis_aggregate(const any_policy<Policy>& exec, const Strong& S, Aggregates&&
   const char* const function = "cusp::precond::aggregation::mis_aggregate";
   array1d<typename Strong::index_type, space_under<Policy, Strong>> own, own_roots;
   with_own_canonical(function, exec, S, [&](const auto& rows) {
-    aggregate_in_parallel(context_for<Strong>(function, exec), rows, own, own_roots);
+    require_graph(function, rows);
+    aggregate_in_parallel(context_for<Strong>(function, exec), rows_of(rows), own, own_roots);
   });
   cusp::copy(exec, own, aggregates);
   cusp::copy(exec, own_roots, roots);

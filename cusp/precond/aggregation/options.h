@@ -13,7 +13,8 @@ CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 /// The options of smoothed_aggregation. The defaults suit most problems.
 struct options : cycle_options {
   /// A connection counts if it is at least this share of the strongest ones at its ends. Unset, it
-  /// is 0.3, and 0 for blocks and below a level that has none much weaker than that.
+  /// is 0.3, and 0 below a level that has none much weaker than that, or for several vectors with a
+  /// block size of 1.
   std::optional<double> strength;
   std::size_t block_size = 1;     ///< The unknowns of a node, which are numbered together.
   std::size_t coarse_size = 500;  ///< A level of at most this many rows is the coarsest.

@@ -2,25 +2,27 @@
 /// Improves a tentative prolongator by a step of Jacobi.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/detail/amg/coarsening/marks.h>
 #include <cusp/eigen/spectral_radius.h>
 
 CUSP_DECLARE_HOOK(smooth_prolongator)
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class V>
+template <class I, class V>
 struct entry_filter {
-  const char* marks = nullptr;  // Marks the strong entries. Null means that every entry is strong.
+  is_strong is_kept{nullptr};
   const V* B = nullptr;
+  I* columns =
+      nullptr;  // If set, it gets A's columns, with the row's own for each that is left out.
 };
 
-// A row of I - weight D^-1 A. An entry that is not marked is added to the diagonal too, weighted so
-// that leaving it out keeps the product with B.
+// A row of I - weight D^-1 A. An entry that is left out moves to the diagonal, weighted so
+// that the row keeps the product with B.
 template <class I, class V>
 struct jacobi_row {
   raw_rows<I, V> A;
-  entry_filter<V> filter;
+  entry_filter<I, V> filter;
   const V* reciprocals;
   real_t<V> weight;
   V* values;
@@ -32,12 +34,15 @@ struct jacobi_row {
     two_sums<V, I> diagonal;  // The diagonal's value and position.
     for (auto k = A.rows[row] + lanes.member, last = A.rows[row + 1]; k < last; k += lanes.size) {
       const V value = factor * A.values[k];
+      const bool is_kept = filter.is_kept(k);
+      if (filter.columns != nullptr)
+        filter.columns[k] = is_kept ? A.columns[k] : static_cast<I>(row);
       if (static_cast<std::size_t>(A.columns[k]) == row) {
         diagonal = {diagonal.first + value, static_cast<I>(k)};
         continue;
       }
-      values[k] = value;
-      if (filter.marks != nullptr && filter.marks[k] == 0 && filter.B[row] != V{})
+      values[k] = is_kept ? value : V{};
+      if (!is_kept && filter.B[row] != V{})
         diagonal.first += value * filter.B[A.columns[k]] / filter.B[row];
     }
     diagonal = lanes.sum(diagonal);
@@ -47,11 +52,13 @@ struct jacobi_row {
 
 // Returns A's pattern with the values of that matrix. A has one diagonal entry in each row.
 template <class Context, class I, class V>
-raw_rows<I, V> write_jacobi_matrix(const Context& context, raw_rows<I, V> A, entry_filter<V> filter,
-                                   const V* reciprocals, double weight, V* values) {
+raw_rows<I, V> write_jacobi_matrix(const Context& context, raw_rows<I, V> A,
+                                   entry_filter<I, V> filter, const V* reciprocals, double weight,
+                                   V* values) {
   for_each_row(context, A,
                jacobi_row<I, V>{A, filter, reciprocals, static_cast<real_t<V>>(weight), values});
   A.values = values;
+  if (filter.columns != nullptr) A.columns = filter.columns;
   return A;
 }
 

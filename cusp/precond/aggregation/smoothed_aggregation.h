@@ -27,9 +27,6 @@ class smoothed_aggregation
   using csr = csr_matrix<IndexType, ValueType, MemorySpace>;
   template <class Policy>
   using coarsening = detail::aggregation_coarsening<Policy, typename base::matrix_type>;
-  template <class T>
-  using if_candidates =
-      std::enable_if_t<detail::is_array<T> || detail::has_format<T, array2d_format>, int>;
 
  public:
   std::vector<sa_level<csr>> sa_levels;  ///< What the set-up found on each level.
@@ -38,7 +35,7 @@ class smoothed_aggregation
   smoothed_aggregation() = default;
 
   /// An operator of order 0, with the options that initialize will use.
-  explicit smoothed_aggregation(const options& chosen) : state_{chosen, 1, {}} {
+  explicit smoothed_aggregation(const options& chosen) : state_{chosen, {}, {}} {
     this->min_level_size = chosen.coarse_size;
     this->max_levels = chosen.max_levels;
   }
@@ -51,7 +48,7 @@ class smoothed_aggregation
 
   /// See initialize.
   template <class Matrix, class Candidates, detail::if_matrix<Matrix> = 0,
-            if_candidates<Candidates> = 0>
+            detail::if_candidates<Candidates> = 0>
   smoothed_aggregation(const Matrix& A, const Candidates& B, const options& chosen = {})
       : smoothed_aggregation(chosen) {
     initialize(A, B);
@@ -79,7 +76,9 @@ class smoothed_aggregation
     this->max_levels = other.max_levels;
     if (other.levels.empty()) return;
     MemorySpace exec;
-    choose_cycle(other.state_.candidates);
+    state_.finest = other.state_.finest;
+    state_.has_given_b = other.state_.has_given_b;
+    choose_cycle();
     sa_levels.assign(other.sa_levels.begin(), other.sa_levels.end());
     this->levels.resize(sa_levels.size());
     this->update(*other.A_ptr,
@@ -94,28 +93,18 @@ class smoothed_aggregation
   ///          array2d with one in each column, such as rigid_body_modes gives.
   /// \throws invalid_input_exception if a shape or an option does not fit, or naming the first row
   ///         whose diagonal is zero or missing. The hierarchy is then as it was.
-  template <class Policy, class Matrix, class Candidates, if_candidates<Candidates> = 0>
+  template <class Policy, class Matrix, class Candidates, detail::if_candidates<Candidates> = 0>
   void initialize(const any_policy<Policy>& exec, const Matrix& A, const Candidates& B) {
-    array2d<V, MemorySpace> by_rows;
-    cusp::convert(exec, B, by_rows);
-    if (by_rows.num_rows != A.num_rows || by_rows.num_cols == 0) {
-      detail::fail(name, "the matrix has ", A.num_rows, " rows but B is ", by_rows.num_rows, " x ",
-                   by_rows.num_cols);
-    }
-    build(detail::derived(exec), A, std::move(by_rows.values), by_rows.num_cols);
+    auto given = detail::given_candidates<V, MemorySpace>(name, exec, A.num_rows, B);
+    build(detail::derived(exec), A, std::move(given.values), given.num_cols);
   }
 
   /// Builds the hierarchy with the default B: a column for each unknown of a node, with ones at
-  /// that unknown.
+  /// that unknown. If the unknowns of a scalar problem are seen to be scaled, it estimates their
+  /// scales.
   template <class Policy, class Matrix>
   void initialize(const any_policy<Policy>& exec, const Matrix& A) {
-    const std::size_t size = checked_block_size(A.num_rows);
-    array1d<V, MemorySpace> B;
-    detail::resize_unfilled(B, A.num_rows * size);
-    detail::set_elements(detail::context_for<csr>(name, exec),
-                         detail::lay_out<row_major>(detail::raw_begin(B), A.num_rows, size, size),
-                         detail::one_for_own_unknown{size});
-    build(detail::derived(exec), A, std::move(B), size);
+    build(detail::derived(exec), A, {}, 0);
   }
 
   /// Builds the hierarchy with no policy, from a matrix and, if there is one, B.
@@ -130,8 +119,9 @@ class smoothed_aggregation
     initialize(arguments...);
   }
 
-  /// Takes new values of the same pattern. It keeps the aggregates and the products' patterns, and
-  /// so suits values that change gradually. With a Format or a step of your own, it starts afresh.
+  /// Takes new values of the same pattern. It keeps the aggregates and the products' patterns,
+  /// unless strong connections have become negligible or the reverse. Then, and with a Format or a
+  /// step of your own, it starts afresh.
   /// \throws invalid_input_exception if the pattern differs or the diagonal has a zero.
   /// \throws std::bad_alloc with the levels half done, so that the call must be made again.
   template <class Policy, class Matrix>
@@ -141,9 +131,11 @@ class smoothed_aggregation
     detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
       this->require_pattern(name, detail::context_for<csr>(name, exec), finest);
       if (sa_levels.empty()) return;
-      if (!has_patterns_ || !coarsening<Policy>::keeps_patterns)
-        return build(exec, finest, sa_levels[0].B, state_.candidates);
-      this->update(finest, coarsening<Policy>{exec, state_, sa_levels});
+      const coarsening<Policy> kept{exec, state_, sa_levels};
+      if (!has_patterns_ || !coarsening<Policy>::keeps_patterns || this->is_outdated(finest, kept))
+        return build(exec, finest, sa_levels[0].B,
+                     state_.has_given_b ? state_.finest.candidates : 0);
+      this->update(finest, kept);
     });
   }
 
@@ -158,40 +150,40 @@ class smoothed_aggregation
   friend class smoothed_aggregation;
   static constexpr const char* name = detail::aggregation_name;
 
-  std::size_t checked_block_size(std::size_t rows) const {
-    const std::size_t size = state_.options.block_size;
-    if (size == 0 || rows % size != 0)
-      detail::fail(name, "the block size ", size, " does not divide ", rows, " rows");
-    return size;
-  }
-
-  void choose_cycle(std::size_t candidates) {
-    state_.candidates = candidates;
+  void choose_cycle() {
     cycle_options& cycle = this->cycle_ = state_.options;
     if (cycle.smoother == smoother_kind::automatic)
-      cycle.smoother = candidates == 1 ? smoother_kind::jacobi : smoother_kind::chebyshev;
-    if (cycle.sweeps == 0) cycle.sweeps = cycle.smoother == smoother_kind::jacobi ? 1 : 2;
+      cycle.smoother =
+          state_.finest.candidates == 1 ? smoother_kind::jacobi : smoother_kind::chebyshev;
+    if (cycle.sweeps == 0) cycle.sweeps = cycle.smoother == smoother_kind::chebyshev ? 2 : 1;
   }
 
-  // It builds another object, so that a failure leaves this one as it was.
+  // It builds another object, so that a failure leaves this one as it was. With no
+  // `candidates`, it takes the default B.
   template <class Policy, class Matrix>
   void build(Policy& exec, const Matrix& A, array1d<V, MemorySpace> B, std::size_t candidates) {
     const detail::traced_range trace(name);
-    checked_block_size(A.num_rows);
-    if (const double strength = state_.options.strength.value_or(0);
-        !(strength >= 0) || strength > 1)
-      detail::fail(name, "the strength must be from 0 to 1, but is ", strength);
+    detail::require_block_size(name, A.num_rows, state_.options.block_size);
+    detail::require_share(name, "the strength", state_.options.strength.value_or(0));
+    if (state_.options.smoother == smoother_kind::fine_coarse) detail::fail_without_splitting(name);
     smoothed_aggregation built(state_.options);
     built.min_level_size = this->min_level_size;
     built.max_levels = this->max_levels;
     if (A.num_rows != 0 || A.num_cols != 0) {
-      built.choose_cycle(candidates);
       built.has_patterns_ = coarsening<Policy>::keeps_patterns;
-      // A user's smoother may keep a reference to its sa_level.
-      built.sa_levels.reserve(std::min(this->max_levels, detail::deepest_hierarchy));
-      built.sa_levels.emplace_back().B.swap(B);
       detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
-        built.set_up(finest, coarsening<Policy>{exec, built.state_, built.sa_levels});
+        const auto context = detail::context_for<csr>(name, exec);
+        const V* const given = candidates == 1 ? detail::raw_cbegin(B) : nullptr;
+        // A user's own steps get the matrix and the vectors as they are.
+        built.state_.decide(
+            coarsening<Policy>::makes_coarse_matrix
+                ? detail::matrix_statistics{}
+                : detail::sample_statistics(context, detail::rows_of(finest), given),
+            candidates);
+        built.choose_cycle();
+        coarsening<Policy> method{exec, built.state_, built.sa_levels};
+        method.start(A.num_rows, std::move(B));
+        built.set_up(finest, method);
       });
     }
     *this = std::move(built);

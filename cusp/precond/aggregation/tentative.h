@@ -36,33 +36,44 @@ struct fit_aggregate {
   I* columns;
   V *Q, *coarse_B;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t a) const {
+  // Calls visit(row, its part of Q, sum). Each lane keeps to its own nodes, and all get the sum.
+  CUSP_CALLS_ANYTHING
+  template <class Lanes, class Visit>
+  CUSP_HOST_DEVICE V sum_rows(std::size_t a, Lanes lanes, Visit visit) const {
+    V sum{};
+    for (I m = starts[a + 1] + lanes.member; m < starts[a + 2]; m += lanes.size) {
+      for (std::size_t row = nodes[m] * block_size, end = row + block_size; row < end; ++row)
+        visit(row, Q + offsets[row], sum);
+    }
+    return lanes.from(lanes.sum(sum), 0);
+  }
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t a, Lanes lanes) const {
     using Real = real_t<V>;
-    const auto for_each_row = [&](auto visit) {
-      for (I m = starts[a + 1]; m < starts[a + 2]; ++m) {
-        for (std::size_t row = nodes[m] * block_size, end = row + block_size; row < end; ++row)
-          visit(row, Q + offsets[row]);
-      }
-    };
     V* const R = coarse_B + a * count * count;
+    const bool writes = lanes.member == 0;
     for (std::size_t c = 0; c < count; ++c) {
-      Real before = 0, after = 0;
-      for_each_row([&](std::size_t row, V* q) {
+      const Real before = real_part(sum_rows(a, lanes, [&](std::size_t row, V* q, V& sum) {
         columns[offsets[row] + c] = static_cast<I>(a * count + c);
-        before += squared_modulus(q[c] = B[row * count + c]);
-      });
-      for (std::size_t other = 0; other < count; ++other) R[other * count + c] = V{};
+        sum += squared_modulus(q[c] = B[row * count + c]);
+      }));
+      for (std::size_t other = 0; other < count && writes; ++other) R[other * count + c] = V{};
+      Real after = before;
       for (std::size_t step = 0; step < 2 * c; ++step) {
-        V along{};
-        for_each_row([&](std::size_t, V* q) { along += cusp::conj(q[step % c]) * q[c]; });
-        for_each_row([&](std::size_t, V* q) { q[c] -= along * q[step % c]; });
-        R[step % c * count + c] += along;
+        const std::size_t other = step % c;
+        const V along = sum_rows(
+            a, lanes, [&](std::size_t, V* q, V& sum) { sum += cusp::conj(q[other]) * q[c]; });
+        after = real_part(sum_rows(a, lanes, [&](std::size_t, V* q, V& sum) {
+          sum += squared_modulus(q[c] -= along * q[other]);
+        }));
+        if (writes) R[other * count + c] += along;
       }
-      for_each_row([&](std::size_t, V* q) { after += squared_modulus(q[c]); });
       constexpr Real noise = 100 * ::cuda::std::numeric_limits<Real>::epsilon();
       const Real norm = after <= noise * noise * before ? 0 : ::cuda::std::sqrt(after);
-      for_each_row([&](std::size_t, V* q) { q[c] = norm == 0 ? V{} : q[c] / norm; });
-      R[c * count + c] = norm;
+      sum_rows(a, lanes, [&](std::size_t, V* q, V&) { q[c] = norm == 0 ? V{} : q[c] / norm; });
+      if (writes) R[c * count + c] = norm;
     }
   }
 };
@@ -95,11 +106,9 @@ void fit_to_aggregates(const char* function, const Context& context, const Indic
   if (B.size() != rows * count)
     fail(function, "B has ", B.size(), " elements but needs ", rows * count);
   require_index_range<I>(function, rows, groups * count, B.size());
-  const auto counted = offsets_from_counts<I>(
-      context, rows, entries_of_unknown<I>{raw_cbegin(aggregates), block_size, count});
-  resize_unfilled(T, rows, groups * count, counted.total);
+  size_rows(context, T, rows, groups * count,
+            entries_of_unknown<I>{raw_cbegin(aggregates), block_size, count});
   resize_unfilled(coarse_B, groups * count * count);
-  copy_elements(context, counted.offsets, T.row_offsets);
   const auto keys = make_scratch<Key>(context, nodes),
              order = scratch_copy<Key>(context, positions(nodes));
   const auto starts = make_scratch<I>(context, groups + 2);
@@ -107,12 +116,45 @@ void fit_to_aggregates(const char* function, const Context& context, const Indic
   radix_sort(context, keys.data(), order.data(), nodes, {0, bit_width(groups)},
              [&](const auto& sorted_keys, const auto& members) {
                compress_indices(context, sorted_keys, starts);
-               for_each_index(context, groups,
-                              fit_aggregate<I, value_t<Values>, Key>{
-                                  starts.data(), counted.offsets.data(), members.first,
-                                  raw_cbegin(B), block_size, count, raw_begin(T.column_indices),
-                                  raw_begin(T.values), raw_begin(coarse_B)});
+               using Index = typename raw_rows<I, I>::index;
+               const raw_rows<I, I> by_aggregates{starts.data() + 1, nullptr, nullptr,
+                                                  static_cast<Index>(groups),
+                                                  static_cast<Index>(nodes)};
+               for_each_row(context, by_aggregates,
+                            fit_aggregate<I, value_t<Values>, Key>{
+                                starts.data(), raw_cbegin(T.row_offsets), members.first,
+                                raw_cbegin(B), block_size, count, raw_begin(T.column_indices),
+                                raw_begin(T.values), raw_begin(coarse_B)});
              });
+}
+
+template <class I, class V>
+struct cut_candidate {
+  const I *aggregates, *offsets;
+  const V* B;
+  I* columns;
+  V* values;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+    if (aggregates[row] == I(-1)) return;
+    columns[offsets[row]] = aggregates[row];
+    values[offsets[row]] = B[row];
+  }
+};
+
+// The same for one vector of a scalar problem, without normalising T's columns, which needs no
+// sort.
+template <class Context, class Indices, class Values, class Matrix>
+void cut_into_aggregates(const Context& context, const Indices& aggregates, std::size_t groups,
+                         const Values& B, Matrix& T, Values& coarse_B) {
+  using I = value_t<Indices>;
+  size_rows(context, T, B.size(), groups, entries_of_unknown<I>{raw_cbegin(aggregates), 1, 1});
+  for_each_index(context, B.size(),
+                 cut_candidate<I, value_t<Values>>{
+                     raw_cbegin(aggregates), raw_cbegin(T.row_offsets), raw_cbegin(B),
+                     raw_begin(T.column_indices), raw_begin(T.values)});
+  resize_unfilled(coarse_B, groups);
+  fill_elements(context, coarse_B, 1);
 }
 
 CUSP_NAMESPACE_END

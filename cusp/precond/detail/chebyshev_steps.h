@@ -50,25 +50,27 @@ struct first_chebyshev_step {
   }
 };
 
-// Takes `steps` steps with the weights that weights_of(k) gives. Each is one spmv(epilogue) from
-// `x` into `spare`, after which the two change places, but the first from zero only writes x.
-template <class Context, class Reciprocals, class V, class Weights, class Spmv>
-void chebyshev_iteration(const Context& context, const Reciprocals& reciprocals, const V* b, V*& x,
-                         V*& spare, bool is_zero, std::size_t steps, Weights weights_of,
-                         Spmv spmv) {
+// Takes the steps from `first` to `last`, with the weights that weights_of(k) gives. Each is one
+// spmv(epilogue) from `x` into `spare`, after which the two change places. `first` is 1 if x holds
+// step 0 from zero.
+template <class V, class Weights, class Spmv>
+void chebyshev_products(const V* reciprocals, const V* b, V*& x, V*& spare, std::size_t first,
+                        std::size_t last, Weights weights_of, Spmv spmv) {
   using Real = real_t<V>;
-  if (is_zero) {
-    for_each_element(context, first_chebyshev_step<V>{static_cast<Real>(weights_of(0).weight)},
-                     reads(reciprocals), reads(range{b, reciprocals.size()}),
-                     writes(range{x, reciprocals.size()}));
-  }
-  for (std::size_t k = is_zero ? 1 : 0; k < steps; ++k) {
+  for (std::size_t k = first; k < last; ++k) {
     const auto [momentum, weight] = weights_of(k);
-    const V* before = momentum == 0 ? x : is_zero && k == 1 ? nullptr : spare;
-    spmv(chebyshev_epilogue<V>{x, spare, b, raw_cbegin(reciprocals), before,
-                               static_cast<Real>(momentum), static_cast<Real>(weight)});
+    const V* before = momentum == 0 ? x : k == first ? nullptr : spare;
+    spmv(chebyshev_epilogue<V>{x, spare, b, reciprocals, before, static_cast<Real>(momentum),
+                               static_cast<Real>(weight)});
     std::swap(x, spare);
   }
+}
+
+template <class Context, class V>
+void start_chebyshev(const Context& context, std::size_t rows, const V* reciprocals, double weight,
+                     const V* b, V* x) {
+  for_each_element(context, first_chebyshev_step<V>{static_cast<real_t<V>>(weight)},
+                   reads(range{reciprocals, rows}), reads(range{b, rows}), writes(range{x, rows}));
 }
 
 CUSP_NAMESPACE_END

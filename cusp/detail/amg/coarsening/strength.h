@@ -1,13 +1,18 @@
-// The strength of connection that smoothed_aggregation uses by itself.
+// The strength of connection that aggregation uses by itself.
 //
 // A connection is measured on the matrix scaled to a unit diagonal, against the geometric mean of
 // the strongest at its two ends. So one threshold suits stencils of any width and coefficients of
 // any size.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/detail/amg/coarsening/marks.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// The entries of a system whose nodes are not known cannot be compared.
+inline double usual_aggregation_strength(std::size_t block_size, std::size_t candidates) {
+  return block_size == 1 && candidates > 1 ? 0 : 0.3;
+}
 
 template <class V>
 struct scaling_of_row {
@@ -22,10 +27,15 @@ template <class I, class V>
 struct connections {
   raw_rows<I, V> A;
   const real_t<V>* scalings;  // 1 / sqrt(|diagonal|), with the diagonal's sign.
+  const V* B;                 // The near-nullspace vector, or null if that is constant.
   bool heeds_signs;           // If set, an entry with the diagonal's sign is no connection.
+  bool by_rows;               // If set, the scaling is D^-1 A, which suits an unsymmetric matrix.
+
+  CUSP_HOST_DEVICE V of_near_nullspace(std::size_t i) const { return B == nullptr ? V(1) : B[i]; }
 
   CUSP_HOST_DEVICE real_t<V> size(std::size_t row, std::size_t k) const {
-    const V scaled = A.values[k] * scalings[row] * cusp::abs(scalings[A.columns[k]]);
+    V scaled = A.values[k] * scalings[row] * cusp::abs(scalings[by_rows ? row : A.columns[k]]);
+    if (by_rows && B != nullptr && B[row] != V{}) scaled *= cusp::abs(B[A.columns[k]] / B[row]);
     return heeds_signs ? -real_part(scaled) : cusp::abs(scaled);
   }
 };
@@ -42,14 +52,16 @@ struct find_strongest {
     two_sums<modulus_range, real_t<V>> found;
     for (auto k = all.A.rows[row] + lanes.member, last = all.A.rows[row + 1]; k < last;
          k += lanes.size) {
-      if (static_cast<std::size_t>(all.A.columns[k]) != row)
-        found = found + decltype(found){{0, all.size(row, k)}, cusp::abs(all.A.values[k])};
+      const std::size_t column = all.A.columns[k];
+      if (column == row) continue;
+      found = found + decltype(found){{0, all.size(row, k)},
+                                      cusp::abs(all.A.values[k] * all.of_near_nullspace(column))};
     }
     found = lanes.sum(found);
     if (lanes.member != 0) return;
-    strongest[row] = found.second * all.scalings[row] * all.scalings[row] > real_t<V>(0.05)
-                         ? static_cast<real_t<V>>(found.first.most)
-                         : 0;
+    const bool is_coupled = found.second * all.scalings[row] * all.scalings[row] >
+                            least_coupling * cusp::abs(all.of_near_nullspace(row));
+    strongest[row] = is_coupled ? static_cast<real_t<V>>(found.first.most) : 0;
   }
 };
 
@@ -67,7 +79,7 @@ struct mark_strong {
   connections<I, V> all;
   const real_t<V>* strongest;
   real_t<V> threshold;
-  char* marks;
+  strength_mark* marks;
   unsigned* outcomes;
 
   CUSP_CALLS_ANYTHING
@@ -79,10 +91,13 @@ struct mark_strong {
          k += lanes.size) {
       const std::size_t column = all.A.columns[k];
       const bool is_connection = strongest[row] != 0 && all.A.values[k] != V{};
-      const real_t<V> bar = own * strongest[column], size = larger<real_t<V>>(all.size(row, k), 0);
-      const bool is_kept = column == row || (is_connection && size * size >= bar);
-      marks[k] = is_kept;
-      if (!is_kept)
+      const real_t<V> bar = own * strongest[column];
+      const real_t<V> size = larger<real_t<V>>(all.size(row, k), 0);
+      const strength_mark mark = column == row   ? strength_mark::strong
+                                 : is_connection ? mark_for(size * size, bar, 2)
+                                                 : strength_mark::negligible;
+      marks[k] = mark;
+      if (mark != strength_mark::strong)
         outcome.bits |=
             any_entry | (is_connection && 4 * size * size < bar ? a_very_weak_connection : 0);
     }
@@ -91,74 +106,29 @@ struct mark_strong {
   }
 };
 
-template <class Space>
+template <class Context>
 struct strong_entries {
-  array1d<char, Space> marks;  // Marks the strong entries. Empty means that every entry is strong.
-  bool has_very_weak = false;
+  scratch<strength_mark, Context> marks;
+  bool are_all_strong, has_very_weak;
 };
 
-template <class Context, class Matrix, class V = value_t<Matrix>>
-auto find_strong(const Context& context, const Matrix& A, const V* reciprocals, double threshold,
-                 bool heeds_signs) {
-  using I = typename Matrix::index_type;
+// `measure` has no scalings yet.
+template <class Context, class I, class V>
+strong_entries<Context> find_strong(const Context& context, connections<I, V> measure,
+                                    const V* reciprocals, double threshold) {
+  const std::size_t rows = measure.A.num_rows;
   const auto scalings =
-      scratch_copy<real_t<V>>(context, tabulated(A.num_rows, scaling_of_row<V>{reciprocals}));
-  const connections<I, V> all{rows_of(A), scalings.data(), heeds_signs};
-  const auto strongest = make_scratch<real_t<V>>(context, A.num_rows);
-  for_each_row(context, all.A, find_strongest<I, V>{all, strongest.data()});
-  const auto marks = make_scratch<char>(context, A.num_entries);
-  const auto outcomes = make_scratch<unsigned>(context, A.num_rows);
-  for_each_row(context, all.A,
-               mark_strong<I, V>{all, strongest.data(), static_cast<real_t<V>>(threshold),
+      scratch_copy<real_t<V>>(context, tabulated(rows, scaling_of_row<V>{reciprocals}));
+  measure.scalings = scalings.data();
+  const auto strongest = make_scratch<real_t<V>>(context, rows);
+  for_each_row(context, measure.A, find_strongest<I, V>{measure, strongest.data()});
+  auto marks = make_scratch<strength_mark>(context, measure.A.nnz);
+  const auto outcomes = make_scratch<unsigned>(context, rows);
+  for_each_row(context, measure.A,
+               mark_strong<I, V>{measure, strongest.data(), static_cast<real_t<V>>(threshold),
                                  marks.data(), outcomes.data()});
   const unsigned outcome = sum_elements(context, any_bits{}, reads(outcomes)).bits;
-  strong_entries<typename Matrix::memory_space> found;
-  found.has_very_weak = (outcome & a_very_weak_connection) != 0;
-  resize_unfilled(found.marks, outcome == 0 ? 0 : marks.size());
-  copy_elements(context, prefix(marks, found.marks.size()), found.marks);
-  return found;
-}
-
-struct quotient_by {
-  std::ptrdiff_t divisor;
-  CUSP_HOST_DEVICE std::ptrdiff_t operator()(std::ptrdiff_t i) const { return i / divisor; }
-};
-
-struct modulus_into_step {
-  template <class V>
-  CUSP_HOST_DEVICE void operator()(const V& value, V& modulus) const {
-    modulus = cusp::abs(value);
-  }
-};
-
-// An entry for each block of A: the sum of the moduli in it.
-template <class Context, class Matrix>
-Matrix matrix_of_nodes(const Context& context, const Matrix& A, std::size_t block_size) {
-  using I = typename Matrix::index_type;
-  using V = value_t<Matrix>;
-  const auto size = static_cast<std::ptrdiff_t>(block_size);
-  const std::size_t nodes = A.num_rows / block_size;
-  const auto numbers = scratch_copy<I>(context, positions(A.num_rows + 1));
-  const auto node_of = scratch_copy<I>(context, tabulated(A.num_rows, quotient_by{size}));
-  const auto firsts = scratch_copy<I>(context, tabulated(nodes + 1, times_stride{size}));
-  const auto ones = make_scratch<V>(context, A.num_rows),
-             moduli = make_scratch<V>(context, A.num_entries);
-  fill_elements(context, ones, V(1));
-  for_each_element(context, modulus_into_step{}, reads(prefix(A.values, A.num_entries)),
-                   writes(moduli));
-  auto left = rows_of(A);
-  left.values = moduli.data();
-  Matrix by_columns, by_nodes;
-  repeated_spgemm().multiply(
-      amg_name, context, left,
-      raw_rows<I, V>{numbers.data(), node_of.data(), ones.data(), left.num_rows, left.num_rows},
-      nodes, by_columns);
-  repeated_spgemm().multiply(
-      amg_name, context,
-      raw_rows<I, V>{firsts.data(), numbers.data(), ones.data(),
-                     static_cast<decltype(left.num_rows)>(nodes), left.num_rows},
-      rows_of(by_columns), nodes, by_nodes);
-  return by_nodes;
+  return {std::move(marks), outcome == 0, (outcome & a_very_weak_connection) != 0};
 }
 
 CUSP_NAMESPACE_END

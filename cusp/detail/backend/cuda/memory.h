@@ -5,6 +5,8 @@
 
 #include <thrust/device_malloc_allocator.h>
 
+#include <optional>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Our own pool, so that raising its threshold does not change the program's default pool. It is
@@ -67,6 +69,41 @@ void* allocate_on_gpu(std::size_t bytes, Allocate allocate) {
   return pointer;
 }
 
+// While one lives, the thread's new arrays come from the pool in its stream's order; see
+// pooled_arrays.h. Such an array begins half way between two of cudaMalloc's alignments, by which
+// it is known when it is freed.
+class stream_of_arrays {
+ public:
+  explicit stream_of_arrays(cudaStream_t stream) : before_(std::exchange(current_, stream)) {}
+  stream_of_arrays(const stream_of_arrays&) = delete;
+  stream_of_arrays& operator=(const stream_of_arrays&) = delete;
+  ~stream_of_arrays() { current_ = before_; }
+
+  static void* allocate(std::size_t bytes) {
+    const cudaMemPool_t pool = current_ ? scratch_pool() : nullptr;
+    const std::size_t skipped = pool == nullptr ? 0 : offset;
+    return skipped + static_cast<char*>(allocate_on_gpu(bytes, [&](void** pointer) {
+             return pool == nullptr
+                        ? cudaMalloc(pointer, bytes)
+                        : cudaMallocFromPoolAsync(pointer, skipped + bytes, pool, *current_);
+           }));
+  }
+
+  // cudaFree waits for the device, but not if the memory came from a pool.
+  static cudaError_t free(void* pointer) {
+    if (reinterpret_cast<std::uintptr_t>(pointer) % (2 * offset) == 0) return cudaFree(pointer);
+    void* const first = static_cast<char*>(pointer) - offset;
+    if (current_) return cudaFreeAsync(first, *current_);
+    const cudaError_t status = cudaDeviceSynchronize();
+    return status == cudaSuccess ? cudaFree(first) : status;
+  }
+
+ private:
+  static constexpr std::size_t offset = 128;
+  static inline thread_local std::optional<cudaStream_t> current_;
+  std::optional<cudaStream_t> before_;
+};
+
 template <class T>
 struct gpu_allocator : thrust::device_malloc_allocator<T> {
   template <class U>
@@ -80,14 +117,13 @@ struct gpu_allocator : thrust::device_malloc_allocator<T> {
 
   thrust::device_ptr<T> allocate(std::size_t count) {
     const std::size_t bytes = checked_product("cusp::array1d", count, sizeof(T));
-    return thrust::device_ptr<T>(static_cast<T*>(
-        allocate_on_gpu(bytes, [bytes](void** pointer) { return cudaMalloc(pointer, bytes); })));
+    return thrust::device_ptr<T>(static_cast<T*>(stream_of_arrays::allocate(bytes)));
   }
 
   // A global array is freed after the runtime has shut down, which must not abort the program. A
   // kernel's fault that shows here is sticky, so the next checked call reports it.
   void deallocate(thrust::device_ptr<T> pointer, std::size_t) noexcept {
-    if (cudaFree(const_cast<std::remove_const_t<T>*>(pointer.get())) != cudaSuccess) {
+    if (stream_of_arrays::free(const_cast<std::remove_const_t<T>*>(pointer.get())) != cudaSuccess) {
       cudaGetLastError();
     }
   }

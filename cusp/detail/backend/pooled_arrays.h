@@ -1,0 +1,21 @@
+// Lets a set-up that makes hundreds of arrays take them from the scratch pool. With cudaMalloc they
+// were a fifth of its time.
+#pragma once
+
+#include <cusp/detail/backend/context.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// While the result lives, the thread's new arrays come from the pool. Its owner uses them on the
+// context's stream only, and waits for that before it returns.
+inline std::false_type pool_arrays(const cpu_context&) {
+  return {};
+}
+
+#if CUSP_HAS_KERNELS
+inline stream_of_arrays pool_arrays(const cuda_context& context) {
+  return stream_of_arrays(context.stream);
+}
+#endif
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,35 @@
+/// \file
+/// The options of precond::amg.
+#pragma once
+
+#include <cusp/multilevel/cycle_options.h>
+
+#include <optional>
+
+CUSP_NAMESPACE_BEGIN_IN(precond)
+
+/// How amg makes its coarse levels.
+enum class coarsening_kind : std::uint8_t {
+  automatic,    ///< `air` for an unsymmetric scalar problem, and otherwise `aggregation`.
+  aggregation,  ///< Smoothed aggregation, which has the quickest set-up.
+  /// A PMIS splitting with extended+i interpolation. It takes fewer iterations and a longer set-up.
+  classical,
+  air  ///< As `classical`, with an approximate ideal restriction, which suits convection.
+};
+
+/// The options of amg. It chooses whatever is left unset, automatic or 0 from the matrix.
+struct amg_options : cycle_options {
+  coarsening_kind coarsening = coarsening_kind::automatic;  ///< See coarsening_kind.
+  /// A connection counts if it is at least this share of the strongest ones near it.
+  std::optional<double> strength;
+  /// The unknowns of a node, which are numbered together. Only aggregation takes more than 1.
+  std::size_t block_size = 0;
+  /// The first levels of a classical coarsening whose coarse points are over two connections apart.
+  std::optional<std::size_t> aggressive_levels;
+  std::size_t interpolation_entries = 4;  ///< The most weights in a row of a classical P.
+  double truncation = 0.1;  ///< A classical P drops weights under this share of a row's largest.
+  std::size_t coarse_size = 500;  ///< A level of at most this many rows is the coarsest.
+  std::size_t max_levels = 25;    ///< The hierarchy has at most this many levels.
+};
+
+CUSP_NAMESPACE_END
