@@ -2,6 +2,7 @@
 #include <cusp/gallery/porous_media.h>
 #include <cusp/gallery/unstructured.h>
 
+#include "support/entries.h"
 #include "support/formats.h"
 
 TEST_CASE("the irregular problems conserve what flows, and follow their seeds") {

@@ -28,12 +28,15 @@ struct block_aggregates {
     precond::aggregation::sa_level<csr> level;
     resize_unfilled(level.B, block.num_rows);
     fill_elements(context, level.B, V(1));
+    aggregation_choices choices;
+    choices.strength = usual_aggregation_strength(1, 1);
+    choices.has_constant_b = true;
     for (const csr* fine = &block; fine->num_rows > (fine == &block ? 0 : most); fine = &A) {
       array1d<V, Space> reciprocals, coarse_ones;
       cusp::extract_diagonal(exec, *fine, reciprocals);
       for_each_element(context, reciprocal_or_one_step{}, updates(reciprocals));
-      aggregation_level<I, V, Space>().choose(exec, *fine, raw_cbegin(reciprocals), {1, 1, 0.3},
-                                              level, coarse_ones);
+      aggregation_level<I, V, Space>(choices).choose(exec, {*fine, raw_cbegin(reciprocals), 0},
+                                                     level, coarse_ones);
       if (!shrinks_enough(fine->num_rows, level.T.num_cols)) break;
       csr R;
       cusp::adjoint(exec, level.T, R);

@@ -28,7 +28,7 @@ struct aggregation_state {
     const bool misses = finest.is_scalar() && statistics.has_scaled_unknowns();
     finest.guesses_b =
         misses && !has_given_b && statistics.deficit_of_scaled < statistics.deficit_of_given;
-    finest.relaxes_b = misses && !(finest.guesses_b && statistics.deficit_of_scaled < 1e-4);
+    finest.relaxes_b = misses && (!finest.guesses_b || statistics.deficit_of_scaled >= 1e-4);
     finest.has_constant_b = !has_given_b && !misses;
   }
 };
