@@ -91,6 +91,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
           this->is_outdated(finest, coarsening(policy, state_)))
         return build(context, finest, B);
       hash_of_values_.reset();
+      [[maybe_unused]] const auto pooled = detail::pool_arrays(context);
       this->update(finest, coarsening(policy, state_));
       hash_if_lent(context, finest);
     });

@@ -219,6 +219,20 @@ TEST_CASE("classical interpolation is exact on a line, and keeps constants") {
   for (std::size_t i = 3; i < 297; ++i) REQUIRE(line[i] == doctest::Approx(i));
 }
 
+TEST_CASE("an aggressive level's one pass gives the weights that SpGEMM does") {
+  auto options = options_for(kind::classical);
+  options.aggressive_levels = 1;
+  options.truncation = 0.13;
+  const csr A = square_with_disc(30, 7, false);
+  options.interpolation_entries = 8;
+  const host_coo direct = amg(A, options).levels[0].P;
+  options.interpolation_entries = 9;
+  const host_coo by_product = amg(A, options).levels[0].P;
+  REQUIRE(direct.column_indices == by_product.column_indices);
+  for (std::size_t k = 0; k < direct.num_entries; ++k)
+    REQUIRE(direct.values[k] == doctest::Approx(by_product.values[k]));
+}
+
 TEST_CASE("every smoother and cycle of amg is symmetric, and gives the same bits again") {
   const auto A = square_with_disc(30, 10, false);
   const auto u = to_vector(cusp::random_array<double>(900, 1));
@@ -274,8 +288,18 @@ TEST_CASE("a solver that borrows amg's matrix solves its own all the same") {
   cusp::gallery::poisson27pt(A, 50, 50, 50);
   const amg M{csr(A)};
   const std::size_t count = iterations(M, A);
-  A.values[0] *= 1.01;
-  CHECK(iterations(M, A) <= count + 1);
+  auto other = A;
+  other.values[0] *= 1.01;
+  CHECK(iterations(M, other) <= count + 1);
+
+  // With the copy changed behind its back, the iterations go astray and the true residual shows it.
+  M.A_ptr->update_values(csr(scaled_by(A, 1.01)));
+  const device_array<double> b(A.num_rows, 1);
+  device_array<double> x(A.num_rows);
+  cusp::monitor<double> monitor(b, count + 2, 1e-8);
+  cusp::krylov::cg(csr(A), x, b, monitor, M);
+  CHECK(
+      (monitor.status() != status::converged && reference_residual(A, x, b) > monitor.tolerance()));
 }
 
 TEST_CASE_TEMPLATE("amg works with other types", T, types<int, float>, types<std::int64_t, double>,

@@ -6,7 +6,7 @@
 #include <cusp/detail/amg/statistics.h>
 #include <cusp/precond/amg/options.h>
 
-#include <string>
+#include <string_view>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -16,6 +16,7 @@ struct amg_decisions {
              *smoother_reason = asked, *aggressive_reason = asked;
 
   static constexpr const char* asked = "as the options say";
+  static constexpr const char* hubs = "hubs lie beside most rows, so smoothing suffices";
 
   amg_decisions() = default;
 
@@ -64,13 +65,15 @@ struct amg_decisions {
   }
 
   void print(std::ostream& out) const {
-    constexpr const char* coarsenings[] = {"", "smoothed aggregation", "classical",
+    constexpr const char* coarsenings[] = {"none", "smoothed aggregation", "classical",
                                            "approximate ideal restriction"};
     constexpr const char* smoothers[] = {"", "Jacobi", "Chebyshev", "l1-Jacobi", "fine-coarse"};
     const auto line = [&](const char* what, const auto& choice, const char* reason) {
       out << concatenate("\t", std::left, std::setw(20), what, ":\t", choice, " (", reason, ")\n");
     };
-    line("Coarsening", coarsenings[static_cast<int>(options.coarsening)], coarsening_reason);
+    const bool is_none = std::string_view(coarsening_reason) == hubs;
+    line("Coarsening", coarsenings[is_none ? 0 : static_cast<int>(options.coarsening)],
+         coarsening_reason);
     if (options.coarsening != kind::aggregation)
       line("Aggressive Levels", options.aggressive_levels.value_or(0), aggressive_reason);
     line("Block Size", options.block_size, block_reason);
@@ -103,8 +106,7 @@ struct amg_decisions {
       return pick(kind::aggregation, "a constant is far from the null space");
     if (found.near_hubs > 0.5) {
       options.max_levels = 1;
-      return pick(kind::aggregation,
-                  "none is needed, because hubs join most rows, so that smoothing suffices");
+      return pick(kind::aggregation, hubs);
     }
     pick(kind::classical, "the matrix is like a diffusion");
   }
@@ -114,10 +116,10 @@ struct amg_decisions {
     if (options.coarsening == kind::aggregation) {
       options.strength = usual_aggregation_strength(options.block_size, candidates);
     } else if (options.coarsening == kind::air) {
-      options.strength = 0.5;
+      options.strength = 0.7;
     } else {
-      // In a bilinear element, an entry of up to a third of the largest may be no true connection.
-      options.strength = is_skewed ? 0.36 : 0.25;
+      // In a bilinear element, an entry of a quarter of the largest may be no true connection.
+      options.strength = is_skewed ? 0.3 : 0.25;
       if (is_skewed) strength_reason = "entries with the diagonal's sign show anisotropy";
     }
   }

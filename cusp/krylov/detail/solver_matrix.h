@@ -46,7 +46,7 @@ class solver_matrix<Context, Matrix, true, false> {
   void borrow([[maybe_unused]] const Context& context, lent_matrix<Optimized> lent) {
     if (lent.matrix == nullptr) return;
     [[maybe_unused]] auto copy = optimized_access::encoding(*lent.matrix).first;
-    if constexpr (std::is_same_v<decltype(copy), decltype(borrowed_)>) {
+    if constexpr (std::is_convertible_v<decltype(copy), decltype(borrowed_)>) {
       const known_pattern& known = optimized_access::pattern(*lent.matrix);
       if (copy->slices().entries() == 0 || known.rows != static_cast<std::size_t>(rows.num_rows) ||
           known.entries != static_cast<std::size_t>(rows.nnz) ||

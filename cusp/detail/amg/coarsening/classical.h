@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cusp/detail/amg/coarsening.h>
-#include <cusp/detail/amg/coarsening/extended_interpolation.h>
+#include <cusp/detail/amg/coarsening/aggressive_interpolation.h>
 #include <cusp/detail/amg/coarsening/ideal_restriction.h>
 #include <cusp/detail/amg/coarsening/splitting.h>
+#include <cusp/detail/amg/coarsening/truncation.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -62,6 +63,7 @@ class classical_level {
     for_each_index(context, keys.size(),
                    number_point<I, raw_rows<I, V>>{S.arrays(), keys.data(), counted.offsets.data(),
                                                    raw_begin(numbers_)});
+    is_aggressive_ = is_aggressive;
     most_weights_ = smaller(choices.interpolation_entries, counted.total);
     return coarse_rows_ = counted.total;
   }
@@ -71,13 +73,18 @@ class classical_level {
                              const level_transfers<I, V, Space>& result) const {
     const auto A = rows_of(fine.A);
     const I* const numbers = raw_cbegin(numbers_);
-    const auto W =
-        extended_interpolation(context, split_matrix<I, V>{A, raw_cbegin(marks_), numbers},
-                               fine.reciprocals, choices.is_symmetric, coarse_rows_);
-    truncate_interpolation(context,
-                           truncation<I, V>{W.arrays(), static_cast<I>(most_weights_),
-                                            static_cast<real_t<V>>(choices.truncation)},
-                           coarse_rows_, result.P);
+    const auto share = static_cast<real_t<V>>(choices.truncation);
+    const auto make_p = [&](const interpolation_terms<I, V>& terms) {
+      if (is_aggressive_ && most_weights_ <= few_weights<I, V>::capacity)
+        return interpolate_aggressively(context, terms, static_cast<int>(most_weights_), share,
+                                        coarse_rows_, result.P);
+      const auto W = extended_interpolation(context, terms, coarse_rows_);
+      truncate_interpolation(context,
+                             truncation<I, V>{W.arrays(), static_cast<I>(most_weights_), share},
+                             coarse_rows_, result.P);
+    };
+    with_interpolation_terms(context, split_matrix<I, V>{A, raw_cbegin(marks_), numbers},
+                             fine.reciprocals, choices.is_symmetric, make_p);
     const auto points = make_scratch<I>(context, coarse_rows_);
     resize_unfilled(result.is_coarse, numbers_.size());
     for_each_index(context, numbers_.size(),
@@ -104,6 +111,7 @@ class classical_level {
   array1d<strength_mark, Space> marks_;
   array1d<I, Space> numbers_;  // The splitting; see extended_interpolation.h.
   std::size_t coarse_rows_ = 0, most_weights_ = 0;
+  bool is_aggressive_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -1,4 +1,4 @@
-// Extended+i interpolation as one SpGEMM, after Li, Sjogreen and Yang (2021), and its truncation.
+// Extended+i interpolation as one SpGEMM, after Li, Sjogreen and Yang (2021).
 //
 // An F-point takes its value from its strong C-points, and through each strong F-point k from k's
 // strong C-points. So P = L Q, where row k of Q has k's strong C-points, and L has A's pattern.
@@ -62,56 +62,50 @@ struct list_coarse_neighbours : split_matrix<I, V> {
   }
 };
 
-// A row of L. An entry that takes no part points at Q's empty row.
 template <class I, class V>
-struct distribute_row : split_matrix<I, V> {
+struct interpolation_terms : split_matrix<I, V> {
   const V* reciprocals;
-  const I* offsets_of_q;
+  raw_rows<I, V> Q;
   const V* sums;  // Of Q's rows.
   bool is_symmetric;
-  I* columns;
-  V* values;
 
-  CUSP_CALLS_ANYTHING
-  template <class Lanes>
-  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+  struct term {
+    I row_of_q;  // The empty one, for an entry that takes no part.
+    V value;
+  };
+
+  // An entry of L, but for its row's factor. What it does not pass on is added to `diagonal`.
+  CUSP_HOST_DEVICE term of_entry(std::size_t row, I k, V& diagonal) const {
     const auto& A = this->A;
-    const auto first = A.rows[row] + lanes.member;
-    const auto last = A.rows[row + 1];
-    const bool is_coarse = this->numbers[row] >= 0;
-    V diagonal{};
-    for (auto k = first; k < last; k += lanes.size) {
-      const I column = A.columns[k];
-      const I number = this->numbers[column];
-      const bool is_used = is_coarse ? static_cast<std::size_t>(column) == row
-                                     : this->marks[k] == strength_mark::strong &&
-                                           offsets_of_q[column] != offsets_of_q[column + 1];
-      V value = A.values[k] * reciprocals[row];
-      if (is_used && number < 0) {
-        // The share of the F-point's value that came from this row returns to the diagonal.
-        V back = (is_symmetric ? A.values[k] : entry_at(A, column, row)) * reciprocals[column];
-        if (!(real_part(back) < 0)) back = V{};
-        value = sums[column] + back == V{} ? V{} : value / (sums[column] + back);
-        diagonal += value * back;
-      } else if (!is_used && number != smoothed_point) {
-        diagonal += value;
-      }
-      columns[k] = is_used ? column : static_cast<I>(A.num_rows);
-      values[k] = is_coarse ? V(-1) : value;
+    const I column = A.columns[k];
+    const auto none = static_cast<I>(A.num_rows);
+    if (this->numbers[row] >= 0)
+      return {static_cast<std::size_t>(column) == row ? column : none, V(1)};
+    const I number = this->numbers[column];
+    V value = A.values[k] * reciprocals[row];
+    if (this->marks[k] != strength_mark::strong || Q.rows[column] == Q.rows[column + 1]) {
+      if (number != smoothed_point) diagonal += value;
+      return {none, V{}};
     }
-    diagonal = lanes.from(lanes.sum(diagonal), 0);
-    if (is_coarse || !(real_part(diagonal) > real_t<V>(1e-3))) diagonal = V(1);
-    const V factor = V(-1) / diagonal;
-    for (auto k = first; k < last; k += lanes.size) values[k] *= factor;
+    if (number >= 0) return {column, value};
+    // The share of the F-point's value that came from this row returns to the diagonal.
+    V back = (is_symmetric ? A.values[k] : entry_at(A, column, row)) * reciprocals[column];
+    if (!(real_part(back) < 0)) back = V{};
+    value = sums[column] + back == V{} ? V{} : value / (sums[column] + back);
+    diagonal += value * back;
+    return {column, value};
+  }
+
+  CUSP_HOST_DEVICE V factor(std::size_t row, const V& diagonal) const {
+    if (this->numbers[row] >= 0) return V(1);
+    return real_part(diagonal) > real_t<V>(1e-3) ? V(-1) / diagonal : V(-1);
   }
 };
 
-// The interpolation before it is truncated.
-template <class Context, class I, class V>
-scratch_rows<I, V, Context> extended_interpolation(const Context& context,
-                                                   const split_matrix<I, V>& split,
-                                                   const V* reciprocals, bool is_symmetric,
-                                                   std::size_t coarse_rows) {
+// Calls use(interpolation_terms).
+template <class Context, class I, class V, class Use>
+void with_interpolation_terms(const Context& context, const split_matrix<I, V>& split,
+                              const V* reciprocals, bool is_symmetric, Use use) {
   const std::size_t rows = split.A.num_rows;
   const auto Q = rows_of_lengths<I, V>(context, rows + 1, count_coarse_neighbours<I, V>{split});
   const auto sums = make_scratch<V>(context, rows);
@@ -119,96 +113,43 @@ scratch_rows<I, V, Context> extended_interpolation(const Context& context,
       context, rows,
       list_coarse_neighbours<I, V>{split, reciprocals, Q.row_offsets.data(),
                                    Q.column_indices.data(), Q.values.data(), sums.data()});
-  const auto columns = make_scratch<I>(context, split.A.nnz);
-  const auto values = make_scratch<V>(context, split.A.nnz);
-  for_each_row(context, split.A,
-               distribute_row<I, V>{split, reciprocals, Q.row_offsets.data(), sums.data(),
-                                    is_symmetric, columns.data(), values.data()});
-  raw_rows<I, V> L = split.A;
-  L.columns = columns.data();
-  L.values = values.data();
-  return scratch_product(context, L, Q.arrays(), coarse_rows);
+  use(interpolation_terms<I, V>{split, reciprocals, Q.arrays(), sums.data(), is_symmetric});
 }
 
-// A row keeps its `most` largest weights, but none under `share` of the largest.
 template <class I, class V>
-struct truncation {
-  raw_rows<I, V> W;
-  I most;
-  real_t<V> share;
-
-  // Larger weights come first, and of equal ones the earlier.
-  CUSP_HOST_DEVICE bool precedes(I a, I b) const {
-    const real_t<V> first = cusp::abs(W.values[a]);
-    const real_t<V> second = cusp::abs(W.values[b]);
-    return first > second || (first == second && a < b);
-  }
-
-  // The count of the weights that stay, and the place of the least of them.
-  CUSP_HOST_DEVICE two_sums<I, I> cut(std::size_t row) const {
-    two_sums<I, I> kept{0, -1};
-    real_t<V> bar = 0;
-    for (; kept.first < most; ++kept.first) {
-      I next = -1;
-      for (I k = W.rows[row]; k < W.rows[row + 1]; ++k) {
-        if ((kept.first == 0 || precedes(kept.second, k)) && (next < 0 || precedes(k, next)))
-          next = k;
-      }
-      if (next < 0 || !(cusp::abs(W.values[next]) >= bar)) break;
-      if (kept.first == 0) bar = share * cusp::abs(W.values[next]);
-      kept.second = next;
-    }
-    return kept;
-  }
-};
-
-template <class I, class V>
-struct count_kept_weights : truncation<I, V> {
-  I* least;
-
-  CUSP_HOST_DEVICE I operator()(std::size_t row) const {
-    const auto kept = this->cut(row);
-    least[row] = kept.second;
-    return kept.first;
-  }
-};
-
-// Writes P's values, scaled so that each row keeps its sum. If `least` is set, it first writes the
-// row's columns; otherwise they are there from an earlier matrix.
-template <class I, class V>
-struct store_kept_weights : truncation<I, V> {
-  const I *least, *offsets;
+struct store_row_of_l {
+  interpolation_terms<I, V> terms;
   I* columns;
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
-    const auto& W = this->W;
-    const I last = offsets[row + 1];
-    V all{}, kept{};
-    for (I k = W.rows[row], place = offsets[row]; k < W.rows[row + 1]; ++k) {
-      all += W.values[k];
-      if (place == last) continue;
-      if (least != nullptr ? this->precedes(least[row], k) : columns[place] != W.columns[k])
-        continue;
-      columns[place] = W.columns[k];
-      kept += values[place++] = W.values[k];
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    const I first = terms.A.rows[row] + lanes.member;
+    const I last = terms.A.rows[row + 1];
+    V diagonal{};
+    for (I k = first; k < last; k += lanes.size) {
+      const auto term = terms.of_entry(row, k, diagonal);
+      columns[k] = term.row_of_q;
+      values[k] = term.value;
     }
-    const V factor = kept == V{} ? V(1) : all / kept;
-    for (I place = offsets[row]; place < last; ++place) values[place] *= factor;
+    const V factor = terms.factor(row, lanes.from(lanes.sum(diagonal), 0));
+    for (I k = first; k < last; k += lanes.size) values[k] *= factor;
   }
 };
 
-// An empty P gets its pattern too.
-template <class Context, class I, class V, class Csr>
-void truncate_interpolation(const Context& context, const truncation<I, V>& rule,
-                            std::size_t coarse_rows, Csr& P) {
-  const std::size_t rows = rule.W.num_rows;
-  const auto least = make_scratch<I>(context, P.num_rows == 0 ? rows : 0);
-  if (P.num_rows == 0)
-    size_rows(context, P, rows, coarse_rows, count_kept_weights<I, V>{rule, least.data()});
-  for_each_index(context, rows,
-                 store_kept_weights<I, V>{rule, least.data(), raw_cbegin(P.row_offsets),
-                                          raw_begin(P.column_indices), raw_begin(P.values)});
+// The interpolation before it is truncated.
+template <class Context, class I, class V>
+scratch_rows<I, V, Context> extended_interpolation(const Context& context,
+                                                   const interpolation_terms<I, V>& terms,
+                                                   std::size_t coarse_rows) {
+  raw_rows<I, V> L = terms.A;
+  const auto columns = make_scratch<I>(context, L.nnz);
+  const auto values = make_scratch<V>(context, L.nnz);
+  for_each_row(context, L, store_row_of_l<I, V>{terms, columns.data(), values.data()});
+  L.columns = columns.data();
+  L.values = values.data();
+  return scratch_product(context, L, terms.Q, coarse_rows);
 }
 
 CUSP_NAMESPACE_END
