@@ -77,7 +77,7 @@ TEST_CASE("amg solves diffusion with any coefficient, mesh or anisotropy") {
   CHECK(iterations(amg(csr(A)), A, method::cg, to_vector(b)) <= 26);
   cusp::gallery::inclusions(A, b, 22, 1e5);
   CHECK(iterations(amg(csr(A)), A, method::cg, to_vector(b)) <= 26);
-  for (const double angle : {0.0, 0.3, 0.5, 0.785}) {
+  for (const double angle : {0.0, 0.15, 0.3, 0.5, 0.785}) {
     cusp::gallery::diffusion<cusp::gallery::FE>(A, 64, 64, angle == 0 ? 1e-8 : 1e-3, angle);
     CHECK(by_default(A, kind::classical) <= 30);
   }

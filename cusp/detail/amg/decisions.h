@@ -35,7 +35,7 @@ struct amg_decisions {
     }
     if (options.coarsening == kind::automatic) decide_coarsening(found, rows, candidates, splits);
     const bool is_skewed = found.positive_share > 0.05;
-    if (!options.strength) decide_strength(is_skewed, candidates);
+    if (!options.strength) decide_strength(is_skewed ? found.positive_share : 0, candidates);
     if (!options.aggressive_levels) {
       const bool bears_it = options.coarsening == kind::classical && !is_skewed;
       options.aggressive_levels = bears_it ? 1 : 0;
@@ -111,16 +111,16 @@ struct amg_decisions {
     pick(kind::classical, "the matrix is like a diffusion");
   }
 
-  void decide_strength(bool is_skewed, std::size_t candidates) {
+  void decide_strength(double positive_share, std::size_t candidates) {
     strength_reason = "it suits the coarsening";
     if (options.coarsening == kind::aggregation) {
       options.strength = usual_aggregation_strength(options.block_size, candidates);
     } else if (options.coarsening == kind::air) {
       options.strength = 0.7;
     } else {
-      // In a bilinear element, an entry of a quarter of the largest may be no true connection.
-      options.strength = is_skewed ? 0.3 : 0.25;
-      if (is_skewed) strength_reason = "entries with the diagonal's sign show anisotropy";
+      // Entries with the diagonal's sign cancel negative ones, which then only look strong.
+      options.strength = std::clamp(std::round(40 * positive_share + 1) / 20, 0.25, 0.5);
+      if (positive_share != 0) strength_reason = "entries with the diagonal's sign show anisotropy";
     }
   }
 
