@@ -44,7 +44,7 @@ double peak_bytes(Call call) {
 }
 
 template <class Multigrid>
-void time_amg(const std::string& name, problem<cusp::device_memory>& given, results& out) {
+void time_amg(const std::string& name, amg_problem<cusp::device_memory>& given, results& out) {
   matrix& A = given.A;
   array<double> x = given.b, r = given.b;
   const auto product = fastest_vendor_product(A, x, r);
@@ -101,7 +101,7 @@ row time_any_operator(const std::string& kind, const matrix& A) {
 
 void gpu_amg(const options& o, results& out) {
   for (const std::string kind : problem_kinds) {
-    problem<cusp::device_memory> given(kind, o);
+    amg_problem<cusp::device_memory> given(kind, o);
     time_amg<amg>("amg, " + kind, given, out);
     if (std::count(std::begin(definite_kinds), std::end(definite_kinds), kind) != 0)
       time_amg<multigrid>("AMG, " + kind, given, out);
@@ -119,13 +119,13 @@ void gpu_amg(const options& o, results& out) {
   for (const int full_side : {32, 100, 320}) {
     options resized = o;
     resized.size *= std::pow(full_side / 200.0, 3);
-    problem<cusp::device_memory> given("poisson7", resized);
+    amg_problem<cusp::device_memory> given("poisson7", resized);
     const std::string name =
         "Poisson " + std::to_string(std::lround(std::cbrt(given.b.size()))) + "^3";
     time_amg<amg>("amg, " + name, given, out);
     time_amg<multigrid>("AMG, " + name, given, out);
   }
-  problem<cusp::device_memory> cube("small-2d", o);
+  amg_problem<cusp::device_memory> cube("small-2d", o);
   cusp::array2d<double, cusp::device_memory> coordinates;
   const auto side = static_cast<int>(std::lround(70 * std::cbrt(o.size)));
   cusp::gallery::elasticity(cube.A, coordinates, side, side, side);

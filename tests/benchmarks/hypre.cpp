@@ -14,7 +14,7 @@
 namespace bench {
 namespace {
 
-using host_problem = problem<cusp::host_memory>;
+using host_problem = amg_problem<cusp::host_memory>;
 using host_vector = cusp::array1d<double, cusp::host_memory>;
 
 // A problem in hypre's own objects, which are made outside the time.

@@ -21,13 +21,13 @@ constexpr const char* problem_kinds[] = {
     "rotated",  "jumps",     "convection", "graph", "elasticity",   "elasticity with modes"};
 
 template <class Space>
-struct problem {
+struct amg_problem {
   cusp::csr_matrix<int, double, Space> A;
   cusp::array1d<double, Space> b;
   cusp::array2d<double, Space> modes;  // It is empty if none are given.
   bool is_symmetric = true;
 
-  problem(const std::string& kind, const options& o) {
+  amg_problem(const std::string& kind, const options& o) {
     namespace gallery = cusp::gallery;
     const auto side = [&](double full, int dimensions) {
       return static_cast<std::size_t>(
