@@ -10,9 +10,9 @@ CUSP_NAMESPACE_BEGIN_IN(precond)
 
 /// How amg makes its coarse levels.
 enum class coarsening_kind : std::uint8_t {
-  automatic,    ///< `air` for an unsymmetric scalar problem, and otherwise `aggregation`.
-  aggregation,  ///< Smoothed aggregation, which has the quickest set-up.
-  /// A PMIS splitting with extended+i interpolation. It takes fewer iterations and a longer set-up.
+  automatic,    ///< Chosen from the matrix: `classical` for most diffusion. amg::print says which.
+  aggregation,  ///< Smoothed aggregation, which takes nodes and near-nullspace vectors.
+  /// A PMIS splitting with extended+i interpolation, for a scalar problem.
   classical,
   air  ///< As `classical`, with an approximate ideal restriction, which suits convection.
 };
