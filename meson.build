@@ -36,7 +36,14 @@ if not cpp.has_header('cuda/std/version', args: cccl_args)
   error('CCCL was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
 endif
 
-cusp_dep = declare_dependency(include_directories: '.', compile_args: cccl_args)
+superlu = dependency('superlu', version: '>= 5.3', include_type: 'system', required: get_option('superlu'))
+superlu_args = superlu.found() ? ['-DCUSP_HAS_SUPERLU'] : []
+
+cusp_dep = declare_dependency(
+  include_directories: '.',
+  compile_args: [cccl_args, superlu_args],
+  dependencies: superlu,
+)
 meson.override_dependency('cusp', cusp_dep)
 subdir('cusp')
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/blas/blas.h>
+#include <cusp/krylov/detail/row_scaling.h>
 #include <cusp/solver_status.h>
 
 #include <algorithm>
@@ -62,13 +63,53 @@ class monitor {
   /// Records the norm of the residual `r`, and says whether to stop.
   template <class Vector>
   bool finished(const Vector& r) {
-    return record(blas::nrm2(r));
+    return monitor::finished(detail::default_policy<Vector>{}, r);
   }
 
   /// `finished` under a policy.
   template <class Policy, class Vector>
   bool finished(const any_policy<Policy>& exec, const Vector& r) {
+    // GMRES shows only a norm here, and its residuals to see_residual.
+    if (r.size() != 1) see_residual(exec, r);
     return record(blas::nrm2(exec, r));
+  }
+
+  /// Makes the tolerance hold for the scaled system too, in which each row is divided by the sum of
+  /// its moduli in the sparse matrix A. Without that, a few huge rows, such as those of a penalty,
+  /// hide the error in all the others. A solver then waits for the GPU in every iteration.
+  /// \snippet recipes.cpp scale_rows
+  template <class Policy, class Matrix, class Vector>
+  void scale_rows(const any_policy<Policy>& exec, const Matrix& A, const Vector& b) {
+    detail::row_scaling rows(exec, A);
+    scaled_.b = rows.norm_of(exec, b);
+    rows_ = std::move(rows);
+  }
+
+  /// `scale_rows` with no policy: it runs where the operands are.
+  template <class Matrix, class Vector>
+  void scale_rows(const Matrix& A, const Vector& b) {
+    scale_rows(detail::default_policy<Matrix, Vector>{}, A, b);
+  }
+
+  /// Whether scale_rows was called.
+  bool scales_rows() const { return static_cast<bool>(rows_); }
+
+  /// Takes a solver's b before begin, if the rows are scaled.
+  template <class Policy, class Vector>
+  void see_right_side([[maybe_unused]] const any_policy<Policy>& exec,
+                      [[maybe_unused]] const Vector& b) {
+    if constexpr (!detail::is_distributed<Vector>) {
+      if (rows_) scaled_.b = rows_.norm_of(exec, b);
+    }
+  }
+
+  /// Takes the residual `unit` times `r`, whose norm comes next, if the rows are scaled.
+  template <class Policy, class Vector>
+  void see_residual([[maybe_unused]] const any_policy<Policy>& exec,
+                    [[maybe_unused]] const Vector& r, [[maybe_unused]] Wide unit = 1) {
+    if constexpr (!detail::is_distributed<Vector>) {
+      if (rows_) scaled_.last = unit * rows_.norm_of(exec, r);
+    }
   }
 
   /// Takes a solver's first word: the norms of its b and of its first residual.
@@ -91,6 +132,7 @@ class monitor {
     if (std::exchange(owes_ending_, false) && is_within(1, norm) == converged()) print_ending();
     forget_verdict();
     wide_r_norm_ = norm;
+    scaled_.recorded = scaled_.last;
     r_norm = static_cast<Real>(norm);
     residuals.push_back(r_norm);
     if (progress_) progress_(iteration_count_, r_norm);
@@ -112,9 +154,9 @@ class monitor {
     true_norm_ = true_residual_norm;
     if (!detail::is_finite(true_norm_)) {
       verdict_ = solver_status::not_finite;
-    } else if (is_within(1, wide_residual())) {
-      verdict_ = is_within(far_above, true_norm_) ? solver_status::converged
-                                                  : solver_status::precision_limit;
+    } else if (has_recorded_enough()) {
+      verdict_ =
+          is_truly_within(far_above) ? solver_status::converged : solver_status::precision_limit;
     } else {
       verdict_ = failure;
     }
@@ -135,6 +177,7 @@ class monitor {
   template <class Vector>
   void reset(const Vector& b) {
     set_b_norm(blas::nrm2(b));
+    see_right_side(detail::default_policy<Vector>{}, b);
     last_b_norm_.reset();
     forget_verdict();
     iteration_count_ = 0;
@@ -157,15 +200,20 @@ class monitor {
   /// It forgives more than status() does, for `float` programs that ask a little too much: a true
   /// residual of up to 100 times the tolerance, if that is also under a thousandth of ||b||.
   bool converged() const {
-    if (verdict_ == solver_status::not_finite || !is_within(1, wide_residual())) return false;
+    if (verdict_ == solver_status::not_finite || !has_recorded_enough()) return false;
     return verdict_ != solver_status::precision_limit ||
-           (is_within(forgiven, true_norm_) && true_norm_ <= wide_right_side() / 1000);
+           (is_truly_within(forgiven) && true_norm_ <= wide_right_side() / 1000);
   }
 
   /// The last recorded norm, which a solver updates by a recurrence.
   Real residual_norm() const { return r_norm; }
   /// The norm of b - A x, computed once when the solver returned; NaN before that.
   Real true_residual_norm() const { return static_cast<Real>(true_norm_); }
+  /// The last residual's norm over that of b, with the rows scaled; NaN without scale_rows. Once a
+  /// solver has returned, it is that of the true residual.
+  Real scaled_relative_residual() const {
+    return static_cast<Real>(scaled_.last == 0 ? 0 : scaled_.last / scaled_.b);
+  }
   /// absolute_tolerance() + relative_tolerance() * ||b||.
   Real tolerance() const { return absolute_tolerance_ + relative_tolerance_ * b_norm; }
   /// The part of the tolerance that scales with b.
@@ -176,6 +224,8 @@ class monitor {
   std::size_t iteration_count() const { return iteration_count_; }
   /// The count at which a solver stops.
   std::size_t iteration_limit() const { return iteration_limit_; }
+  /// Lowers the limit to the count so far. From on_progress, that ends the solve.
+  void stop() { iteration_limit_ = iteration_count_; }
   /// Turns the report of each check on or off.
   void set_verbose(bool verbose = true) { verbose_ = verbose; }
   /// Whether each check is reported.
@@ -264,6 +314,17 @@ class monitor {
     return norm <= factor * (absolute_tolerance_ + relative_tolerance_ * wide_right_side());
   }
 
+  bool is_scaled_within(Real factor, Wide scaled_norm) const {
+    return !rows_ || scaled_norm == 0 ||
+           is_within(factor, scaled_norm / scaled_.b * wide_right_side());
+  }
+  bool has_recorded_enough() const {
+    return is_within(1, wide_residual()) && is_scaled_within(1, scaled_.recorded);
+  }
+  bool is_truly_within(Real factor) const {
+    return is_within(factor, true_norm_) && is_scaled_within(factor, scaled_.last);
+  }
+
   void set_b_norm(Wide norm) {
     wide_b_norm_ = norm;
     b_norm = static_cast<Real>(norm);
@@ -288,6 +349,10 @@ class monitor {
   Wide wide_b_norm_ = 0;
   Wide true_norm_ = not_computed;
   std::optional<Wide> last_b_norm_;
+  detail::row_scaling rows_;
+  struct {
+    Wide b = not_computed, last = not_computed, recorded = not_computed;
+  } scaled_;
   std::function<void(std::size_t, Real)> progress_;
 };
 

@@ -6,7 +6,8 @@
 
 #include <ostream>
 
-CUSP_NAMESPACE_BEGIN
+// The status is the same type for every back end, so it can pass from a .cu file to a .cpp file.
+namespace cusp {
 
 /// How a solve ended; see monitor::status.
 enum class solver_status : std::uint8_t {
@@ -16,13 +17,15 @@ enum class solver_status : std::uint8_t {
   breakdown,        ///< The method met a zero divisor, so the matrix does not suit it.
   not_finite,       ///< A NaN or an infinity appeared.
   precision_limit,  ///< The recurrence met the tolerance, but the true residual is far above it.
-  least_squares     ///< x has the least residual for a matrix within the tolerance of A.
+  least_squares,    ///< x has the least residual for a matrix within the tolerance of A.
+  stagnation        ///< The residual fell so slowly that cusp::solver gave the method up.
 };
 
 /// The status in words, such as "iteration limit".
 constexpr const char* to_string(solver_status status) {
-  constexpr const char* names[] = {"running",    "converged",       "iteration limit", "breakdown",
-                                   "not finite", "precision limit", "least squares"};
+  constexpr const char* names[] = {"running",       "converged",  "iteration limit",
+                                   "breakdown",     "not finite", "precision limit",
+                                   "least squares", "stagnation"};
   return names[static_cast<int>(status)];
 }
 
@@ -31,4 +34,4 @@ inline std::ostream& operator<<(std::ostream& out, solver_status status) {
   return out << to_string(status);
 }
 
-CUSP_NAMESPACE_END
+}  // namespace cusp

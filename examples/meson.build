@@ -15,7 +15,11 @@ cusp_solve = executable(
   install: true,
 )
 
-read_and_solve = executable('read_and_solve', 'read_and_solve.cpp', dependencies: [cusp_dep, openmp])
+# These take a file.
+file_examples = {}
+foreach name : ['first_solve', 'read_and_solve']
+  file_examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
+endforeach
 
 # Each of these is also a CUDA program, with nvcc -x cu.
 examples = {}
@@ -30,6 +34,7 @@ foreach name : [
   'ordering',
   'own_monitor',
   'raw_pointers',
+  'recipes',
   'sorting',
   'time_loop',
   'tour_of_data',

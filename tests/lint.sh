@@ -15,7 +15,7 @@ docs/manual/build.sh "$1/manual"
     printf 'namespace %s_example {\n#include "%s"\n}\n' "$(basename "$file" .cpp)" "$file"
   done
 } >"$1/examples.cpp"
-flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX $(pkg-config --cflags eigen3 ompi-c | sed 's/-I/-isystem /g')"
+flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU $(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
 
 config=$PWD/.clang-tidy
 cd "$1"

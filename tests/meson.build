@@ -42,11 +42,24 @@ test_groups = {
   ],
   'plans': ['optimize.cpp', 'products/sparse.cpp'],
   'methods': ['krylov/methods.cpp'],
-  'recovery': ['krylov/recovery.cpp'],
+  'recovery': ['krylov/recovery.cpp', 'krylov/scaled_rows.cpp'],
   'indices': ['misuse/indices.cpp'],
   'moves': ['misuse/moves.cpp', 'system/next_kernel.cu', 'system/small_devices.cu', 'system/threads.cpp'],
-  'preconditioners': ['eigen/eigenpairs.cpp', 'precond/factors.cpp', 'relaxation/sweeps.cpp'],
+  'preconditioners': [
+    'eigen/eigenpairs.cpp',
+    'eigen/generalized.cpp',
+    'precond/factors.cpp',
+    'relaxation/sweeps.cpp',
+  ],
   'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
+  'choice': [
+    'direct_solver.cpp',
+    'precond/field_split.cpp',
+    'precond/ilut.cpp',
+    'solver/choice.cpp',
+    'solver/interface.cpp',
+    'solver/on_stream.cu',
+  ],
   'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
   'solvers': [
@@ -199,7 +212,9 @@ endif
 if get_option('examples')
   prints = find_program('examples/prints.sh')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
-  test('read_and_solve', read_and_solve, args: files('data/tridiagonal.mtx'))
+  foreach name, program : file_examples
+    test(name, program, args: files('data/tridiagonal.mtx'))
+  endforeach
   foreach name, program : examples
     test(name, prints, args: [files('examples' / name + '.txt'), program], timeout: 120)
   endforeach

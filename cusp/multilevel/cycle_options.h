@@ -2,9 +2,10 @@
 /// How a multilevel hierarchy is applied.
 #pragma once
 
-#include <cusp/detail/config.h>
+#include <cstddef>
+#include <cstdint>
 
-CUSP_NAMESPACE_BEGIN
+namespace cusp {
 
 /// The built-in smoothers.
 enum class smoother_kind : std::uint8_t {
@@ -38,4 +39,4 @@ struct cycle_options {
   bool single_precision = true;
 };
 
-CUSP_NAMESPACE_END
+}  // namespace cusp

@@ -1,35 +1,37 @@
 // Why a solve failed, and what to try.
 #pragma once
 
-#include "choice.h"
+#include "ranks_choice.h"
 
-inline std::string advice_for(const outcome& result, const matrix_facts& facts) {
-  const std::string& solver = result.how.solver;
+inline std::string advice_for(const cusp::solver_report& result, const matrix_facts& facts) {
+  using status = cusp::solver_status;
   std::ostringstream text;
   text.precision(1);
   if (!facts.not_finite.empty()) {
     text << facts.not_finite << ". Check the file";
-  } else if (result.status == "precision limit") {
+  } else if (result.status == status::precision_limit) {
     text << "rounding errors keep the true residual above the tolerance. Try --tolerance "
-         << std::scientific << 2 * result.relative_residual
+         << std::scientific << 2 * std::fmax(result.relative_residual, result.scaled_residual / 10)
          << ", or scale the matrix's rows and columns alike";
-  } else if (needs_hermitian(solver) && !facts.not_hermitian.empty()) {
+  } else if (needs_hermitian(result.method) && !facts.not_hermitian.empty()) {
     text << facts.not_hermitian << ". Check the file, or try --solver gmres";
-  } else if (solver == "cg" && !facts.not_positive.empty()) {
+  } else if (result.method == cusp::method_kind::cg && !facts.not_positive.empty() &&
+             result.status != status::least_squares) {
     text << facts.not_positive << ". Check the file, or try --solver minres";
-  } else if (result.status == "least squares") {
+  } else if (result.status == status::least_squares) {
     text << "the matrix is singular to this tolerance, and b is outside its range. Check the "
-         << "boundary conditions, or accept the best fit with --solver lsqr";
-  } else if (result.status == "iteration limit") {
+         << "boundary conditions, or accept the best fit with --least-squares";
+  } else if (result.status == status::iteration_limit) {
     text << "the iterations ran out. Try a larger --max-iterations or --tolerance, or another "
          << "--precond; if the residual does not fall, the matrix may be nearly singular";
-  } else if (result.status == "stagnation") {
+  } else if (result.status == status::stagnation) {
     text << "the residual stopped falling. Try a larger --restart, or another --precond";
-  } else if (result.status == "breakdown") {
+  } else if (result.status == status::breakdown) {
     text << "the method met a zero divisor, so the matrix is singular or does not suit it. Check "
          << "its boundary conditions, or try another --solver";
   } else {
-    text << "a NaN or an infinity appeared. Check the right-hand side, and the scale of the matrix";
+    text << "a NaN or an infinity appeared. Check the right-hand side and the guess, and the scale "
+         << "of the matrix";
   }
   return text.str();
 }

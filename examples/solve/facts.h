@@ -1,4 +1,4 @@
-// What a matrix is like.
+// What a matrix is like, for the advice after a failure and for the choice of several ranks.
 #pragma once
 
 #include <cusp/complex.h>
@@ -11,7 +11,7 @@
 // Each text names the first such entry, counting from 1 as the file does; it is empty if none is
 // seen.
 struct matrix_facts {
-  bool is_square = true, has_full_diagonal = true, is_large = false, is_distributed = false;
+  bool is_square = true, has_full_diagonal = true, is_large = false;
   bool is_diffusion =
       false;  // A constant vector is nearly in the null space, as multigrid assumes.
   std::string not_finite, not_hermitian, not_positive;
@@ -96,7 +96,6 @@ matrix_facts examine(const Share& rows, const cluster& ranks) {
     }
     if (cusp::abs(sum) <= 0.01 * cusp::abs(diagonal)) ++balanced_rows;
   }
-  facts.is_distributed = ranks.size > 1;
   facts.is_large = rows.total_rows >= 50000;
   facts.is_diffusion = 2 * ranks.sum(balanced_rows) > rows.total_rows;
   facts.has_full_diagonal = ranks.sum(facts.has_full_diagonal ? 0 : 1) == 0;

@@ -19,6 +19,6 @@ gpu_search find_gpu(int local_rank) {
   return {properties.name, ""};
 }
 
-outcome solve_on_gpu(const linear_system& system, const settings& wanted) {
-  return solve_in<cusp::device_memory>(system, wanted);
+cusp::solver_report solve_on_gpu(const linear_system& system, const cusp::solver_options& options) {
+  return solve_in<cusp::device_memory>(system, options);
 }

@@ -1,6 +1,8 @@
 // cusp-solve's command line.
 #pragma once
 
+#include <cusp/solver/parse.h>
+
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
@@ -13,11 +15,16 @@
 #include "problem.h"
 
 struct options {
-  std::string matrix, gallery = "poisson7pt:64", rhs, output, spy, plot, device = "auto";
-  settings wanted;
+  std::string matrix, rhs, guess, coordinates;
+  std::string gallery = "poisson7pt:64", output, spy, plot, device = "auto";
+  std::string text, solver, precond;
+  double tolerance = 1e-8;
   std::optional<std::size_t> iteration_limit;
-  bool json = false;
+  std::size_t restart = 50, block_size = 0;
+  bool has_random_rhs = false, takes_least_squares = false, json = false;
+  cusp::solver_options wanted;  // What the text and the flags come to.
 
+  std::vector<std::string> inputs() const { return {matrix, rhs, guess, coordinates}; }
   std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
 };
 
@@ -34,35 +41,43 @@ inline void describe(CLI::App& app, options& o) {
   auto* const matrix = app.add_option(
       "matrix", o.matrix, "A Matrix Market file, plain or .gz, or - for standard input");
   app.add_option("-g,--gallery", o.gallery, gallery_help)->excludes(matrix)->capture_default_str();
-  app.add_option("-b,--rhs", o.rhs,
-                 "The right-hand side's file; by default A times a vector of ones");
+  auto* const rhs = app.add_option(
+      "-b,--rhs", o.rhs, "A file with a right-hand side in each column; by default A times ones");
+  app.add_flag("--random-rhs", o.has_random_rhs, "Take random numbers from 0 to 1 for b")
+      ->excludes(rhs);
+  app.add_option("--guess", o.guess, "A file with the first guess; by default zero");
+  app.add_option("--coordinates", o.coordinates,
+                 "A file with a row for each node, which helps multigrid with elasticity");
   app.add_option(
       "-o,--output", o.output,
       "Where to write the solution, if there is one, plain or .gz; - for standard output");
   app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
   app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
-  app.add_option("-t,--tolerance", o.wanted.tolerance, "The largest |b - A x| / |b| to accept")
+  app.add_option("-t,--tolerance", o.tolerance, "The largest |b - A x| / |b| to accept")
       ->capture_default_str();
   app.add_option("-i,--max-iterations", o.iteration_limit,
                  "For each method; by default 10 times the rows, from 1000 to 100000")
       ->transform(as_whole_number)
       ->check(CLI::Range(0LL, LLONG_MAX).description(""));
-  app.add_option("--solver", o.wanted.how.solver, "By default it is chosen from the matrix")
-      ->transform(CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr"},
-                                CLI::ignore_case));
-  app.add_option("--precond", o.wanted.how.precond, "By default it is chosen from the matrix")
+  app.add_option("--solver", o.solver, "By default it is chosen from the matrix")
       ->transform(CLI::IsMember(
-          {"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "ainv", "amg"},
-          CLI::ignore_case));
-  app.add_option("--restart", o.wanted.restart, "The vectors that GMRES keeps")
+          {"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr", "direct"}, CLI::ignore_case));
+  app.add_option("--precond", o.precond, "By default it is chosen from the matrix")
+      ->transform(CLI::IsMember({"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0",
+                                 "ilut", "ainv", "amg", "field-split"},
+                                CLI::ignore_case));
+  app.add_option("--restart", o.restart, "The vectors that GMRES keeps")
       ->transform(as_whole_number)
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
-  app.add_option("--block-size", o.wanted.block_size,
-                 "The unknowns of a node, for block-jacobi and amg")
+  app.add_option("--block-size", o.block_size,
+                 "The unknowns of a node, for block-jacobi and amg; by default they are found")
       ->transform(as_whole_number)
-      ->check(CLI::Range(1, 128))
-      ->capture_default_str();
+      ->check(CLI::Range(1, 128));
+  app.add_option("--options", o.text,
+                 "The options of cusp::solver, such as \"amg.sweeps=2 ilut.fill=20\"; flags win");
+  app.add_flag("--least-squares", o.takes_least_squares,
+               "Accept the least residual there is, if the matrix is singular");
   app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
       ->transform(CLI::IsMember({"auto", "gpu", "cpu"}, CLI::ignore_case))
       ->capture_default_str();
@@ -76,11 +91,27 @@ inline void describe(CLI::App& app, options& o) {
   throw cusp::invalid_input_exception(cause);
 }
 
+inline cusp::solver_options solver_options_from(const CLI::App& app, const options& o) {
+  cusp::solver_options wanted = cusp::parse_solver_options(o.text);
+  if (!o.solver.empty()) wanted = cusp::parse_solver_options("method=" + o.solver, wanted);
+  if (!o.precond.empty())
+    wanted = cusp::parse_solver_options("preconditioner=" + o.precond, wanted);
+  if (app.count("--tolerance") != 0 || !wanted.tolerance) wanted.tolerance = o.tolerance;
+  if (app.count("--restart") != 0) wanted.restart = o.restart;
+  if (o.block_size != 0) wanted.block_size = o.block_size;
+  if (o.iteration_limit) wanted.max_iterations = o.iteration_limit;
+  return wanted;
+}
+
 // An empty name is mostly a script's unset variable.
 inline void check_names(const CLI::App& app, const options& o) {
   if (app.count("matrix") != 0 && o.matrix.empty()) refuse("the matrix's file name is empty");
-  for (const auto& [flag, path] :
-       {std::pair("--rhs", o.rhs), {"--output", o.output}, {"--spy", o.spy}, {"--plot", o.plot}}) {
+  for (const auto& [flag, path] : {std::pair("--rhs", o.rhs),
+                                   {"--guess", o.guess},
+                                   {"--coordinates", o.coordinates},
+                                   {"--output", o.output},
+                                   {"--spy", o.spy},
+                                   {"--plot", o.plot}}) {
     if (app.count(flag) != 0 && path.empty())
       refuse(std::string("the file name of ") + flag + " is empty");
   }
@@ -103,7 +134,7 @@ inline void check_writable(const options& o, const std::string& path) {
   if (fs::is_directory(path)) refuse("cannot write " + path + ": it is a folder");
   if (!fs::is_directory(folder))
     refuse("cannot write " + path + ": there is no folder " + folder.string());
-  for (const std::string& input : {o.matrix, o.rhs}) {
+  for (const std::string& input : o.inputs()) {
     if (is_same_file(path, input == "-" ? "/dev/stdin" : input))
       refuse("writing would overwrite the input " + path);
   }
@@ -117,16 +148,19 @@ inline void check_writable(const options& o, const std::string& path) {
 
 // Before the work, so that a slip costs no time.
 inline void check(const options& o, const cluster& ranks) {
-  if (!(o.wanted.tolerance > 0) || !std::isfinite(o.wanted.tolerance))
+  if (!(o.tolerance > 0) || !std::isfinite(o.tolerance))
     refuse("--tolerance must be a positive number");
-  if (o.matrix == "-" && o.rhs == "-")
-    refuse("only one of the matrix and --rhs can be standard input");
+  const auto inputs = o.inputs();
+  const auto piped = std::count(inputs.begin(), inputs.end(), "-");
+  if (piped > 1) refuse("only one of the input files can be standard input");
   if (ranks.size > 1) {
-    if (o.matrix == "-" || o.rhs == "-")
-      refuse("several ranks cannot share standard input; name a file");
+    using by = cusp::method_kind;
+    const by solver = o.wanted.method;
+    if (piped != 0) refuse("several ranks cannot share standard input; name a file");
     if (!o.spy.empty()) refuse("--spy needs the whole matrix; run it with one rank");
-    if (needs_adjoint(o.wanted.how.solver))
-      refuse("--solver " + o.wanted.how.solver + " runs on one rank only");
+    if (!o.coordinates.empty()) refuse("--coordinates works on one rank only");
+    if (solver == by::bicg || solver == by::lsqr || solver == by::direct)
+      refuse(std::string("--solver ") + to_string(solver) + " runs on one rank only");
   }
   if (ranks.rank != 0) return;
   const std::string outputs[] = {o.output == "-" ? "" : o.output, o.spy, o.plot};

@@ -5,16 +5,15 @@
 
 #include "report.h"
 
-inline void write_plot(std::ostream& out, const report& r) {
+inline void write_plot(std::ostream& out, const cusp::solver_report& r) {
   constexpr double left = 70, top = 20, width = 560, height = 340;
   constexpr const char* colours[] = {"#1f6fb2", "#d1495b", "#2a9d6f", "#e08e0b", "#7b52ab", "#555"};
   const auto decade = [](double residual) { return std::clamp(std::log10(residual), -20.0, 20.0); };
-  double low = std::floor(decade(r.wanted.tolerance)) - 1, high = std::max(0.0, low + 2), last = 0;
-  for (const outcome& attempt : r.attempts) {
+  double low = std::floor(decade(r.tolerance)) - 1, high = std::max(0.0, low + 2), last = 0;
+  for (const cusp::solver_attempt& attempt : r.attempts) {
     last += static_cast<double>(attempt.iterations);
-    for (const check_point& point : attempt.history) {
-      if (point.relative_residual > 0)
-        high = std::max(high, std::ceil(decade(point.relative_residual)));
+    for (const auto& [iteration, residual] : attempt.history) {
+      if (residual > 0) high = std::max(high, std::ceil(decade(residual)));
     }
   }
   last = std::max(last, 1.0);
@@ -38,7 +37,7 @@ inline void write_plot(std::ostream& out, const report& r) {
     rule(exponent, "stroke='#ddd'");
     label(left - 8, y(exponent) + 4, "text-anchor='end'", "1e", exponent);
   }
-  rule(decade(r.wanted.tolerance), "stroke='black' stroke-dasharray='4'");
+  rule(decade(r.tolerance), "stroke='black' stroke-dasharray='4'");
   auto tick = static_cast<std::size_t>(std::pow(10, std::floor(std::log10(last))));
   if (last / static_cast<double>(tick) < 3) tick = std::max<std::size_t>(1, tick / 5);
   for (std::size_t at = 0; static_cast<double>(at) <= last; at += tick)
@@ -53,13 +52,13 @@ inline void write_plot(std::ostream& out, const report& r) {
     out << "<polyline fill='none' stroke='" << colour << "' stroke-width='1.5' points='";
     for (std::size_t k = 0; k < history.size(); ++k) {
       const bool is_drawn = k % (history.size() / 2000 + 1) == 0 || k + 1 == history.size();
-      if (!is_drawn || std::isnan(history[k].relative_residual)) continue;
-      out << x(static_cast<double>(before + history[k].iteration)) << ","
-          << y(decade(history[k].relative_residual)) << " ";
+      if (!is_drawn || std::isnan(history[k].second)) continue;
+      out << x(static_cast<double>(before + history[k].first)) << ","
+          << y(decade(history[k].second)) << " ";
     }
     out << "'/>\n";
     label(left + width + 12, top + 12 + 18 * static_cast<double>(a), "fill='" + colour + "'",
-          in_words(r.attempts[a].how));
+          r.attempts[a].description());
   }
   out << "</svg>\n";
 }

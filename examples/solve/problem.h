@@ -1,53 +1,34 @@
-// What passes between cusp-solve's C++ and CUDA halves. The library's types differ between the two,
-// so these are plain.
+// What passes between cusp-solve's C++ and CUDA halves. The library's arrays differ between the
+// two, so these are plain.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <string>
-#include <vector>
+#include <cusp/solver/report.h>
 
-// By the names that the options take.
 struct method {
-  std::string solver, precond;
+  cusp::method_kind solver;
+  cusp::preconditioner_kind precond;
 };
 
-inline bool needs_adjoint(const std::string& solver) {
-  return solver == "bicg" || solver == "lsqr";
-}
-
-struct settings {
-  method how;
-  double tolerance = 1e-8;
-  std::size_t iteration_limit = 0, restart = 50, block_size = 1;
-  bool corrects_coarsely = false;  // For a distributed system.
-  std::function<void(std::size_t iteration, double relative_residual)> progress;
+// How several ranks are to solve, which cusp::solver cannot choose.
+struct ranks_plan {
+  std::vector<method> methods;  // To be tried in turn. There are none for one rank.
+  std::string reason;
+  bool corrects_coarsely = false;
 };
 
-// A x = b in host memory, or this rank's rows of it. Complex values are pairs of doubles.
+// A x = b in host memory, or this rank's rows of it. Complex values are pairs of doubles, and dense
+// arrays are stored by columns.
 struct linear_system {
-  std::size_t rows, columns, entries;
-  bool is_complex, is_distributed;
+  std::size_t rows, columns, entries, right_hand_sides;
+  bool is_complex;
   const int* row_offsets;
   const int* column_indices;
   const void* values;
   const void* b;
   void* x;
-};
-
-struct check_point {
-  std::size_t iteration;
-  double relative_residual;
-};
-
-struct outcome {
-  method how;
-  bool is_solved = false;
-  std::string status;
-  std::size_t iterations = 0;
-  double relative_residual = 0;  // The true one.
-  double setup_seconds = 0, solve_seconds = 0;
-  std::vector<check_point> history;
+  std::size_t nodes, dimensions;
+  const double* coordinates;
+  ranks_plan plan;
 };
 
 struct gpu_search {
@@ -57,5 +38,5 @@ struct gpu_search {
 
 // The ranks of one machine take its GPUs in turn.
 gpu_search find_gpu(int local_rank);
-outcome solve_on_cpu(const linear_system& system, const settings& wanted);
-outcome solve_on_gpu(const linear_system& system, const settings& wanted);
+cusp::solver_report solve_on_cpu(const linear_system& system, const cusp::solver_options& options);
+cusp::solver_report solve_on_gpu(const linear_system& system, const cusp::solver_options& options);

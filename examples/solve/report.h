@@ -1,67 +1,33 @@
 // What cusp-solve prints, for people and for scripts.
 #pragma once
 
-#include <cmath>
+#include <cusp/detail/stopwatch.h>
+
+#include <algorithm>
 #include <cstdio>
-#include <iomanip>
 #include <locale>
-#include <map>
-#include <ostream>
-#include <sstream>
 
 #include "problem.h"
-#include "stopwatch.h"
 
 struct report {
-  std::string device, source, right_hand_side, reason, advice;
-  bool is_on_gpu = false, is_complex = false;
+  std::string device, source, right_hand_side, advice;
+  bool is_on_gpu = false, is_complex = false, is_solved = false;
   std::size_t rows = 0, columns = 0, entries = 0;
   int ranks = 1;
   double load_seconds = 0;
-  settings wanted;
-  std::vector<outcome> attempts;
-  outcome result;  // The attempt that solved the system, or else the one that came closest.
+  cusp::solver_report result;
 };
-
-inline std::string in_words(const method& how) {
-  static const std::map<std::string, std::string> words{{"cg", "conjugate gradients"},
-                                                        {"cr", "conjugate residuals"},
-                                                        {"minres", "MINRES"},
-                                                        {"bicg", "BiCG"},
-                                                        {"bicgstab", "BiCGStab"},
-                                                        {"gmres", "GMRES"},
-                                                        {"lsqr", "LSQR"},
-                                                        {"jacobi", "Jacobi"},
-                                                        {"block-jacobi", "block Jacobi"},
-                                                        {"chebyshev", "Chebyshev"},
-                                                        {"ilu0", "ILU(0)"},
-                                                        {"ic0", "IC(0)"},
-                                                        {"ainv", "AINV"},
-                                                        {"amg", "AMG"}};
-  return words.at(how.solver) + (how.precond == "none" ? "" : " with " + words.at(how.precond));
-}
 
 inline void print_problem(std::ostream& out, const report& r) {
   out << "device         " << r.device << "\n"
       << "matrix         " << r.source << ": " << r.rows << " x " << r.columns << ", " << r.entries
       << (r.is_complex ? " complex" : "") << " entries\n"
       << "right side     " << r.right_hand_side << std::endl;
-  if (!r.reason.empty()) out << "choice         " << r.reason << std::endl;
-}
-
-inline void print_failed_attempt(std::ostream& out, const outcome& attempt) {
-  out << std::setprecision(3) << "tried          " << in_words(attempt.how) << ": "
-      << attempt.status << " after " << attempt.iterations << " iterations, at "
-      << attempt.relative_residual << std::endl;
 }
 
 inline void print_outcome(std::ostream& out, const report& r) {
-  out << std::setprecision(3) << "method         " << in_words(r.result.how) << "\n"
-      << "status         " << r.result.status << "\n"
-      << "iterations     " << r.result.iterations << "\n"
-      << "true residual  " << r.result.relative_residual << " of |b| (tolerance "
-      << r.wanted.tolerance << ")\n"
-      << std::fixed << "time           " << r.load_seconds << " s load, " << r.result.setup_seconds
+  r.result.print_outcome(out << std::setprecision(3));
+  out << std::fixed << "time           " << r.load_seconds << " s load, " << r.result.setup_seconds
       << " s set-up, " << r.result.solve_seconds << " s solve" << std::endl;
 }
 
@@ -83,26 +49,36 @@ inline std::string json_string(const std::string& text) {
   return out.str() + '"';
 }
 
+inline std::string json_number(double value) {
+  std::ostringstream out;
+  out << std::setprecision(17) << value;
+  return std::isfinite(value) ? out.str() : "null";
+}
+
 inline void print_json(std::ostream& out, const report& r) {
-  std::ostringstream residual;
-  residual << std::setprecision(17) << r.result.relative_residual;
-  out << std::boolalpha << "{\"solved\": " << r.result.is_solved
-      << ", \"status\": " << json_string(r.result.status)
+  std::string preconditioner = to_string(r.result.preconditioner);
+  std::replace(preconditioner.begin(), preconditioner.end(), '_', '-');  // As --precond spells it.
+  out << std::boolalpha << "{\"solved\": " << r.is_solved
+      << ", \"status\": " << json_string(to_string(r.result.status))
       << ", \"device\": " << json_string(r.device) << ", \"gpu\": " << r.is_on_gpu
       << ", \"ranks\": " << r.ranks << ", \"matrix\": " << json_string(r.source)
       << ", \"rows\": " << r.rows << ", \"columns\": " << r.columns
       << ", \"entries\": " << r.entries << ", \"complex\": " << r.is_complex
       << ", \"right_hand_side\": " << json_string(r.right_hand_side)
-      << ", \"solver\": " << json_string(r.result.how.solver)
-      << ", \"preconditioner\": " << json_string(r.result.how.precond)
-      << ", \"attempts\": " << r.attempts.size() << ", \"tolerance\": " << r.wanted.tolerance
-      << ", \"iterations\": " << r.result.iterations << ", \"true_residual\": "
-      << (std::isfinite(r.result.relative_residual) ? residual.str() : "null")
+      << ", \"solver\": " << json_string(to_string(r.result.method))
+      << ", \"preconditioner\": " << json_string(preconditioner)
+      << ", \"attempts\": " << r.result.attempts.size() << ", \"tolerance\": " << r.result.tolerance
+      << ", \"iterations\": " << r.result.iterations
+      << ", \"true_residual\": " << json_number(r.result.relative_residual)
+      << ", \"scaled_residual\": " << json_number(r.result.scaled_residual)
+      << ", \"null_space_dimension\": " << r.result.null_space_dimension
+      << ", \"removed_from_b\": " << json_number(r.result.removed_from_b)
+      << ", \"right_hand_sides\": " << r.result.columns.size()
+      << ", \"reason\": " << json_string(r.result.reason)
       << ", \"load_seconds\": " << r.load_seconds
       << ", \"setup_seconds\": " << r.result.setup_seconds
       << ", \"solve_seconds\": " << r.result.solve_seconds
-      << ", \"error\": " << (r.result.is_solved ? "null" : json_string(r.advice)) << "}"
-      << std::endl;
+      << ", \"error\": " << (r.is_solved ? "null" : json_string(r.advice)) << "}" << std::endl;
 }
 
 // One line on the terminal, rewritten ten times a second and erased at the end.
@@ -122,6 +98,6 @@ class progress_line {
   }
 
  private:
-  stopwatch since_shown_;
+  cusp::detail::stopwatch since_shown_;
   bool is_shown_ = false;
 };

@@ -7,7 +7,6 @@
 #include <atomic>
 #include <thread>
 
-#include "../../examples/solve/stopwatch.h"
 #include "problems.h"
 #include "vendor.cuh"
 
@@ -65,7 +64,7 @@ void time_amg(const std::string& name, amg_problem<cusp::device_memory>& given, 
   const double update = median_ms(1, [&] { M->update_values(A); });
   const double solving = median_ms(1, [&] { iterations = given.solve(*M, x); });
   (*product)();
-  require_same(name, r, given.b, 1.1e-8);
+  require_same(name, r, given.b, 1e-8);
 
   const std::pair<const char*, double> figures[] = {
       {"set-up ms", set_up},

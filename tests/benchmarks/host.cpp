@@ -5,7 +5,6 @@
 #include <Eigen/IterativeLinearSolvers>
 #include <Eigen/SparseCore>
 
-#include "../../examples/solve/stopwatch.h"
 #include "compare.h"
 #include "matrices.h"
 

@@ -7,7 +7,6 @@
 
 #include <numeric>
 
-#include "../../examples/solve/stopwatch.h"
 #include "compare.h"
 #include "problems.h"
 

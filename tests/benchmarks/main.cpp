@@ -27,6 +27,7 @@ int run(int argc, char** argv) {
       {"cg", true, false, bench::gpu_cg},
       {"solvers", true, false, bench::gpu_solvers},
       {"amg", true, false, bench::gpu_amg},
+      {"choice", true, false, bench::gpu_choice},
 #endif
       {"host", false, true, bench::host_against_eigen},
       {"read", false, false, bench::reading}};

@@ -34,7 +34,15 @@ bench_sources = ['main.cpp', 'host.cpp', 'reading.cpp']
 vendor_libraries = []
 if has_cuda
   # The first says how cusparse.h is to be read.
-  gpu_sources = ['gpu_solvers.cu', 'gpu.cu', 'gpu_amg.cu', 'gpu_blocks.cu', 'gpu_formats.cu', 'gpu_matrix_products.cu']
+  gpu_sources = [
+    'gpu_solvers.cu',
+    'gpu.cu',
+    'gpu_amg.cu',
+    'gpu_blocks.cu',
+    'gpu_choice.cu',
+    'gpu_formats.cu',
+    'gpu_matrix_products.cu',
+  ]
   if get_option('few_test_units')
     gpu_sources = configure_file(
       input: '../support/unit.in',

@@ -26,6 +26,7 @@ void gpu_blas(const options& o, results& out);
 void gpu_cg(const options& o, results& out);
 void gpu_solvers(const options& o, results& out);
 void gpu_amg(const options& o, results& out);
+void gpu_choice(const options& o, results& out);
 void host_against_eigen(const options& o, results& out);
 void reading(const options& o, results& out);
 

@@ -26,6 +26,7 @@ struct amg_problem {
   cusp::array1d<double, Space> b;
   cusp::array2d<double, Space> modes;  // It is empty if none are given.
   bool is_symmetric = true;
+  static constexpr std::size_t most_iterations = 3000;
 
   amg_problem(const std::string& kind, const options& o) {
     namespace gallery = cusp::gallery;
@@ -75,7 +76,7 @@ struct amg_problem {
   template <class Preconditioner>
   std::size_t solve(const Preconditioner& M, cusp::array1d<double, Space>& x) const {
     cusp::blas::fill(x, 0);
-    cusp::monitor<double> monitor(b, 1000, 1e-8);
+    cusp::monitor<double> monitor(b, most_iterations, 1e-8);
     is_symmetric ? cusp::krylov::cg(A, x, b, monitor, M)
                  : cusp::krylov::bicgstab(A, x, b, monitor, M);
     return monitor.iteration_count();

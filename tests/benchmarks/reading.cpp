@@ -3,7 +3,6 @@
 
 #include <malloc.h>
 
-#include "../../examples/solve/stopwatch.h"
 #include "../support/files.h"
 #include "matrices.h"
 

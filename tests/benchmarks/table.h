@@ -1,6 +1,8 @@
 // Collects the benchmark's figures, and prints them as tables and as JSON.
 #pragma once
 
+#include <cusp/detail/stopwatch.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -11,6 +13,8 @@
 #include <vector>
 
 namespace bench {
+
+using cusp::detail::stopwatch;
 
 inline double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());

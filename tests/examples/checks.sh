@@ -35,6 +35,7 @@ matrix 'coordinate real symmetric' '2 2 3' '1 1 2' '2 1 -1' '2 2 2' >A.mtx
 matrix 'coordinate complex hermitian' '2 2 3' '1 1 2 0' '2 1 0 1' '2 2 2 0' >hermitian.mtx
 matrix 'coordinate real general' '2 2 2' '1 2 1' '2 1 1' >swap.mtx
 matrix 'coordinate real general' '2 2 3' '1 1 1' '1 2 9' '2 2 1' >upper.mtx
+matrix 'coordinate real general' '3 3 5' '1 1 1' '1 2 9' '2 2 1' '2 3 9' '3 3 1' >chain.mtx
 matrix 'coordinate real general' '1 1 1' '1 1 nan' >nan.mtx
 matrix 'coordinate real general' '1 2 1' '1 1 1' >wide.mtx
 matrix 'coordinate real general' '1 1 1' '1 1 2,5' >comma.mtx
@@ -45,13 +46,18 @@ matrix 'array real general' '1 1' 3 >short.mtx
 gzip -k A.mtx
 head -c 40 A.mtx.gz >cut.mtx.gz
 
+# Every square one whose values are given is regular, but for two.
 check_real_matrices() {
   [ -n "${CUSP_MATRICES:-}" ] || { skipped=1 && return; }
   while read -r name iterations; do
     xz -dc "$CUSP_MATRICES/$name.mtx.xz" >real.mtx
-    check "$name" json_satisfies "r['solved'] and abs(r['iterations'] / $iterations - 1) < 0.04" real.mtx </dev/null
+    check "$name with no options" json_satisfies "r['solved'] and r['true_residual'] <= 1e-8" real.mtx </dev/null
+    [[ $iterations =~ ^[0-9]+$ ]] || continue
+    check "$name" json_satisfies "r['solved'] and abs(r['iterations'] / $iterations - 1) < 0.04" \
+      real.mtx --solver cg --precond jacobi --options scale_rows=false </dev/null
     echo "$name ($iterations in the catalog): $(grep -oE '"(device|iterations)": [^,]*' log | tr -d '"' | paste -sd ' ')"
-  done < <(awk -F '\t' '$7 == "yes" { print $1, $11 }' "$CUSP_MATRICES/catalog.tsv")
+  done < <(awk -F '\t' 'NR > 1 && $2 == $3 && $5 != "pattern" && $1 !~ /zenios|plsk/ { print $1, $7 == "yes" ? $11 : "" }' \
+    "$CUSP_MATRICES/catalog.tsv")
 }
 
 finish() {

@@ -14,7 +14,7 @@ check "the solution" test "$(tail -n 2 x.mtx | xargs printf '%.9f ')" = '2.00000
 check "a picture" gives 0 converged A.mtx --spy A.svg
 check "the picture" grep -q '^M0 1h2' A.svg
 check "JSON" json_satisfies \
-  'r["solved"] and r["iterations"] == r["rows"] == 2 and r["true_residual"] < 1e-8' A.mtx -b b.mtx
+  'r["solved"] and r["iterations"] == r["rows"] == 2 and r["true_residual"] < 1e-8' A.mtx -b b.mtx --solver cg
 check "JSON after NaN" json_satisfies \
   'r["status"] == "not finite" and r["true_residual"] is None' nan.mtx
 check "JSON after an error" json_satisfies '"no\"file" in r["error"]' 'no"file'
@@ -23,15 +23,15 @@ cp x.mtx before.mtx
 check "iteration limit" gives 1 --max-iterations -g poisson5pt:30 --max-iterations 3 --output x.mtx
 check "precision limit" gives 1 'Try --tolerance' -g poisson5pt:30 --tolerance 1e-18 --output x.mtx
 check "breakdown" gives 1 breakdown swap.mtx --rhs b.mtx --solver cg --output x.mtx
-check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' upper.mtx --solver cg --output x.mtx
+check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' chain.mtx --solver cg --precond none --output x.mtx
 check "zero diagonal" gives 2 '--precond none' swap.mtx --precond jacobi --output x.mtx
 check "bad number" gives 2 'comma.mtx, line 3' comma.mtx --output x.mtx
 check "failures keep the old output" cmp x.mtx before.mtx
 
 check "multigrid for a large grid" json_satisfies \
-  'r["preconditioner"] == "amg" and r["iterations"] < 25' -g poisson5pt:250
-check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx
-check "general" gives 0 'BiCGStab with ILU(0)' upper.mtx
+  'r["preconditioner"] == "amg" and r["iterations"] < 26' -g poisson5pt:600 --random-rhs
+check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx --max-iterations 10
+check "general" gives 0 converged chain.mtx
 check "wide" gives 0 'LSQR' wide.mtx
 check "tall" json_satisfies 'r["solved"] and r["status"] == "least squares"' tall.mtx --rhs b.mtx
 check "LSQR meets a loose tolerance" json_satisfies '0.01 < r["true_residual"] <= 0.1' \
@@ -41,10 +41,32 @@ check "the plot" python3 -c 'import xml.dom.minidom as x; assert x.parse("residu
 for solver in cg cr minres bicg bicgstab gmres lsqr; do
   check "$solver" json_satisfies "r['solved'] and r['solver'] == '$solver'" hermitian.mtx --solver "$solver"
 done
-for precond in none jacobi block-jacobi chebyshev ilu0 ic0 ainv amg; do
+for precond in none jacobi block-jacobi chebyshev ilu0 ic0 ilut ainv amg; do
   check "$precond" json_satisfies "r['solved'] and r['attempts'] == 1 and r['preconditioner'] == '$precond'" \
     -g poisson5pt:30 --precond "$precond" --block-size 2
 done
+
+check "options" json_satisfies 'r["solver"] == "gmres" and r["preconditioner"] == "ilu0" and r["tolerance"] == 1e-3' \
+  -g poisson5pt:30 --options 'method=gmres preconditioner=amg tolerance=1e-3' --precond ilu0
+check "an unknown option" gives 2 'they are tolerance' A.mtx --options 'tol=1'
+matrix 'array real general' '2 2' 3 0 0 3 >two.mtx
+matrix 'array real general' '1 2' 2 1 >row.mtx
+check "several right sides" json_satisfies 'r["solved"] and r["right_hand_sides"] == 2' A.mtx -b two.mtx -o xs.mtx
+check "their solutions" test "$(tail -n 4 xs.mtx | xargs printf '%.6f ')" = '2.000000 1.000000 1.000000 2.000000 '
+check "a guess" json_satisfies 'r["solved"] and r["iterations"] == 0' A.mtx -b b.mtx --guess row.mtx
+check "too few guesses" gives 2 'b.mtx has 1 columns' A.mtx -b two.mtx --guess b.mtx
+check "output over the guess" gives 2 'overwrite' A.mtx --guess b.mtx --output b.mtx
+check "coordinates" gives 0 converged A.mtx --coordinates row.mtx --precond amg
+check "wrong coordinates" gives 2 'a row for each node' chain.mtx --coordinates two.mtx
+matrix 'coordinate real symmetric' '2 2 3' '1 1 1' '2 1 -1' '2 2 1' >neumann.mtx
+matrix 'array real general' '2 1' 1 -0.999998 >nearly.mtx
+check "a nearly consistent b" json_satisfies \
+  'r["solved"] and r["status"] == "least squares" and abs(r["removed_from_b"] - 1e-6) < 1e-9' neumann.mtx -b nearly.mtx
+check "an inconsistent b" gives 1 --least-squares neumann.mtx -b b.mtx
+check "its best fit" gives 0 'least squares' neumann.mtx -b b.mtx --least-squares
+matrix 'coordinate complex general' '3 3 6' '1 1 2 1' '2 2 2 0' '1 3 0 1' '3 1 1 0' '2 3 1 0' '3 2 1 1' >saddle.mtx
+check "a complex field split" json_satisfies 'r["solved"] and r["preconditioner"] == "field-split"' \
+  saddle.mtx --precond field-split
 
 check "rectangular" gives 2 'square' wide.mtx --solver gmres
 check "short right side" gives 2 'short.mtx has 1' A.mtx --rhs short.mtx

@@ -17,6 +17,8 @@ for method in 'minres ic0' 'bicgstab ilu0' 'gmres block-jacobi' 'cr amg'; do
 done
 matrix 'coordinate real general' '3 3 3' '1 1 1' '2 2 1' '3 3 0' >pivot.mtx
 check "a zero pivot on the last rank" gives 2 'rank 2, whose rows start at 2' pivot.mtx --precond ilu0
+check "a guess" json_satisfies 'r["solved"] and r["iterations"] == 0' A.mtx --rhs b.mtx --guess x.mtx
+check "a direct solver" gives 2 'one rank only' A.mtx --solver direct
 check "bad number" gives 2 'comma.mtx, line 3' comma.mtx
 check "missing folder" gives 2 'no folder' A.mtx --output no/x.mtx
 check "standard input" gives 2 'name a file' - <A.mtx

@@ -48,6 +48,16 @@ auto& storage_of(Matrix& A) {
   }
 }
 
+// A view of column j, where a vector is one column.
+template <class Matrix>
+auto column_of(Matrix& A, [[maybe_unused]] std::size_t j) {
+  if constexpr (has_format<Matrix, array2d_format>) {
+    return A.column(j);
+  } else {
+    return make_array1d_view(A);
+  }
+}
+
 template <class Matrix>
 auto writable_elements(const char* function, Matrix& A) {
   if constexpr (has_format<Matrix, array2d_format>) {

@@ -29,6 +29,7 @@ template <class Optimized>
 struct lent_matrix {
   const Optimized* matrix;  // Null if there is none, or if it would gain nothing.
   std::uint64_t hash_of_values;
+  bool is_vouched_for = false;  // The lender knows that the solver has the same matrix.
 };
 
 // A lender has a private member lend(), and makes this its friend.

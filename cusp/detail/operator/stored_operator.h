@@ -10,20 +10,33 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A checked copy of a square matrix from any space, with sorted rows and no duplicates.
-template <class V, class Space, class I = int, class Policy, class Matrix>
-csr_matrix<I, V, Space> canonical_copy(const char* function, const any_policy<Policy>& exec,
-                                       const Matrix& A) {
-  require_square(function, A);
+// Checks a CSR matrix, and says whether it has sorted rows and no duplicates.
+template <class Context, class Csr>
+bool is_canonical(const char* function, const Context& context, const Csr& A) {
+  check_indices(function, context, A);
+  return has_sorted_rows(context, used_arrays(function, A), duplicates::refused);
+}
+
+// A checked copy of a matrix from any space, with sorted rows and no duplicates.
+template <class V, class Space, class I, class Policy, class Matrix>
+csr_matrix<I, V, Space> sorted_copy(const char* function, const any_policy<Policy>& exec,
+                                    const Matrix& A) {
   csr_matrix<I, V, Space> copy;
   cusp::convert(exec, A, copy);
   const auto context = context_for<decltype(copy)>(function, exec);
-  check_indices(function, context, copy);
-  if (has_sorted_rows(context, used_arrays(function, copy), duplicates::refused)) return copy;
+  if (is_canonical(function, context, copy)) return copy;
   const auto entries = as_coo(function, context, copy);
   cusp::assemble(exec, A.num_rows, A.num_cols, entries.row_indices, entries.column_indices,
                  entries.values, copy);
   return copy;
+}
+
+// sorted_copy of a matrix that must be square.
+template <class V, class Space, class I = int, class Policy, class Matrix>
+csr_matrix<I, V, Space> canonical_copy(const char* function, const any_policy<Policy>& exec,
+                                       const Matrix& A) {
+  require_square(function, A);
+  return sorted_copy<V, Space, I>(function, exec, A);
 }
 
 // Calls use(A as a csr_matrix of the wanted types, with sorted rows and no duplicates).
@@ -33,9 +46,7 @@ void with_canonical(const char* function, const any_policy<Policy>& exec, const 
   using csr = csr_matrix<I, V, Space>;
   require_square(function, A);
   if constexpr (std::is_base_of_v<csr, Matrix>) {
-    const auto context = context_for<csr>(function, exec);
-    check_indices(function, context, A);
-    if (has_sorted_rows(context, used_arrays(function, A), duplicates::refused))
+    if (is_canonical(function, context_for<csr>(function, exec), A))
       return use(static_cast<const csr&>(A));
   }
   use(canonical_copy<V, Space, I>(function, exec, A));

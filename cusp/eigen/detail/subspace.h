@@ -8,6 +8,13 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+template <class V>
+real_t<V> length_of(const std::vector<V>& parts) {
+  real_t<V> length = 0;
+  for (const V& part : parts) length = std::hypot(length, cusp::abs(part));
+  return length;
+}
+
 // An operator may take nothing but an array1d, so vectors pass through those.
 template <class Policy, class Matrix>
 class subspace {
@@ -80,20 +87,32 @@ class subspace {
                                       result});
   }
 
+  // Replaces the vectors by the given combinations of them. `spare` has room for as many.
+  void recombine(const std::vector<std::vector<V>>& combinations, subspace& spare) {
+    for (std::size_t j = 0; j < combinations.size(); ++j)
+      combine(0, combinations[j], spare[j].first);
+    std::swap(storage_, spare.storage_);
+    count_ = combinations.size();
+  }
+
+  // Takes from w its inner product with each of the `duals` times the vector of the same number.
+  // Returns those products.
+  std::vector<V> subtract_parts(const subspace& duals, array& w) const {
+    const auto found = duals.products(count_, raw_cbegin(w), raw_cbegin(w));
+    std::vector<V> parts(count_), coefficients(count_ + 1, V(1));
+    for (std::size_t j = 0; j < count_; ++j) coefficients[j] = -(parts[j] = found[2 * j]);
+    if (count_ != 0) combine(0, coefficients, raw_begin(w), raw_cbegin(w));
+    return parts;
+  }
+
   // Makes w a unit vector orthogonal to these, by classical Gram-Schmidt twice. Returns its parts
   // along them and then the norm of the rest, which is 0 if that is only rounding error.
   std::vector<V> orthonormalise(array& w) const {
-    std::vector<V> parts(count_ + 1), coefficients(count_ + 1, V(1));
-    Real second_change = 0;
-    for (int pass = 0; pass < 2; ++pass) {
-      const auto found = products(count_, raw_cbegin(w), raw_cbegin(w));
-      for (std::size_t j = 0; j < count_; ++j) {
-        parts[j] += found[2 * j];
-        coefficients[j] = -found[2 * j];
-        if (pass == 1) second_change = std::hypot(second_change, cusp::abs(found[2 * j]));
-      }
-      combine(0, coefficients, raw_begin(w), raw_cbegin(w));
-    }
+    std::vector<V> parts = subtract_parts(*this, w);
+    const std::vector<V> second = subtract_parts(*this, w);
+    for (std::size_t j = 0; j < count_; ++j) parts[j] += second[j];
+    parts.emplace_back();
+    const Real second_change = length_of(second);
     const Real norm = blas::nrm2(exec_, w);
     if (count_ == length_ || norm <= second_change || norm < std::numeric_limits<Real>::min())
       return parts;

@@ -50,6 +50,12 @@ class conductances {
     draw(j, i, weight);
   }
 
+  // Puts `weight` at (i, j) and (j, i), and nothing on the diagonal.
+  void constrain(std::size_t i, std::size_t j, double weight) {
+    add(i, j, weight);
+    add(j, i, weight);
+  }
+
   // Connects i to a boundary that is held at `value`.
   void hold(std::size_t i, double weight, double value = 0) {
     diagonal_[i] += weight;

@@ -49,9 +49,10 @@ class solver_matrix<Context, Matrix, true, false> {
     if constexpr (std::is_convertible_v<decltype(copy), decltype(borrowed_)>) {
       const known_pattern& known = optimized_access::pattern(*lent.matrix);
       if (copy->slices().entries() == 0 || known.rows != static_cast<std::size_t>(rows.num_rows) ||
-          known.entries != static_cast<std::size_t>(rows.nnz) ||
-          known.hash != fingerprint(context, rows) ||
-          lent.hash_of_values != hash_of_values(context, rows))
+          known.entries != static_cast<std::size_t>(rows.nnz))
+        return;
+      if (!lent.is_vouched_for && (known.hash != fingerprint(context, rows) ||
+                                   lent.hash_of_values != hash_of_values(context, rows)))
         return;
       borrowed_ = copy;
       has_tried_ = true;

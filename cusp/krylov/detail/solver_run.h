@@ -94,14 +94,19 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     require_in_range<Real>(function_, b_norm);
     if (b_norm == 0) blas::fill(exec, this->x, 0);
     const Real norm = state_.first_norm = residual(b, r, spare);
-    if constexpr (is_derived_monitor<Monitor>) as_monitor(&monitor)->begin(b_norm, norm);
+    if constexpr (is_derived_monitor<Monitor>) {
+      as_monitor(&monitor)->see_right_side(exec, b);
+      as_monitor(&monitor)->begin(b_norm, norm);
+    }
     if (is_finished(norm) || norm == 0) return false;
     if (!is_finite(norm)) {
       state_.failure = solver_status::not_finite;
       return false;
     }
     if (System::fuses_blas) state_.scale = reciprocal_power_of_two(norm);
-    if constexpr (System::fuses_monitor) state_.tolerance = monitor.tolerance();
+    // The steps know only the plain norm, so they leave a scaled one to the monitor.
+    if constexpr (System::fuses_monitor)
+      state_.tolerance = monitor.scales_rows() ? 0 : monitor.tolerance();
     state_.scalars = first_scalars;
     steps_.store();
     return has_started_ = true;
@@ -232,6 +237,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     blas::copy(exec, this->x, spare);
     multiply(spare, r);
     blas::axpby(exec, b, r, r, V(1), V(-1));
+    if constexpr (is_derived_monitor<Monitor>) as_monitor(&monitor)->see_residual(exec, r);
     return blas::nrm2(exec, r);
   }
 
@@ -259,6 +265,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   // Says whether the residual r, of the given norm, ends the solve.
   bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
     if constexpr (System::fuses_monitor) {
+      monitor.see_residual(exec, r, state_.unit);
       return this->decide([&] { return monitor.record(norm); });
     } else {
       const auto show = [&](const vector& shown) {
@@ -295,7 +302,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
 
   std::size_t next_batch() const {
     if constexpr (System::is_trusted && !is_distributed<X>) {
-      if (queues_ahead() && !options_.waits) return queue_.next_batch(monitor, is_resident_);
+      if (queues_ahead() && !options_.waits && !monitor.scales_rows())
+        return queue_.next_batch(monitor, is_resident_);
     }
     return 1;
   }

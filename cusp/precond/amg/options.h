@@ -6,7 +6,7 @@
 
 #include <optional>
 
-CUSP_NAMESPACE_BEGIN_IN(precond)
+namespace cusp::precond {
 
 /// How amg makes its coarse levels.
 enum class coarsening_kind : std::uint8_t {
@@ -32,4 +32,4 @@ struct amg_options : cycle_options {
   std::size_t max_levels = 25;    ///< The hierarchy has at most this many levels.
 };
 
-CUSP_NAMESPACE_END
+}  // namespace cusp::precond

@@ -1,7 +1,9 @@
+// Wall-clock time.
 #pragma once
 
 #include <chrono>
-#include <utility>
+
+namespace cusp::detail {
 
 class stopwatch {
  public:
@@ -18,3 +20,5 @@ class stopwatch {
   using clock = std::chrono::steady_clock;
   clock::time_point start_ = clock::now();
 };
+
+}  // namespace cusp::detail

@@ -1,0 +1,106 @@
+// An exact factorisation on the host: its order, its cost, and solves with iterative refinement.
+#pragma once
+
+#include <cusp/direct_solver/detail/superlu.h>
+#include <cusp/direct_solver/options.h>
+#include <cusp/multiply.h>
+#include <cusp/precond/detail/matching.h>
+
+#include <unistd.h>
+
+#include <iomanip>
+#include <optional>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class W>
+class host_factors {
+  using vector = array1d<W, host_memory>;
+
+ public:
+  // The factors of an `earlier` matrix spare the ordering, if the matched pattern is the same.
+  host_factors(const char* function, const factor_matrix<W>& A, const direct_options& options,
+               const host_factors* earlier)
+      : ordering_(diagonal_matching(function, A).ordering()) {
+    const auto matched = ordering_.applied_to(A);
+    pattern_ = fingerprint(cpu_context{}, used_arrays(function, matched));
+    ordering_.then(earlier != nullptr && earlier->pattern_ == pattern_
+                       ? earlier->ordering_.rows
+                       : order_within_limits(function, matched, options));
+    scaled_ = ordering_.applied_to(A);
+    factors_.emplace(scaled_);
+    if (factors_->has_zero_pivot() || !solves_random_system())
+      fail(function, "the matrix is singular to working precision");
+  }
+
+  std::size_t entries() const { return factors_->entries(); }
+
+  // Replaces b by A^-1 b.
+  template <class V>
+  void solve(std::vector<V>& b) const {
+    vector right(b.size()), x;
+    for (std::size_t i = 0; i < b.size(); ++i)
+      right[ordering_.rows[i]] = W(b[i]) * ordering_.row_scales[i];
+    refine(right, x);
+    for (std::size_t j = 0; j < b.size(); ++j)
+      b[j] = V(x[ordering_.columns[j]] * ordering_.column_scales[j]);
+  }
+
+ private:
+  static std::vector<int> order_within_limits(const char* function, const factor_matrix<W>& A,
+                                              const direct_options& options) {
+    // SuperLU first reserves up to 50 times the matrix's entries, and counts those in an int.
+    if (!fits<int>(50 * A.num_entries)) {
+      fail<runtime_exception>(function, "the matrix has ", A.num_entries,
+                              " entries, but SuperLU takes at most ", INT_MAX / 50);
+    }
+    const auto graph = undirected_graph(function, cpu_context{}, A);
+    elimination_tree tree(graph.arrays(), superlu::order_by_minimum_degree(graph.arrays()));
+    const auto require = [&](double needed, double limit, const char* unit) {
+      if (needed <= limit) return;
+      fail<runtime_exception>(function, std::setprecision(2), "the factors would take about ",
+                              needed, unit, ", but the limit is ", limit);
+    };
+    const double half_of_memory = 0.5 * static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
+                                  static_cast<double>(sysconf(_SC_PAGESIZE));
+    require(tree.entries * (sizeof(W) + sizeof(int)),
+            options.memory_limit != 0 ? options.memory_limit : half_of_memory, " bytes");
+    require(tree.entries, INT_MAX / 1.5, " entries");  // SuperLU grows its arrays by half.
+    require(tree.operations * (is_complex<W> ? 4 : 1), options.operation_limit, " operations");
+    return std::move(tree.postorder_places);
+  }
+
+  // Solves the scaled system, and corrects x for as long as that halves the residual. Returns the
+  // residual's norm.
+  double refine(const vector& b, vector& x) const {
+    x = b;
+    factors_->solve(x.data());
+    vector r(b.size());
+    for (double before = HUGE_VAL;;) {
+      cusp::multiply(scaled_, x, r);
+      blas::axpby(b, r, r, 1, -1);
+      const double norm = blas::nrm2(r);
+      if (!(norm < before / 2) || norm <= std::numeric_limits<double>::epsilon() * blas::nrm2(x))
+        return norm;
+      before = norm;
+      factors_->solve(r.data());
+      blas::axpy(r, x, 1);
+    }
+  }
+
+  // Rounding mostly hides a singular matrix's zero pivot, but a random b is outside its range.
+  bool solves_random_system() const {
+    const vector b = random_array<W>(scaled_.num_rows);
+    vector x;
+    const double norm = refine(b, x);
+    const double rounding = std::numeric_limits<double>::epsilon() * blas::nrm2(x);
+    return norm + rounding <= 0.01 * blas::nrm2(b);
+  }
+
+  scaled_ordering ordering_;
+  std::uint64_t pattern_;
+  factor_matrix<W> scaled_;
+  std::optional<superlu::factors<W>> factors_;
+};
+
+CUSP_NAMESPACE_END

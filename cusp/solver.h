@@ -1,0 +1,253 @@
+/// \file
+/// One solver for any sparse system, which chooses its method at run time.
+#pragma once
+
+#include <cusp/solver/detail/engine.h>
+#include <cusp/solver/parse.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Asks a solver to refer to its matrix, where that spares a copy.
+struct borrows_matrix {};
+
+// A matrix from any space as checked CSR, with sorted rows and no duplicates.
+template <class Csr, class Context, class Matrix>
+std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, bool may_borrow) {
+  static_assert(is_convertible_matrix<Matrix>,
+                "cusp::solver needs the entries of one process's matrix; for an operator or a "
+                "distributed matrix, call a method of cusp::krylov");
+  if constexpr (std::is_base_of_v<Csr, Matrix>) {
+    if (may_borrow && is_canonical(solver_name, context, A))
+      return {std::shared_ptr<void>(), static_cast<const Csr*>(&A)};
+  }
+  return std::make_shared<const Csr>(
+      sorted_copy<value_t<Csr>, typename Csr::memory_space, typename Csr::index_type>(
+          solver_name, policy_of(context), A));
+}
+
+// Any narrower index type shares the code of `int`.
+template <class Matrix, class I = typename Matrix::index_type>
+using solver_index_t = std::conditional_t<(sizeof(I) > sizeof(int)), I, int>;
+
+// Whether a's outcome is further from a solution than b's.
+inline bool is_worse(const solver_attempt& a, const solver_attempt& b) {
+  const auto rank = [](const solver_attempt& one) {
+    const int failure = one.converged() ? 0 : one.status == solver_status::least_squares ? 1 : 2;
+    return std::pair(failure, is_finite(one.relative_residual) ? one.relative_residual : HUGE_VAL);
+  };
+  return rank(a) > rank(b);
+}
+
+// Adds one right-hand side's report to that of the earlier ones.
+inline void merge_into(solver_report& all, const solver_report& one) {
+  const std::size_t iterations = larger(all.iterations, one.iterations);
+  if (all.columns.empty() || is_worse(one, all)) static_cast<solver_attempt&>(all) = one;
+  all.iterations = iterations;
+  all.null_space_dimension = one.null_space_dimension;
+  all.removed_from_b = larger(all.removed_from_b, one.removed_from_b);
+  all.rebuilt |= one.rebuilt;
+  all.attempts.insert(all.attempts.end(), one.attempts.begin(), one.attempts.end());
+  all.columns.push_back(one);
+}
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
+
+/// Solves A x = b for any sparse matrix, with a method that it chooses or that its options name.
+///
+/// It looks at the matrix, sets up the method that suits it, and goes on to the next if that fails.
+/// It judges the true residual, with the rows scaled too, and projects out a null space that it
+/// finds or is given. The choice counts work and reads no clock, so a solve gives the same bits on
+/// every run. The last resort is direct_solver, if the program has SuperLU.
+///
+/// It keeps a copy of the matrix. It can be moved but not copied, and serves one thread at a time.
+/// Every call waits for its stream.
+/// \snippet recipes.cpp time_steps
+template <class IndexType, class ValueType, class MemorySpace>
+class solver {
+  using V = ValueType;
+  using csr = csr_matrix<IndexType, V, MemorySpace>;
+
+ public:
+  using index_type = IndexType;                     ///< The type of the matrix's indices.
+  using value_type = ValueType;                     ///< The type in which it computes.
+  using memory_space = MemorySpace;                 ///< Where it keeps the matrix and computes.
+  using hints_type = solver_hints<V, MemorySpace>;  ///< Coordinates and null vectors.
+
+  /// A solver with no matrix, to be assigned to.
+  solver() = default;
+
+  /// Examines a matrix of any shape, format and space, and sets up the first method that suits it.
+  /// \param exec Where to run.
+  /// \param A The matrix.
+  /// \param options A solver_options, or a text such as `"tolerance=1e-10 method=gmres"`.
+  /// \param hints What the matrix does not show.
+  /// \throws invalid_input_exception for an unknown or unusable option, naming the valid ones; for
+  /// a
+  ///         hint that does not fit; or as the preconditioner or direct method that was asked for.
+  template <class Policy, class Matrix>
+  solver(const any_policy<Policy>& exec, const Matrix& A, const given_options& options = {},
+         const hints_type& hints = {}) {
+    build(exec, A, false, options, hints);
+  }
+
+  /// The constructor with no policy: it runs where the solver is.
+  template <class Matrix, std::enable_if_t<detail::is_convertible_matrix<Matrix>, int> = 0>
+  explicit solver(const Matrix& A, const given_options& options = {}, const hints_type& hints = {})
+      : solver(MemorySpace{}, A, options, hints) {}
+
+  /// \cond
+  template <class Policy, class Matrix>
+  solver(detail::borrows_matrix, const any_policy<Policy>& exec, const Matrix& A,
+         const given_options& options, const hints_type& hints) {
+    build(exec, A, true, options, hints);
+  }
+  /// \endcond
+
+  /// Solves A x = b. A solve that fails throws nothing; the report says how it ended.
+  /// \param exec Where to run.
+  /// \param b The right-hand side, or an array2d with one in each column, which are solved in turn.
+  /// \param x The guess, and then the result, or the closest that any method came.
+  /// \throws invalid_input_exception if the shapes do not match, or x and b share memory.
+  template <class Policy, class B, class X>
+  solver_report solve(const any_policy<Policy>& exec, const B& b, X&& x) {
+    using namespace detail;
+    static_assert(std::is_same_v<promoted_t<V, value_t<X>>, value_t<X>>,
+                  "x must be able to hold the solver's values");
+    static_assert(is_complex<V> || !(is_complex<value_t<B>> || is_complex<value_t<X>>),
+                  "complex vectors need a complex solver");
+    const traced_range trace(solver_name);
+    const stopwatch clock;
+    const auto context = context_for<csr, B, X>(solver_name, exec);
+    const auto right = elements_of(solver_name, b);
+    const auto left = elements_of(solver_name, x);
+    const csr& A = engine().matrix();
+    if (right.rows != A.num_rows || left.rows != A.num_cols || right.columns != left.columns) {
+      fail(solver_name, "the matrix is ", A.num_rows, " x ", A.num_cols, " but b is ", right.rows,
+           " x ", right.columns, " and x is ", left.rows, " x ", left.columns);
+    }
+    if (overlap(storage_of(b), storage_of(x))) fail(solver_name, "x and b share memory");
+    solver_report report;
+    report.status = solver_status::converged;
+    report.tolerance = *options().tolerance;
+    for (std::size_t j = 0; j < right.columns; ++j)
+      merge_into(report, solve_one(context, column_of(b, j), column_of(x, j)));
+    context.wait();
+    const double setting_up = engine_->take_setup_seconds();
+    report.setup_seconds = std::exchange(setup_seconds_, 0) + setting_up;
+    report.solve_seconds = clock.seconds() - setting_up;
+    return report;
+  }
+
+  /// `solve` with no policy: it runs where the solver is.
+  template <class B, class X>
+  solver_report solve(const B& b, X&& x) {
+    return solve(MemorySpace{}, b, x);
+  }
+
+  /// Takes a matrix with new values in the same pattern, and keeps what it can of the set-up. Once
+  /// solves need half as many iterations again as at first, or one fails, it sets up anew by
+  /// itself.
+  /// \throws invalid_input_exception if the pattern differs, and then changes nothing; or as the
+  ///         constructor does.
+  template <class Policy, class Matrix>
+  void update_values(const any_policy<Policy>& exec, const Matrix& A) {
+    using namespace detail;
+    const known_pattern before =
+        pattern_of(solver_name, context_for<csr>(solver_name, exec), engine().matrix());
+    set_up(exec, [&](const auto& context) {
+      auto fresh = solver_copy<csr>(context, A, false);
+      before.require(solver_name, "the matrix", pattern_of(solver_name, context, *fresh));
+      engine_->update_values(context, std::move(fresh));
+    });
+  }
+
+  /// `update_values` with no policy: it runs where the solver is.
+  template <class Matrix>
+  void update_values(const Matrix& A) {
+    update_values(MemorySpace{}, A);
+  }
+
+  /// The options, with the tolerance and the iteration limit filled in.
+  solver_options options() const { return engine().options(); }
+
+ private:
+  using engine_type = detail::solver_engine<IndexType, V, MemorySpace>;
+
+  const engine_type& engine() const {
+    if (!engine_) detail::fail(detail::solver_name, "it has no matrix");
+    return *engine_;
+  }
+
+  template <class Policy, class Work>
+  void set_up(const any_policy<Policy>& exec, Work work) {
+    const detail::traced_range trace(detail::solver_name);
+    const detail::stopwatch clock;
+    const auto context = detail::context_for<csr>(detail::solver_name, exec);
+    [[maybe_unused]] const auto pooled = detail::pool_arrays(context);
+    work(context);
+    context.wait();
+    setup_seconds_ += clock.seconds();
+  }
+
+  template <class Policy, class Matrix>
+  void build(const any_policy<Policy>& exec, const Matrix& A, bool may_borrow,
+             const solver_options& options, const hints_type& hints) {
+    detail::check_options(detail::solver_name, options, A.num_rows, A.num_cols);
+    set_up(exec, [&](const auto& context) {
+      engine_ = std::make_unique<engine_type>(
+          context, detail::solver_copy<csr>(context, A, may_borrow), options, hints);
+    });
+  }
+
+  // Vectors of any other kind pass through copies, so that the methods are compiled once.
+  template <class B, class X>
+  solver_report solve_one(const detail::context_in<MemorySpace>& context, const B& b, X x) {
+    using namespace detail;
+    if constexpr (std::is_same_v<decltype(raw_cbegin(b)), const V*> &&
+                  std::is_same_v<decltype(raw_begin(x)), V*>) {
+      return engine_->solve(context, {raw_cbegin(b), b.size()}, {raw_begin(x), x.size()});
+    } else {
+      if constexpr (sizeof(real_t<value_t<B>>) > sizeof(real_t<V>))
+        require_in_range<real_t<V>>(solver_name, blas::nrm2(policy_of(context), b));
+      const auto right = scratch_copy<V>(context, b);
+      const auto left = scratch_copy<V>(context, x);
+      solver_report report = solve_one(context, right, prefix(left, left.size()));
+      copy_elements(context, left, x);
+      return report;
+    }
+  }
+
+  std::unique_ptr<engine_type> engine_;
+  double setup_seconds_ = 0;
+};
+
+/// Solves A x = b once, with a cusp::solver of x's type and space; see there for the arguments. x
+/// holds the guess.
+/// \snippet first_solve.cpp solve
+template <class Policy, class Matrix, class X, class B>
+solver_report solve(
+    const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
+    const given_options& options = {},
+    const solver_hints<detail::value_t<X>, detail::space_under<Policy, X, B>>& hints = {}) {
+  using solver_type =
+      solver<detail::solver_index_t<Matrix>, detail::value_t<X>, detail::space_under<Policy, X, B>>;
+  solver_type once(detail::borrows_matrix{}, exec, A, options, hints);
+  solver_report report = once.solve(exec, b, x);
+  // Its memory returns to the pool in the stream's order, with no wait for the whole GPU.
+  [[maybe_unused]] const auto pooled =
+      detail::pool_arrays(detail::context_for<solver_type>(detail::solver_name, exec));
+  once = solver_type();
+  return report;
+}
+
+/// `solve` with no policy: it runs where x and b are.
+template <class Matrix, class X, class B, std::enable_if_t<!detail::is_policy<Matrix>, int> = 0>
+solver_report solve(
+    const Matrix& A, X&& x, const B& b, const given_options& options = {},
+    const solver_hints<detail::value_t<X>, detail::default_policy<X, B>>& hints = {}) {
+  return cusp::solve(detail::default_policy<X, B>{}, A, x, b, options, hints);
+}
+
+CUSP_NAMESPACE_END

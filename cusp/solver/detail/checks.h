@@ -1,0 +1,39 @@
+// Checks a solver's options, before it passes over any failure as a method's own.
+#pragma once
+
+#include <cusp/detail/amg/decisions.h>
+#include <cusp/solver/options.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+inline std::size_t iteration_limit(const solver_options& options, std::size_t order) {
+  return options.max_iterations.value_or(std::clamp<std::size_t>(10 * order, 1000, 100000));
+}
+
+inline void check_options(const char* function, const solver_options& o, std::size_t rows,
+                          std::size_t columns) {
+  const std::pair<const char*, double> sizes[] = {
+      {"tolerance", o.tolerance.value_or(0)},
+      {"absolute_tolerance", o.absolute_tolerance},
+      {"ilut.drop_tolerance", o.ilut.drop_tolerance},
+      {"ilut.fill", o.ilut.fill},
+      {"direct.memory_limit", o.direct.memory_limit},
+      {"direct.operation_limit", o.direct.operation_limit}};
+  for (const auto& [name, value] : sizes) {
+    if (!(value >= 0)) fail(function, name, " cannot be negative or NaN, but is ", value);
+  }
+  if (o.restart == 0) fail(function, "restart must be at least 1");
+  const bool has_preconditioner = o.preconditioner > preconditioner_kind::none;
+  if (o.method == method_kind::direct && has_preconditioner)
+    fail(function, "the direct method takes no preconditioner");
+  if (rows != columns && (has_preconditioner ||
+                          (o.method != method_kind::automatic && o.method != method_kind::lsqr))) {
+    fail(function, "the matrix is ", rows, " x ", columns,
+         ", but every method other than lsqr with no preconditioner needs a square one");
+  }
+  if (o.block_size != 0 && o.preconditioner != preconditioner_kind::block_jacobi)
+    require_block_size(function, rows, o.block_size);
+  amg_decisions::check(function, o.amg, rows, 0);
+}
+
+CUSP_NAMESPACE_END

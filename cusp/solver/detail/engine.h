@@ -1,0 +1,342 @@
+// Tries a matrix's candidates in turn, keeps the set-up of the one that works, and makes that anew
+// when it has gone stale.
+#pragma once
+
+#include <cusp/detail/stopwatch.h>
+#include <cusp/solver/detail/attempt.h>
+#include <cusp/solver/detail/checks.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class I, class V, class Space>
+class solver_engine {
+  using context_type = context_in<Space>;
+  using csr = csr_matrix<I, V, Space>;
+  using examined = examined_matrix<I, V, Space>;
+
+ public:
+  solver_engine(const context_type& context, std::shared_ptr<const csr> A,
+                const solver_options& options, const solver_hints<V, Space>& hints)
+      : options_(options),
+        modes_(modes_from(context, hints, A->num_cols)),
+        given_null_space_(copy_of(context, hints.null_space)),
+        matrix_(context, std::move(A), options, given_null_space_) {
+    choose(solver_rules(matrix_.facts, options).candidates);
+    prepare_first(context);
+  }
+
+  const csr& matrix() const { return *matrix_.A; }
+
+  // The options with the tolerance and the iteration limit filled in.
+  solver_options options() const {
+    solver_options all = options_;
+    all.tolerance = options_.tolerance.value_or(sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-8);
+    all.max_iterations = iteration_limit(options_, larger(matrix().num_rows, matrix().num_cols));
+    return all;
+  }
+
+  // A has the pattern of the last matrix.
+  void update_values(const context_type& context, std::shared_ptr<const csr> A) {
+    examined fresh(context, std::move(A), options_, given_null_space_);
+    // What a failed solve had to search for is searched for at once.
+    if (matrix_.facts.has_null_space && fresh.find_floating_components(context))
+      fresh.test_symmetry(context);
+    if (matrix_.has_tried_adjoint) find_outside_range(context, fresh);
+    const auto candidates = solver_rules(fresh.facts, options_).candidates;
+    const auto is_same = [](const candidate& a, const candidate& b) {
+      return a.method == b.method && a.preconditioner == b.preconditioner;
+    };
+    const bool keeps_choice = std::equal(candidates.begin(), candidates.end(), candidates_.begin(),
+                                         candidates_.end(), is_same);
+    matrix_ = std::move(fresh);
+    auto earlier = std::exchange(set_up_, nullptr);
+    const std::size_t earlier_turn = turn_;
+    choose(candidates);
+    if (keeps_choice && !matrix_.facts.not_finite) {
+      turn_ = earlier_turn;
+      if (earlier && !is_stale_ && refresh(context, *earlier)) set_up_ = std::move(earlier);
+    }
+    earlier.reset();
+    prepare_first(context);
+  }
+
+  solver_report solve(const context_type& context, range<const V*> b, range<V*> x) {
+    solver_report report;
+    const solver_options all = options();
+    report.tolerance = *all.tolerance;
+    const double b_norm = blas::nrm2(policy_of(context), b);
+    if (matrix_.facts.not_finite || !is_finite(b_norm) || b_norm == 0 || x.size() == 0) {
+      end_at_once(context, b_norm, x, report);
+    } else {
+      try_candidates(context, all, b, b_norm, x, report);
+      // No method could do more for the smallest rows, and they have half their digits.
+      if (report.relative_residual <= report.tolerance &&
+          report.scaled_residual <= std::sqrt(report.tolerance))
+        report.status = solver_status::converged;
+    }
+    report.null_space_dimension = matrix_.null_space.dimension();
+    report.rebuilt = std::exchange(has_rebuilt_, false);
+    return report;
+  }
+
+  // The time of the set-ups that solve() has made since the last call.
+  double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
+
+ private:
+  using set_up_type = solver_set_up<I, V, Space>;
+
+  static array2d<V, Space> copy_of(const context_type& context, const array2d<V, Space>& given) {
+    array2d<V, Space> copy;
+    if (given.num_cols != 0) cusp::copy(policy_of(context), given, copy);
+    return copy;
+  }
+
+  void choose(std::vector<candidate> candidates) {
+    candidates_ = std::move(candidates);
+    turn_ = 0;
+    refused_.clear();
+  }
+
+  bool is_preconditioner_given() const {
+    return options_.preconditioner != preconditioner_kind::automatic ||
+           options_.method == method_kind::direct;
+  }
+
+  bool needs_pins(const candidate& choice) const {
+    return choice.factors() && matrix_.facts.has_null_space;
+  }
+
+  // A set-up that fails is made anew, which then names the cause.
+  bool refresh(const context_type& context, set_up_type& set_up) const {
+    if (&matrix_.regular() != matrix_.A.get() || needs_pins(set_up.choice)) return false;
+    try {
+      return set_up.update_values(context, matrix());
+    } catch (const exception&) {
+      return false;
+    }
+  }
+
+  void prepare_first(const context_type& context) {
+    if (!matrix_.facts.not_finite && matrix().num_rows != 0 && matrix().num_cols != 0)
+      prepare(context);
+    setup_seconds_ = 0;  // The caller counts these.
+  }
+
+  // Sets up for the current candidate, or the next one for which that works. False if there is
+  // none.
+  bool prepare(const context_type& context) {
+    const stopwatch clock;
+    while (turn_ < candidates_.size() && !try_set_up(context, candidates_[turn_])) ++turn_;
+    setup_seconds_ += clock.seconds();
+    return turn_ < candidates_.size();
+  }
+
+  bool try_set_up(const context_type& context, const candidate& choice) {
+    if (set_up_ && !is_stale_ && set_up_->choice.shares_set_up_with(choice)) {
+      set_up_->choice = choice;
+      return true;
+    }
+    set_up_.reset();
+    has_rebuilt_ |= std::exchange(is_stale_, false);
+    fresh_pace_ = 0;
+    if (std::any_of(refused_.begin(), refused_.end(), [&](const refusal& earlier) {
+          return earlier.choice.shares_set_up_with(choice) ||
+                 (earlier.is_singular && choice.factors());
+        }))
+      return false;
+    const auto refuse = [&](const std::exception& error) {
+      if (is_preconditioner_given() || &choice == &candidates_.back()) throw;
+      const bool is_invalid = dynamic_cast<const invalid_input_exception*>(&error) != nullptr;
+      refused_.push_back(
+          {choice, error.what(), is_invalid && choice.method == method_kind::direct});
+    };
+    try {
+      [[maybe_unused]] const auto pooled = pool_arrays(context);
+      const bool pins = needs_pins(choice);
+      const csr pinned = pins ? matrix_.pinned(context) : csr();
+      set_up_ = std::make_unique<set_up_type>(context, matrix(), pins ? pinned : matrix_.regular(),
+                                              choice, options_, modes_);
+    } catch (const exception& error) {
+      refuse(error);
+    } catch (const std::bad_alloc& error) {
+      refuse(error);
+    }
+    return set_up_ != nullptr;
+  }
+
+  void report_refusals(solver_report& report) {
+    for (refusal& refused : refused_) {
+      if (refused.error.empty()) continue;
+      solver_attempt& attempt = report.attempts.emplace_back(refused.choice.begin_attempt());
+      attempt.status = solver_status::breakdown;
+      attempt.error = std::exchange(refused.error, "");
+    }
+  }
+
+  void end_at_once(const context_type& context, double b_norm, range<V*> x,
+                   solver_report& report) const {
+    solver_attempt& result = report;
+    result = candidates_[smaller(turn_, candidates_.size() - 1)].begin_attempt();
+    if (const auto row = matrix_.facts.not_finite) {
+      result.status = solver_status::not_finite;
+      result.reason = concatenate("row ", row.position, " (counting from 0) is not finite");
+    } else if (!is_finite(b_norm)) {
+      result.status = solver_status::not_finite;
+      result.reason = "the right-hand side is not finite";
+    } else {
+      fill_elements(context, x, V{});
+      result.status = b_norm == 0 ? solver_status::converged : solver_status::least_squares;
+      result.relative_residual = b_norm == 0 ? 0 : 1;
+    }
+    report.attempts.push_back(result);
+  }
+
+  // Each attempt starts from the guess, and x ends as the best of their results.
+  void try_candidates(const context_type& context, const solver_options& all, range<const V*> b,
+                      double b_norm, range<V*> x, solver_report& report) {
+    const auto guess = scratch_copy<V>(context, x);
+    scratch<V, context_type> best;
+    solver_attempt& result = report;
+    bool may_wrap = std::exchange(has_solved_, false) && turn_ != 0;
+    for (bool is_first = true;; is_first = false) {
+      const double seconds_before = setup_seconds_;
+      // What suited an earlier right-hand side or matrix may have passed over what suits this one.
+      if (!prepare(context) && std::exchange(may_wrap, false)) {
+        turn_ = 0;
+        prepare(context);
+      }
+      report_refusals(report);
+      if (turn_ == candidates_.size()) break;
+      if (!is_first) copy_elements(context, guess, x);
+
+      const stopwatch clock;
+      solver_attempt& attempt = report.attempts.emplace_back(candidates_[turn_].begin_attempt());
+      attempt_run<I, V, Space> run(context, matrix_, all, b, b_norm, x);
+      run.run(*set_up_, attempt);
+      attempt.setup_seconds = setup_seconds_ - seconds_before;
+      attempt.solve_seconds = clock.seconds();
+
+      const bool is_answer = attempt.converged() || is_least_squares(attempt, run.removed_from_b());
+      const bool is_best = is_answer || !(attempt.relative_residual >= result.relative_residual ||
+                                          (!is_first && std::isnan(attempt.relative_residual)));
+      if (is_best) {
+        result = attempt;
+        report.removed_from_b = run.removed_from_b();
+      }
+      if (is_answer) return learn_from(attempt);
+      if (is_best) best = scratch_copy<V>(context, x);
+      if (!is_finite(blas::nrm2(policy_of(context), guess))) {
+        result.reason = "the guess is not finite";
+        break;
+      }
+      if (!move_on(context, attempt, run.is_at_rounding_level())) break;
+    }
+    if (turn_ == candidates_.size()) turn_ = 0;
+    if (best.size() != 0) copy_elements(context, best, x);
+  }
+
+  // A preconditioned MINRES minimises another norm.
+  bool is_least_squares(const solver_attempt& attempt, double removed_from_b) const {
+    return attempt.status == solver_status::least_squares &&
+           (removed_from_b != 0 || attempt.method == method_kind::lsqr ||
+            attempt.preconditioner == preconditioner_kind::none);
+  }
+
+  // Decides what follows a failed attempt. Returns false if nothing could do better.
+  bool move_on(const context_type& context, const solver_attempt& failed,
+               bool is_at_rounding_level) {
+    const bool is_limited = failed.status == solver_status::precision_limit && is_at_rounding_level;
+    if (find_more_null_space(context)) return true;
+    // An incomplete factor of a singular matrix may blow x up, and with it the rounding errors.
+    if (is_limited && failed.preconditioner != preconditioner_kind::ilut) return false;
+    if (set_up_->is_updated) return is_stale_ = true;
+    if (failed.status == solver_status::iteration_limit && options_.max_iterations &&
+        !candidates_[turn_].is_gamble)
+      return false;
+    ++turn_;
+    return true;
+  }
+
+  // Searches that cost too much for every matrix are made once a solve has failed.
+  bool find_more_null_space(const context_type& context) {
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
+    if (matrix_.find_floating_components(context)) {
+      matrix_.test_symmetry(context);
+      choose(solver_rules(matrix_.facts, options_).candidates);
+      if (set_up_->choice.factors()) set_up_.reset();
+      return true;
+    }
+    return find_outside_range(context, matrix_);
+  }
+
+  // A null vector z becomes one of the adjoint by a solve of A^H y = 0 from y = z. Returns whether
+  // that has found them all.
+  static bool find_outside_range(const context_type& context, examined& matrix) {
+    if (!matrix.facts.has_null_space || matrix.outside_range ||
+        matrix.facts.rows != matrix.facts.columns || std::exchange(matrix.has_tried_adjoint, true))
+      return false;
+    const auto exec = policy_of(context);
+    const auto adjoint = std::make_shared<csr>();
+    cusp::adjoint(exec, *matrix.A, *adjoint);
+    solver_options tight;
+    tight.tolerance = 100 * std::numeric_limits<real_t<V>>::epsilon();
+    tight.max_iterations = 1000;
+    tight.null_space = null_space_kind::none;
+    solver_engine inner(context, adjoint, tight, {});
+    const auto found = std::make_shared<projector<I, V, Space>>();
+    matrix.null_space.for_each_piece([&](const auto& z, const I* labels, std::size_t parts) {
+      const auto image = make_scratch<V>(context, z.size());
+      const auto y = filled(context, z.size(), V{});
+      cusp::multiply(exec, *adjoint, z, image);
+      inner.solve(context, {image.data(), z.size()}, {y.data(), z.size()});
+      blas::axpy(exec, z, y, V(-1));
+      if (imbalance_along(context, *adjoint, static_cast<const V*>(y.data())) <=
+          100 * rounding_imbalance<V>)
+        found->add(context, {y.data(), z.size()}, labels, parts);
+    });
+    if (found->dimension() == matrix.null_space.dimension()) matrix.outside_range = found;
+    return matrix.outside_range != nullptr;
+  }
+
+  // Notes whether the next solve should have a new set-up.
+  void learn_from(const solver_attempt& solved) {
+    has_solved_ = true;
+    const auto iterations = static_cast<double>(solved.iterations);
+    const candidate& choice = candidates_[turn_];
+    if (choice.is_gamble) {
+      // Multigrid's solve is about a third of its cost, so enough solves pay for its set-up.
+      lost_to_gamble_ = larger(0.0, lost_to_gamble_ + iterations - choice.budget / 3);
+      if (lost_to_gamble_ > choice.budget) ++turn_;
+    }
+    if (solved.history.empty()) return;
+    const double digits = std::log10(solved.history.front().second / solved.history.back().second);
+    if (!(digits >= 1)) return;
+    if (fresh_pace_ == 0) {
+      fresh_pace_ = iterations / digits;
+    } else if (set_up_->is_updated && iterations > 1.5 * fresh_pace_ * digits + 2) {
+      is_stale_ = true;
+    }
+  }
+
+  struct refusal {
+    candidate choice;
+    std::string error;  // It is empty once a report has had it.
+    bool is_singular;
+  };
+
+  solver_options options_;
+  array2d<V, Space> modes_, given_null_space_;
+  examined matrix_;
+  std::vector<candidate> candidates_;
+  std::size_t turn_ = 0;
+  std::vector<refusal> refused_;
+  std::unique_ptr<set_up_type> set_up_;
+  double fresh_pace_ = 0;  // The iterations for each digit, in the set-up's first solve.
+  double lost_to_gamble_ = 0;
+  double setup_seconds_ = 0;
+  bool has_solved_ = false;
+  bool is_stale_ = false;
+  bool has_rebuilt_ = false;
+};
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,157 @@
+// Looks at every row of a matrix, in about the time of one SpMV, and at its symmetry in two more.
+#pragma once
+
+#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/detail/backend/context_policy.h>
+#include <cusp/solver/detail/facts.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+struct row_traits {
+  float imbalance;  // The modulus of the row's sum, over the sum of its moduli.
+  equation_kind kind;
+  std::int8_t log_slack;
+  bool is_deficient, is_scattered;
+};
+
+// The imbalance that rounding explains, with room for a file that has 15 digits.
+template <class V>
+constexpr float rounding_imbalance = sizeof(real_t<V>) == sizeof(float) ? 2e-7F : 1e-14F;
+
+template <class V>
+struct sum_and_moduli {
+  using sum_type = two_sums<promoted_t<V, double>, double>;
+
+  CUSP_HOST_DEVICE sum_type operator()(const V& a, const V& x) const {
+    const auto product = times<promoted_t<V, double>>{}(a, x);
+    return {product, cusp::abs(product)};
+  }
+};
+
+template <class V>
+struct element_or_one {
+  const V* x;
+  CUSP_HOST_DEVICE V operator()(std::ptrdiff_t i) const { return x == nullptr ? V(1) : x[i]; }
+};
+
+template <class I, class V>
+struct store_row_traits {
+  raw_rows<I, V> A;
+  double* norms;
+  row_traits* traits;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row,
+                                   const typename sum_and_moduli<V>::sum_type& sums) const {
+    const auto [sum, norm] = sums;
+    norms[row] = norm;
+    traits[row] =
+        norm == 0 ? row_traits{0, equation_kind::empty, 0, false, false} : of(row, sum, norm);
+  }
+
+  template <class Sum>
+  CUSP_HOST_DEVICE row_traits of(std::size_t row, const Sum& sum, double norm) const {
+    const Sum diagonal = entry_at(A, row, row);
+    const equation_kind kind = cusp::abs(diagonal) > (1 - 1e-6) * norm ? equation_kind::fixed
+                               : diagonal == Sum{}                     ? equation_kind::zero
+                               : real_part(diagonal) < 0               ? equation_kind::negative
+                                                                       : equation_kind::positive;
+    const auto slack =
+        kind == equation_kind::zero ? 0 : static_cast<float>(real_part(sum / diagonal));
+    const auto length = static_cast<std::uint64_t>(A.rows[row + 1] - A.rows[row]);
+    const std::size_t column = A.columns[A.rows[row] + (length * hash_to_bits(row, 16) >> 16)];
+    const std::size_t distance = larger(row, column) - smaller(row, column);
+    return {static_cast<float>(cusp::abs(sum) / norm), kind,
+            static_cast<std::int8_t>(slack > 1e-12F ? ::ilogbf(smaller(slack, 1.0F)) : -40),
+            slack<-100 * rounding_imbalance<V>, 4 * distance> static_cast<std::size_t>(A.num_rows)};
+  }
+};
+
+struct count_row_step {
+  float most_imbalance;
+
+  CUSP_HOST_DEVICE matrix_census operator()(std::size_t row, double norm,
+                                            const row_traits& traits) const {
+    matrix_census one;
+    for (int kind = 0; kind < 5; ++kind)
+      one.of_kind[kind] = kind == static_cast<int>(traits.kind) ? 1 : 0;
+    one.balanced = traits.imbalance <= most_imbalance ? 1 : 0;
+    one.anchored = traits.log_slack >= -5 ? 1 : 0;
+    one.deficient = traits.is_deficient ? 1 : 0;
+    one.scattered = traits.is_scattered ? 1 : 0;
+    one.log_slack = traits.log_slack;
+    one.norms = one.largest_norm = norm;
+    one.sums = traits.imbalance * norm;
+    if (norm != 0) one.least_norm = norm;
+    if (!is_finite(norm)) one.not_finite = {row};
+    return one;
+  }
+};
+
+template <class Space>
+struct row_survey {
+  array1d<double, Space> norms;
+  array1d<row_traits, Space> traits;
+  matrix_census census;
+
+  row_survey() = default;
+
+  // Of A with its columns scaled by x, or of A itself if x is null. A has sorted rows.
+  template <class I, class V>
+  row_survey(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+             const V* x = nullptr) {
+    if (A.num_rows == 0) return;
+    allocate_unfilled(norms, A.num_rows);
+    allocate_unfilled(traits, A.num_rows);
+    csr_spmv(context, rows_of(A), tabulated(A.num_cols, element_or_one<V>{x}).first,
+             sum_and_moduli<V>{},
+             store_row_traits<I, V>{rows_of(A), raw_begin(norms), raw_begin(traits)});
+    census = sum_elements(context, count_row_step{rounding_imbalance<V>},
+                          reads(positions(A.num_rows)), reads(norms), reads(traits));
+  }
+};
+
+// How nearly A takes x to zero: from 0, where it does, to 1, where no terms cancel.
+template <class I, class V, class Space>
+double imbalance_along(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+                       const V* x) {
+  const matrix_census census = row_survey<Space>(context, A, x).census;
+  return census.norms == 0 ? 0 : census.sums / census.norms;
+}
+
+struct make_probes_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, double norm, const row_traits& traits, V& u,
+                                   V& v) const {
+    const bool counts = traits.kind != equation_kind::fixed && traits.kind != equation_kind::empty;
+    const double scale = counts ? 0x1p-31 / ::cuda::std::sqrt(norm) : 0;
+    const std::uint64_t bits = mix_bits(row);
+    u = V(scale * static_cast<std::int32_t>(bits));
+    v = V(scale * static_cast<std::int32_t>(bits >> 32));
+  }
+};
+
+struct asymmetry_step {
+  template <class V>
+  CUSP_HOST_DEVICE auto operator()(const V& u, const V& Au, const V& v, const V& Av) const {
+    const times<promoted_t<V, double>> product;
+    return product(cusp::conj(u), Av) - product(cusp::conj(Au), v);
+  }
+};
+
+// Compares u^H A v with (A u)^H v for random u and v. They are scaled so that one entry which
+// differs from its mirror shows at any size, while rounding errors cancel.
+template <class I, class V, class Space>
+bool seems_hermitian(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+                     const row_survey<Space>& rows) {
+  if (A.num_rows != A.num_cols) return false;
+  const auto vector = [&] { return make_scratch<V>(context, A.num_rows); };
+  const auto u = vector(), v = vector(), Au = vector(), Av = vector();
+  for_each_element(context, make_probes_step{}, reads(positions(A.num_rows)), reads(rows.norms),
+                   reads(rows.traits), writes(u), writes(v));
+  cusp::multiply(policy_of(context), A, u, Au);
+  cusp::multiply(policy_of(context), A, v, Av);
+  return cusp::abs(sum_elements(context, asymmetry_step{}, reads(u), reads(Au), reads(v),
+                                reads(Av))) < 1e-4;
+}
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,26 @@
+/// \file
+/// What a program may tell cusp::solver beside the matrix.
+#pragma once
+
+#include <cusp/array2d.h>
+#include <cusp/complex.h>
+
+CUSP_NAMESPACE_BEGIN
+
+/// What the matrix does not show. Each may stay empty, and takes an array2d of any kind by
+/// assignment.
+/// \snippet recipes.cpp elasticity
+template <class ValueType, class MemorySpace>
+struct solver_hints {
+  /// A row for each node. If a node has an unknown for each of its 2 or 3 coordinates, and those
+  /// are adjacent, multigrid keeps the rigid-body modes. With one unknown a node they are not
+  /// needed.
+  array2d<typename norm_type<ValueType>::type, MemorySpace> coordinates;
+  /// Columns that the matrix nearly takes to zero, for multigrid, in place of `coordinates`.
+  array2d<ValueType, MemorySpace> near_null_space;
+  /// Columns that the matrix takes to zero. They need not be orthogonal or independent. The
+  /// solution gets no part along them, and the part of b that cannot be met is left out.
+  array2d<ValueType, MemorySpace> null_space;
+};
+
+CUSP_NAMESPACE_END
