@@ -350,9 +350,7 @@ class monitor {
   Wide true_norm_ = not_computed;
   std::optional<Wide> last_b_norm_;
   detail::row_scaling rows_;
-  struct {
-    Wide b = not_computed, last = not_computed, recorded = not_computed;
-  } scaled_;
+  detail::scaled_norms<Wide> scaled_;
   std::function<void(std::size_t, Real)> progress_;
 };
 

@@ -70,7 +70,7 @@ TEST_CASE("any_operator holds callables with and without a policy") {
                      [&A](auto& exec, const auto& x, auto& y) { cusp::multiply(exec, A, x, y); });
   const std::size_t iterations = solved_with(on_views, on_arrays).first;
   CHECK(iterations == solved_with(A, any(cusp::identity_operator<double, device>())).first);
-  CHECK(calls == static_cast<int>(iterations) + 1);
+  CHECK(calls == static_cast<int>(iterations));
 
   vector in_place(900, 1);
   on_views(in_place, in_place);

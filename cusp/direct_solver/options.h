@@ -10,7 +10,8 @@ namespace cusp {
 struct direct_options {
   /// The most bytes that the factors may take. 0 is half of the host's memory.
   double memory_limit = 0;
-  /// The most floating-point operations that the factorisation may take.
+  /// The most floating-point operations that the factorisation may take. Where cusp::solver
+  /// chooses the direct method by itself, it takes infinity for 2e12, about a quarter of an hour.
   double operation_limit = std::numeric_limits<double>::infinity();
 };
 

@@ -77,9 +77,9 @@ class field_split : public detail::stored_operator<field_split<ValueType, Memory
       if (makers_.size() > order.fields.size())
         detail::fail(name, "there are ", order.fields.size(), " fields but ", makers_.size(),
                      " inverses");
-      std::vector<part> parts;
-      for (std::size_t f = 0; f < order.fields.size(); ++f)
-        parts.push_back(make_part(context, detail::rows_of(A), order, f));
+      std::vector<part> parts(order.fields.size());
+      for (std::size_t f = 0; f < parts.size(); ++f)
+        parts[f] = make_part(context, detail::rows_of(A), order, f);
       order_ = std::move(order);
       parts_ = std::move(parts);
     });

@@ -36,6 +36,7 @@ void for_each_option(Options& o, Visit visit) {
   visit("amg.truncation", o.amg.truncation);
   visit("amg.coarse_size", o.amg.coarse_size);
   visit("amg.max_levels", o.amg.max_levels);
+  visit("amg.energy_steps", o.amg.energy_steps);
   visit("ilut.drop_tolerance", o.ilut.drop_tolerance);
   visit("ilut.fill", o.ilut.fill);
   visit("field_split.form", o.field_split.form, names{"diagonal", "lower", "upper", "full"});

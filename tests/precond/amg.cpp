@@ -174,6 +174,45 @@ TEST_CASE("amg finds the nodes of elasticity, and takes its modes") {
                    reference_product(A, source_and_sink(A.num_rows))) <= 70);
 }
 
+TEST_CASE("energy steps lower the trace of P^T A P, and keep P's product with the coarse vectors") {
+  host_coo beam;
+  cusp::array2d<double, host> coordinates, modes;
+  cusp::gallery::elasticity(beam, coordinates, 20, 5, 5, 0.49);
+  cusp::precond::aggregation::rigid_body_modes(coordinates, modes);
+  const cusp::array2d<double, host> constant(900, 1, 1);
+  for (const int problem : {0, 1, 2, 3}) {
+    CAPTURE(problem);
+    const host_coo A = problem < 2    ? beam
+                       : problem == 2 ? scaled_by(poisson_square(30), -1)
+                                      : square_with_disc(30, 1000, true);
+    const auto& B = problem < 2 ? modes : constant;
+    std::vector<double> traces, first_image;
+    for (const std::size_t steps : {0, 1, 4}) {
+      cusp::precond::aggregation::options options;
+      options.block_size = problem == 0 ? 3 : 1;
+      options.energy_steps = steps;
+      options.max_levels = 2;
+      const aggregation M(A, B, options);
+      double& trace = traces.emplace_back();
+      for_each_stored(host_coo(M.levels[1].A),
+                      [&](int i, int j, double a) { trace += i == j ? std::abs(a) : 0; });
+      const auto coarse_B = to_vector(M.sa_levels[1].B);
+      std::vector<double> last_vector;
+      for (std::size_t k = B.num_cols - 1; k < coarse_B.size(); k += B.num_cols)
+        last_vector.push_back(coarse_B[k]);
+      auto image = reference_product(host_coo(M.levels[0].P), last_vector);
+      if (steps == 0) first_image = image;
+      for (std::size_t i = 0; i < image.size(); ++i) image[i] -= first_image[i];
+      CHECK(reference_norm(image) <= 1e-9 * reference_norm(first_image));
+    }
+    CHECK((traces[2] < traces[1] && traces[1] < traces[0]));
+  }
+  amg_options without;
+  without.energy_steps = 0;
+  cusp::gallery::elasticity(beam, coordinates, 40, 6, 6);
+  CHECK(4 * iterations(amg(beam), beam) < 3 * iterations(amg(beam, without), beam));
+}
+
 TEST_CASE("products of blocks of any shape give the Galerkin product") {
   for (const auto& [size, count] : {std::pair{2, 3}, {4, 4}, {5, 2}}) {
     std::vector<std::tuple<int, int, double>> entries;

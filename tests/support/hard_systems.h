@@ -3,6 +3,7 @@
 
 #include <cusp/gallery/elasticity.h>
 
+#include "support/formats.h"
 #include "support/systems.h"
 
 // diag(left) A diag(right), for functions of the row.

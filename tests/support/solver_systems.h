@@ -3,7 +3,6 @@
 
 #include <cusp/gallery/stokes.h>
 
-#include "support/formats.h"
 #include "support/hard_systems.h"
 
 inline std::vector<double> random_vector(std::size_t size, std::size_t seed = 1) {

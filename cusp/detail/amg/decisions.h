@@ -13,7 +13,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 struct amg_decisions {
   precond::amg_options options;
   const char *coarsening_reason = asked, *block_reason = asked, *strength_reason = asked,
-             *smoother_reason = asked, *aggressive_reason = asked;
+             *smoother_reason = asked, *aggressive_reason = asked, *energy_reason = asked;
 
   static constexpr const char* asked = "as the options say";
   static constexpr const char* hubs = "hubs lie beside most rows, so smoothing suffices";
@@ -42,6 +42,13 @@ struct amg_decisions {
       aggressive_reason =
           bears_it ? "it shortens the set-up" : "they would cost too many iterations";
     }
+    if (!options.truncation) options.truncation = options.aggressive_levels != 0U ? 0.2 : 0.1;
+    if (!options.energy_steps) {
+      const bool pays = options.block_size > 1 && candidates == 0 && !found.is_unsymmetric();
+      options.energy_steps = pays ? 2 : 0;
+      energy_reason =
+          pays ? "they make up in part for the rotations" : "they seldom pay for their time";
+    }
     if (options.smoother == smoother_kind::automatic) decide_smoother();
     if (options.sweeps == 0) options.sweeps = options.smoother == smoother_kind::chebyshev ? 2 : 1;
     if (options.cycle == cycle_kind::automatic && options.coarsening != kind::aggregation)
@@ -53,7 +60,7 @@ struct amg_decisions {
                     std::size_t candidates) {
     if (options.block_size != 0) require_block_size(function, rows, options.block_size);
     require_share(function, "the strength", options.strength.value_or(0));
-    require_share(function, "the truncation", options.truncation);
+    require_share(function, "the truncation", options.truncation.value_or(0));
     if (options.interpolation_entries == 0)
       fail(function, "interpolation_entries must be at least 1");
     const bool is_system = options.block_size > 1 || candidates != 0;
@@ -76,6 +83,8 @@ struct amg_decisions {
          coarsening_reason);
     if (options.coarsening != kind::aggregation)
       line("Aggressive Levels", options.aggressive_levels.value_or(0), aggressive_reason);
+    if (options.coarsening == kind::aggregation && !is_none)
+      line("Energy Steps", options.energy_steps.value_or(0), energy_reason);
     line("Block Size", options.block_size, block_reason);
     line("Strength", options.strength.value_or(0), strength_reason);
     line("Smoother",

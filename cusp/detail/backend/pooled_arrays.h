@@ -13,8 +13,13 @@ inline std::false_type pool_arrays(const cpu_context&) {
 }
 
 #if CUSP_HAS_KERNELS
-inline stream_of_arrays pool_arrays(const cuda_context& context) {
-  return stream_of_arrays(context.stream);
+struct pooled_scope {
+  stream_of_arrays arrays;
+  spare_blocks temporaries;
+};
+
+inline pooled_scope pool_arrays(const cuda_context& context) {
+  return {stream_of_arrays(context.stream), spare_blocks(context.stream)};
 }
 #endif
 

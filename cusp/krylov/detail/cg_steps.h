@@ -114,8 +114,10 @@ struct iteration {
                                            [[maybe_unused]] const Weights& weights) {
     if constexpr (StoresZ) {
       run.template apply<update_residual>(reads(q), updates(r));
-      run.precondition(r, z);
-      run.template apply<choose_beta>(reads(r), reads(z));
+      if (!run.has_last_residual()) {
+        run.precondition(r, z);
+        run.template apply<choose_beta>(reads(r), reads(z));
+      }
     } else {
       run.template apply<update_residual_and_choose_beta>(reads(q), updates(r), reads(weights));
     }

@@ -28,6 +28,26 @@ struct iteration_queue {
                : wanted;
   }
 
+  // A batch for costly iterations: two thirds of those that the best rate so far would need. It
+  // ends at the `milestone`.
+  template <class Monitor>
+  std::size_t surely_needed(const Monitor& monitor, std::size_t milestone) const {
+    const auto& norms = monitor.residuals;
+    const std::size_t checks_each = State::checks == checks::halfway_too ? 2 : 1;
+    const auto gain_over = [&](std::size_t iterations) {
+      const std::size_t span = smaller(checks_each * iterations, norms.size() - 1);
+      return std::log(norms[norms.size() - 1 - span] / norms.back()) /
+             static_cast<double>(iterations);
+    };
+    if (queued < 2) return 1;
+    const double gain = larger(gain_over(1), gain_over(smaller<std::size_t>(queued, 4)));
+    const double needed = std::log(norms.back() / monitor.tolerance()) / larger(gain, 0.5);
+    std::size_t most = smaller(queued, monitor.iteration_limit() - monitor.iteration_count());
+    if (queued < milestone) most = smaller(most, milestone - queued);
+    if (!(needed > 3) || most == 0) return 1;
+    return smaller(most, static_cast<std::size_t>(smaller(2 * needed / 3, 16.0)));
+  }
+
   // Reports the iterations that have run, and says whether the solve is over. is_finished(norm)
   // asks the monitor, which has yet to see the norms from halfway if `has_halves`.
   template <class Monitor, class Ask>

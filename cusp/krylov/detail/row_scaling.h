@@ -31,6 +31,13 @@ struct modulus_of_entry {
   }
 };
 
+template <class Real>
+struct scaled_norms {
+  Real b = NAN;
+  Real last = NAN;      // Of the last residual that was seen.
+  Real recorded = NAN;  // Of the one at the last check.
+};
+
 // A matrix's row norms in any memory space, since a monitor's type names none.
 class row_scaling {
  public:

@@ -123,7 +123,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     if (queue_.queued == queue_.batch_end) {
       const bool has_halves = State::checks == checks::halfway_too && System::fuses_monitor;
       const auto is_finished = [&](Real norm) { return ask_monitor(r, norm); };
-      if (queue_.queued != 0 && queue_.report(fetch_state(), monitor, has_halves, is_finished))
+      if (queue_.queued != 0 && !std::exchange(has_looked_early_, false)) fetch_state();
+      if (queue_.queued != 0 && queue_.report(state_, monitor, has_halves, is_finished))
         return false;
       consider_encoding(queue_.queued);
       queue_.batch_end += next_batch();
@@ -132,11 +133,16 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     return true;
   }
 
+  // Whether the residual that was just reported ends the solve, which spares a costly
+  // preconditioner. The host's wait moves here, so no later step of the iteration may stop it.
+  bool has_last_residual() {
+    if (!System::fuses_monitor || queues_ahead() || queue_.queued != queue_.batch_end) return false;
+    has_looked_early_ = true;
+    return fetch_state().stop_at <= queue_.queued;
+  }
+
   void consider_encoding(std::size_t iterations) {
-    // Under a strong preconditioner, a solve that has got that far is mostly near its end.
-    const bool is_strong = is_library_operator<Preconditioner> && !operator_cost::is_cheap(this->M);
-    if (iterations == (is_strong ? 4 : 1) * iterations_before_encoding && matrix_ && !is_resident_)
-      matrix_->encode(context);
+    if (iterations == encoding_time() && matrix_ && !is_resident_) matrix_->encode(context);
   }
 
   // Runs Iteration::apply(*this, arrays...) to the end of the solve. That calls only the members
@@ -300,10 +306,19 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     state_.gain = state_.unit = 1;
   }
 
+  // Under a strong preconditioner, a solve that has got that far is mostly near its end.
+  std::size_t encoding_time() const {
+    const bool is_strong = is_library_operator<Preconditioner> && !operator_cost::is_cheap(this->M);
+    return (is_strong ? 4 : 1) * iterations_before_encoding;
+  }
+
   std::size_t next_batch() const {
     if constexpr (System::is_trusted && !is_distributed<X>) {
-      if (queues_ahead() && !options_.waits && !monitor.scales_rows())
-        return queue_.next_batch(monitor, is_resident_);
+      if (options_.waits || monitor.scales_rows()) return 1;
+      if (queues_ahead()) return queue_.next_batch(monitor, is_resident_);
+      // A user's callable may count its calls.
+      if (is_on_gpu_ && !is_any_operator<Preconditioner>)
+        return queue_.surely_needed(monitor, encoding_time());
     }
     return 1;
   }
@@ -311,6 +326,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   kernel_chain chain_ = kernel_chain::begin_if(System::is_trusted && !is_distributed<X>);
   std::optional<solver_matrix<typename System::context_type, Matrix, System::fuses_spmv>> matrix_;
   bool is_resident_ = false;
+  bool has_looked_early_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -19,6 +19,10 @@ struct options : cycle_options {
   std::size_t block_size = 1;     ///< The unknowns of a node, which are numbered together.
   std::size_t coarse_size = 500;  ///< A level of at most this many rows is the coarsest.
   std::size_t max_levels = 10;    ///< The hierarchy has at most this many levels.
+  /// The steps that lower the energy of P within its pattern, after it has been smoothed. They are
+  /// for a symmetric matrix with at most 8 near-nullspace vectors, and each costs about a product A
+  /// P.
+  std::size_t energy_steps = 0;
 };
 
 /// What the set-up found on one level.

@@ -27,9 +27,14 @@ struct amg_options : cycle_options {
   /// The first levels of a classical coarsening whose coarse points are over two connections apart.
   std::optional<std::size_t> aggressive_levels;
   std::size_t interpolation_entries = 4;  ///< The most weights in a row of a classical P.
-  double truncation = 0.1;  ///< A classical P drops weights under this share of a row's largest.
+  /// A classical P drops weights under this share of a row's largest. Unset, it is 0.2 with
+  /// aggressive levels, and otherwise 0.1.
+  std::optional<double> truncation;
   std::size_t coarse_size = 500;  ///< A level of at most this many rows is the coarsest.
   std::size_t max_levels = 25;    ///< The hierarchy has at most this many levels.
+  /// For aggregation, the steps that lower the energy of P; see aggregation::options. Unset, it is
+  /// 2 for nodes whose near-nullspace vectors were not given, and otherwise 0.
+  std::optional<std::size_t> energy_steps;
 };
 
 }  // namespace cusp::precond

@@ -217,8 +217,8 @@ class solver_engine {
       attempt.solve_seconds = clock.seconds();
 
       const bool is_answer = attempt.converged() || is_least_squares(attempt, run.removed_from_b());
-      const bool is_best = is_answer || !(attempt.relative_residual >= result.relative_residual ||
-                                          (!is_first && std::isnan(attempt.relative_residual)));
+      const bool is_best = is_answer || std::isnan(result.relative_residual) ||
+                           attempt.relative_residual < result.relative_residual;
       if (is_best) {
         result = attempt;
         report.removed_from_b = run.removed_from_b();

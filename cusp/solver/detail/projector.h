@@ -52,13 +52,14 @@ class projector {
       allocate_unfilled(made.squared_norms, parts);
       cusp::multiply(exec, made.adjoint, z, made.squared_norms);
     }
-    pieces_.push_back(std::move(made));
+    pieces_.push_back(std::make_shared<const piece>(std::move(made)));
     dimension_ += parts;
   }
 
   void remove_from(const context_type& context, range<V*> x) const {
     const auto exec = policy_of(context);
-    for (const piece& p : pieces_) {
+    for (const auto& shared : pieces_) {
+      const piece& p = *shared;
       if (p.Z.num_cols == 1) {
         blas::axpy(exec, p.Z.values, x, -blas::dotc(exec, p.Z.values, x));
         continue;
@@ -73,7 +74,8 @@ class projector {
   // For each vector of the basis, the row in which it is largest, in rising order and each once.
   std::vector<I> largest_rows(const context_type& context) const {
     std::set<I> rows;
-    for (const piece& p : pieces_) {
+    for (const auto& shared : pieces_) {
+      const piece& p = *shared;
       csr_matrix<I, V, host_memory> Z;
       cusp::copy(policy_of(context), p.Z, Z);
       std::vector<std::pair<real_t<V>, I>> largest(Z.num_cols);
@@ -89,7 +91,8 @@ class projector {
   // Calls visit(z, labels, parts) with the arguments that would add each piece again.
   template <class Visit>
   void for_each_piece(Visit visit) const {
-    for (const piece& p : pieces_) visit(p.Z.values, raw_cbegin(p.Z.column_indices), p.Z.num_cols);
+    for (const auto& p : pieces_)
+      visit(p->Z.values, raw_cbegin(p->Z.column_indices), p->Z.num_cols);
   }
 
  private:
@@ -98,7 +101,7 @@ class projector {
     array1d<V, Space> squared_norms;
   };
 
-  std::vector<piece> pieces_;
+  std::vector<std::shared_ptr<const piece>> pieces_;  // Copying one would use the default stream.
   std::size_t dimension_ = 0;
 };
 

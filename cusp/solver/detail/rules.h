@@ -139,16 +139,14 @@ class solver_rules {
     const std::string hard = "the matrix suits no cheaper method";
     if (A_.is_hermitian) {
       add({method::minres, cheap, simple, budget / 10, budget});
-      if (has_direct_solver) {
-        add_direct(hard, 2e4 * static_cast<double>(A_.entries));
-        add({method::minres, cheap, simple, 3 * budget, 30 * budget});
-      }
+      if (has_direct_solver) add_direct(hard, 2e4 * static_cast<double>(A_.entries));
+      add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     } else if (has_full_diagonal()) {
       add({method::bicgstab, with::jacobi, simple, budget / 20, budget / 2});
     }
     add({method::gmres, with::ilut, hard, 50, 300});
     if (has_direct_solver) {
-      add_direct(hard, HUGE_VAL);
+      add_direct(hard, options_.direct.operation_limit == HUGE_VAL ? 2e12 : HUGE_VAL);
     } else {
       add({method::gmres, with::ilut, hard, 50, 500, 1e3});
       add({method::gmres, with::ilut, hard, 50, 500, 1e9});

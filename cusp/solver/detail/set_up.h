@@ -65,7 +65,7 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
         hold(shifted_ic0(exec, A));
         break;
       case with::ilut:
-        hold(precond::ilut<V, Space>(exec, A, with_effort(options.ilut, choice.effort)));
+        hold(precond::ilut<V, Space>(exec, A, with_effort(A, options.ilut, choice.effort)));
         break;
       case with::ainv:
         hold(precond::nonsym_bridson_ainv<V, Space>(exec, A, V(0.01), -1, true, 5));
@@ -143,8 +143,12 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
     }
   }
 
-  static precond::ilut_options with_effort(precond::ilut_options options, double effort) {
-    return {options.drop_tolerance / effort, options.fill * std::pow(effort, 0.25)};
+  // Fill that the user did not ask for stays within a few gigabytes.
+  static precond::ilut_options with_effort(const csr& A, precond::ilut_options options,
+                                           double effort) {
+    const double most_fill = larger(options.fill, 2e8 / static_cast<double>(A.num_entries));
+    return {options.drop_tolerance / effort,
+            smaller(options.fill * std::pow(effort, 0.25), most_fill)};
   }
 
   void factor([[maybe_unused]] const policy& exec, [[maybe_unused]] const csr& A,

@@ -23,6 +23,7 @@ struct aggregation_state {
     finest.block_size = finest.traced = options.block_size;
     finest.strength =
         options.strength.value_or(usual_aggregation_strength(finest.block_size, finest.candidates));
+    finest.energy_steps = finest.candidates <= most_constrained_vectors ? options.energy_steps : 0;
     finest.is_unsymmetric = statistics.is_unsymmetric();
     finest.has_scaled_rows = statistics.has_scaled_rows();
     const bool misses = finest.is_scalar() && statistics.has_scaled_unknowns();
@@ -91,7 +92,7 @@ struct aggregation_coarsening {
 
   transfer_facts interpolate(std::size_t l, const fine_type& fine,
                              const level_transfers<I, V, Space>& result) {
-    return state.steps[l].interpolate(exec, fine, records[l], result);
+    return state.steps[l].interpolate(exec, fine, records[l], records[l + 1].B, result);
   }
 
   // A user who gives many vectors for each unknown has asked for dense levels.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/detail/amg/coarsening.h>
+#include <cusp/detail/amg/coarsening/energy.h>
 #include <cusp/detail/amg/coarsening/near_nullspace.h>
 #include <cusp/detail/amg/coarsening/nodes.h>
 #include <cusp/detail/amg/coarsening/strength.h>
@@ -18,6 +19,7 @@ struct aggregation_choices {
   std::size_t block_size = 1, candidates = 1;
   std::size_t traced = 0;  // See part_of_node_entry.
   double strength = 0;
+  std::size_t energy_steps = 0;
   bool has_constant_b = false;
   bool guesses_b = false, relaxes_b = false;  // See near_nullspace.h.
   bool normalises = true;                     // Whether T's columns must have a norm of 1.
@@ -123,6 +125,7 @@ class aggregation_level {
   // Smooths T into P. Under a policy with steps of its own, it makes R and R A P by those too.
   template <class Policy>
   transfer_facts interpolate(Policy& exec, const fine_type& fine, const level& own,
+                             [[maybe_unused]] const values& coarse_B,
                              const level_transfers<I, V, Space>& result) {
     namespace steps = precond::aggregation;
     const auto context = context_for<csr>(name, exec);
@@ -133,6 +136,11 @@ class aggregation_level {
                                  has_blocks ? static_cast<int>(choices_.candidates) : 1};
       is_smoothed_ ? smooth(context, fine, own, facts, result.P)
                    : cusp::copy(exec, own.T, result.P);
+      if (is_smoothed_ && choices_.energy_steps != 0 && !choices_.is_unsymmetric) {
+        minimise_energy(context, {facts.fine_block, facts.fine_block, facts.coarse_block},
+                        rows_of(fine.A), fine.reciprocals, raw_cbegin(coarse_B),
+                        static_cast<int>(choices_.candidates), choices_.energy_steps, result.P);
+      }
       if (choices_.has_scaled_rows) {
         cusp::adjoint(exec, result.P, result.R);
         for_each_element(context, scale_columns_step<I, V>{fine.reciprocals},

@@ -21,13 +21,14 @@ struct chosen_state {
               const matrix_statistics& found, std::size_t candidates) {
     aggregates = options.coarsening == precond::coarsening_kind::aggregation;
     const double strength = options.strength.value_or(0);
-    classical = {strength, options.truncation, options.interpolation_entries,
+    classical = {strength, options.truncation.value_or(0), options.interpolation_entries,
                  options.aggressive_levels.value_or(0),
                  options.coarsening == precond::coarsening_kind::air};
     classical.is_symmetric =
         found.asymmetry < 1e-3 && !classical.restricts_ideally && !is_complex<V>;
     if (!aggregates) return;
     aggregation.options.block_size = options.block_size;
+    aggregation.options.energy_steps = options.energy_steps.value_or(0);
     if (is_strength_fixed) aggregation.options.strength = strength;
     aggregation.decide(found, candidates);
     aggregation.finest.strength = strength;

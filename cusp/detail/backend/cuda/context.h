@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/detail/backend/cuda/memory.h>
+#include <cusp/detail/backend/cuda/spare_blocks.h>
 #include <cusp/detail/backend/user_allocator.h>
 
 #include <atomic>
@@ -24,14 +25,18 @@ struct cuda_context {
     if (allocator) return allocator.allocate(allocator.policy, bytes);
     const cudaMemPool_t pool = scratch_pool();
     if (pool == nullptr) lacks_pools = true;
-    return allocate_on_gpu(bytes, [&](void** pointer) {
-      return pool == nullptr ? cudaMalloc(pointer, bytes)
-                             : cudaMallocFromPoolAsync(pointer, bytes, pool, stream);
-    });
+    const auto afresh = [&] {
+      return allocate_on_gpu(bytes, [&](void** pointer) {
+        return pool == nullptr ? cudaMalloc(pointer, bytes)
+                               : cudaMallocFromPoolAsync(pointer, bytes, pool, stream);
+      });
+    };
+    spare_blocks* const spare = lacks_pools ? nullptr : spare_blocks::serving(stream, bytes);
+    return spare != nullptr ? spare->take(bytes, afresh) : afresh();
   }
 
   // A failure here is a kernel's fault. That is sticky, so the next checked call reports it.
-  void release(void* pointer, std::size_t bytes) const noexcept {
+  [[gnu::noinline]] void release(void* pointer, std::size_t bytes) const noexcept {
     if (allocator) {
       // The allocator may hand the memory to another stream.
       if (!allocator.waits_by_itself) cudaStreamSynchronize(stream);
@@ -40,7 +45,8 @@ struct cuda_context {
       cudaStreamSynchronize(stream);
       cudaFree(pointer);
     } else {
-      cudaFreeAsync(pointer, stream);
+      spare_blocks* const spare = spare_blocks::serving(stream, bytes);
+      if (spare == nullptr || !spare->keep(pointer)) cudaFreeAsync(pointer, stream);
     }
   }
 
