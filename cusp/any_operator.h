@@ -39,6 +39,7 @@ class any_operator : public detail::emptied_by_move<linear_operator<ValueType, M
       this->num_cols = held->get().num_cols;
     }
     is_cheap_ = detail::operator_cost::is_cheap(held->get());
+    is_ours_ = detail::operator_cost::is_ours(held->get());
     held_ = held;
   }
 
@@ -74,6 +75,7 @@ class any_operator : public detail::emptied_by_move<linear_operator<ValueType, M
 
   std::shared_ptr<const detail::operator_interface<ValueType, MemorySpace>> held_;
   bool is_cheap_ = false;
+  bool is_ours_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -126,26 +126,9 @@ class optimized_matrix
   /// See optimize.
   template <class Policy, class Matrix>
   optimized_matrix(const any_policy<Policy>& exec, const Matrix& A) {
-    using namespace detail;
-    const char* const function = "cusp::optimize";
-    const traced_range trace(function);
-    const auto context = context_for<optimized_matrix, Matrix>(function, exec);
-    const auto& csr = as_csr(function, context, A);
-    const rows_type rows(function, context, csr);
-    const auto memory = persistent(context);
-    set_shape(*this, csr.num_rows, csr.num_cols, csr.num_entries);
-    pattern_ = pattern_of(function, context, csr);
-    if (csr.num_entries != 0) encoded_ = {context, memory, rows.arrays, csr.num_cols};
-    // A solver runs a small system from plain rows.
-    if (encoded_.reads_source() || csr.num_rows + csr.num_entries <= most_work_of_small_matrix) {
-      offsets_ = {memory, csr.num_rows == 0 ? 0 : csr.num_rows + 1};
-      columns_ = {memory, csr.num_entries};
-      values_ = {memory, csr.num_entries};
-      copy_elements(context, range{rows.arrays.rows, offsets_.size()}, offsets_);
-      copy_elements(context, range{rows.arrays.columns, columns_.size()}, columns_);
-    }
-    diagonal_ = {memory, smaller(csr.num_rows, csr.num_cols)};
-    keep_values(context, csr, rows);
+    const detail::traced_range trace(name);
+    const auto context = detail::context_for<optimized_matrix, Matrix>(name, exec);
+    encode(context, detail::as_csr(name, context, A));
   }
 
   /// The constructor with no policy: it runs where the matrix is.
@@ -213,6 +196,28 @@ class optimized_matrix
 
  private:
   friend struct detail::optimized_access;
+  static constexpr const char* name = "cusp::optimize";
+
+  // The indices of `csr` have been checked.
+  template <class Csr>
+  void encode(const context_type& context, const Csr& csr) {
+    using namespace detail;
+    const rows_type rows(name, context, csr);
+    const auto memory = persistent(context);
+    set_shape(*this, csr.num_rows, csr.num_cols, csr.num_entries);
+    pattern_ = pattern_of(name, context, csr);
+    if (csr.num_entries != 0) encoded_ = {context, memory, rows.arrays, csr.num_cols};
+    // A solver runs a small system from plain rows.
+    if (encoded_.reads_source() || csr.num_rows + csr.num_entries <= most_work_of_small_matrix) {
+      offsets_ = {memory, csr.num_rows == 0 ? 0 : csr.num_rows + 1};
+      columns_ = {memory, csr.num_entries};
+      values_ = {memory, csr.num_entries};
+      copy_elements(context, range{rows.arrays.rows, offsets_.size()}, offsets_);
+      copy_elements(context, range{rows.arrays.columns, columns_.size()}, columns_);
+    }
+    diagonal_ = {memory, smaller(csr.num_rows, csr.num_cols)};
+    keep_values(context, csr, rows);
+  }
 
   // Its arrays are null unless the plain rows were kept.
   detail::raw_rows<IndexType, StorageType> plain_rows() const {

@@ -1,4 +1,5 @@
 // cusp::solver against the methods called directly: what choosing costs, and what the wrapper does.
+#include <cusp/gallery/stokes.h>
 #include <cusp/solver.h>
 
 #include "problems.h"
@@ -42,6 +43,23 @@ void time_against(const std::string& kind, const amg_problem<cusp::device_memory
   compare(tables.kept, [&] { given.solve(M, x); }, [&] { return solver.solve(given.b, x); });
 }
 
+void time_stokes(std::size_t side, results& out) {
+  matrix A;
+  array<double> b;
+  cusp::gallery::stokes(A, b, side);
+  array<double> x = b, r = b;
+  std::size_t iterations = 0;
+  const double ms = median_ms(3, [&] {
+    cusp::blas::fill(x, 0);
+    iterations = cusp::solve(A, x, b).iterations;
+  });
+  const std::string name = "Stokes flow, " + std::to_string(A.num_rows) + " unknowns";
+  cusp::multiply(A, x, r);
+  require_same(name, r, b, 1e-8);
+  out.add_figure(name + ", ms", ms);
+  out.add_figure(name + ", iterations", static_cast<double>(iterations));
+}
+
 }  // namespace
 
 void gpu_choice(const options& o, results& out) {
@@ -70,6 +88,8 @@ void gpu_choice(const options& o, results& out) {
     }
   }
   for (const table& t : {tables.chosen, tables.once, tables.kept}) out.add(t);
+  for (const double side : {160, 480, 1440})
+    time_stokes(std::lround(side * std::sqrt(o.size)), out);
 }
 
 }  // namespace bench

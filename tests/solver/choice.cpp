@@ -78,6 +78,14 @@ TEST_CASE("huge rows do not hide the error in the others") {
   }
 }
 
+TEST_CASE("a solve that is cut short beside a penalty has not converged") {
+  const host_coo A = with_penalty(60, 1e30);
+  const auto b = reference_product(A, smooth_field(60));
+  const auto report = solved_system(A, b, "max_iterations=8").report;
+  CHECK((report.status == status::iteration_limit && report.relative_residual < 1e-8));
+  CHECK(solved_system(A, b, "max_iterations=8 scale_rows=false").report.converged());
+}
+
 TEST_CASE("the solver projects out the constant on each floating component") {
   const host_coo lone(1, 1, 0);
   const struct {

@@ -35,7 +35,7 @@ TEST_CASE("options are read from text as people type it") {
            {"tolerance=nan", "tolerance cannot be negative or NaN"},
            {"restart=0", "at least 1"},
            {"amg.strength=2", "from 0 to 1"},
-           {"block_size=2", "does not divide"},
+           {"block_size=2 preconditioner=amg", "does not divide"},
            {"method=direct preconditioner=amg", "takes no preconditioner"}})
     CHECK_INVALID(bad.second, double_solver(A, bad.first));
   CHECK_INVALID("needs a square one", double_solver(host_coo(2, 3, 0), "method=cg"));

@@ -130,7 +130,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     const auto chain = kernel_chain::begin_if(is_all_ours);
     if (this->num_rows == 0) {
       set_shape(*this, finest.num_rows, finest.num_cols, finest.num_entries);
-      pattern_ = pattern_of(Coarsening::name, context, finest);
+      if (!is_fused) pattern_ = pattern_of(Coarsening::name, context, finest);
     }
     csr other_format;  // The current coarse matrix, where the levels are not CSR.
     const csr* A = &finest;
@@ -180,7 +180,10 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
       } else if (A_ptr.use_count() == 1) {
         A_ptr->update_values(exec, A);
       } else {
-        A_ptr = std::make_shared<finest_type>(exec, A);
+        const auto finest = std::make_shared<finest_type>();
+        optimized_access::encode_checked(context, A, *finest);
+        A_ptr = finest;
+        pattern_ = optimized_access::pattern(*finest);
       }
       if (coarsening.uses_spectral_radius() || uses_spectral_radius(cycle_.smoother)) {
         plan.spectral_radius = estimate_jacobi_radius(

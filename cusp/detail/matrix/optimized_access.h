@@ -7,6 +7,12 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct optimized_access {
+  // Gives an empty P a CSR matrix whose indices have been checked.
+  template <class Context, class Csr, class Matrix>
+  static void encode_checked(const Context& context, const Csr& A, Matrix& P) {
+    P.encode(context, A);
+  }
+
   template <class Matrix>
   static const auto& diagonal(const Matrix& P) {
     return P.diagonal_;

@@ -64,6 +64,16 @@ struct operator_cost {
       return is_always_cheap<Operator>;
     }
   }
+
+  // Whether applying it runs no callable of the user's, which may count its calls.
+  template <class Operator>
+  static bool is_ours([[maybe_unused]] const Operator& M) {
+    if constexpr (is_any_operator<Operator>) {
+      return M.is_ours_;
+    } else {
+      return is_library_operator<Operator>;
+    }
+  }
 };
 
 CUSP_NAMESPACE_END

@@ -30,7 +30,7 @@ class elimination_tree {
   static constexpr int none = -1;
 
   void find_parents(const std::vector<int>& order, const std::vector<int>& places) {
-    std::vector<int> shortcuts(order.size(), none);
+    std::vector<int> shortcuts = parents_;
     for (const int v : order) {
       for (auto k = G_.rows[v]; k < G_.rows[v + 1]; ++k) {
         for (int u = G_.columns[k]; u != none && places[u] < places[v];) {

@@ -316,8 +316,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     if constexpr (System::is_trusted && !is_distributed<X>) {
       if (options_.waits || monitor.scales_rows()) return 1;
       if (queues_ahead()) return queue_.next_batch(monitor, is_resident_);
-      // A user's callable may count its calls.
-      if (is_on_gpu_ && !is_any_operator<Preconditioner>)
+      if (is_on_gpu_ && operator_cost::is_ours(this->M))
         return queue_.surely_needed(monitor, encoding_time());
     }
     return 1;

@@ -81,13 +81,11 @@ class attempt_run {
 
   void run(const solver_set_up<I, V, Space>& set_up, solver_attempt& result) {
     const matrix_facts& facts = matrix_.facts;
-    const bool fixes = is_square_ && facts.count(equation_kind::fixed) != 0 && facts.coupled() != 0;
-    solver_status ending = solver_status::converged;
-    if (fixes) {
+    if (is_square_ && facts.count(equation_kind::fixed) != 0 && facts.coupled() != 0)
       solve_fixed_rows();
-    } else if (!facts.has_null_space && set_up.choice.method != method_kind::direct) {
+    solver_status ending = solver_status::converged;
+    if (!facts.has_null_space && set_up.choice.method != method_kind::direct)
       ending = iterate(set_up, b_, b_norm_, tolerance_, x_, result);
-    }
     if (scales_ || facts.has_null_space || !(true_residual_ <= tolerance_)) measure();
     for (double before = HUGE_VAL; excess() > 1 && excess() < before / 2 && has_met(ending);) {
       before = excess();
@@ -96,11 +94,7 @@ class attempt_run {
     }
     result.relative_residual = true_residual_;
     if (scales_) result.scaled_residual = std::sqrt(squares_.scaled);
-    result.status = !is_finite(true_residual_) ? solver_status::not_finite
-                    : excess() <= 1   ? (true_residual_ <= tolerance_ ? solver_status::converged
-                                                                      : solver_status::least_squares)
-                    : has_met(ending) ? solver_status::precision_limit
-                                      : ending;
+    result.status = verdict(ending);
   }
 
   // Whether the residual is no more than rounding explains, so that no method could lower it much.
@@ -113,6 +107,13 @@ class attempt_run {
  private:
   static bool has_met(solver_status ending) {
     return ending == solver_status::converged || ending == solver_status::precision_limit;
+  }
+
+  // `ending` is how the method's last call ended.
+  solver_status verdict(solver_status ending) const {
+    if (!is_finite(true_residual_)) return solver_status::not_finite;
+    if (excess() > 1) return has_met(ending) ? solver_status::precision_limit : ending;
+    return true_residual_ <= tolerance_ ? solver_status::converged : solver_status::least_squares;
   }
 
   // What is left of the tolerance for the part of the residual that can be lowered.
@@ -186,10 +187,13 @@ class attempt_run {
       set_up.M(exec_, r, change);
       ++result.iterations;
     } else {
-      const double needed = larger(plain_excess(), scaled_excess() > 1 || result.iterations == 0
-                                                       ? room_for_scaled_rows * scaled_excess()
-                                                       : 0);
-      const double margin = result.iterations == 0 ? 1 : 0.3;
+      // A scaled residual that must fall aims at the tolerance itself. A later correction aims a
+      // little lower, since the one before has missed.
+      const bool is_first = result.iterations == 0;
+      const bool aims_scaled = is_first || scaled_excess() > 1;
+      const double needed =
+          larger(plain_excess(), aims_scaled ? room_for_scaled_rows * scaled_excess() : 0);
+      const double margin = is_first ? 1 : 0.3;
       ending = iterate(set_up, r, blas::nrm2(exec_, r), larger(margin / needed, epsilon * epsilon),
                        prefix(change, change.size()), result);
     }

@@ -31,8 +31,6 @@ inline void check_options(const char* function, const solver_options& o, std::si
     fail(function, "the matrix is ", rows, " x ", columns,
          ", but every method other than lsqr with no preconditioner needs a square one");
   }
-  if (o.block_size != 0 && o.preconditioner != preconditioner_kind::block_jacobi)
-    require_block_size(function, rows, o.block_size);
   amg_decisions::check(function, o.amg, rows, 0);
 }
 

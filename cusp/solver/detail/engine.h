@@ -1,10 +1,10 @@
-// Tries a matrix's candidates in turn, keeps the set-up of the one that works, and makes that anew
-// when it has gone stale.
+// Tries a matrix's candidates in turn, until one solves the system or none could do better.
 #pragma once
 
 #include <cusp/detail/stopwatch.h>
 #include <cusp/solver/detail/attempt.h>
 #include <cusp/solver/detail/checks.h>
+#include <cusp/solver/detail/kept_set_up.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -18,10 +18,10 @@ class solver_engine {
   solver_engine(const context_type& context, std::shared_ptr<const csr> A,
                 const solver_options& options, const solver_hints<V, Space>& hints)
       : options_(options),
-        modes_(modes_from(context, hints, A->num_cols)),
+        set_up_(modes_from(context, hints, A->num_cols)),
         given_null_space_(copy_of(context, hints.null_space)),
-        matrix_(context, std::move(A), options, given_null_space_) {
-    choose(solver_rules(matrix_.facts, options).candidates);
+        matrix_(context, std::move(A), options, given_null_space_),
+        candidates_(solver_rules(matrix_.facts, options).candidates) {
     prepare_first(context);
   }
 
@@ -49,14 +49,9 @@ class solver_engine {
     const bool keeps_choice = std::equal(candidates.begin(), candidates.end(), candidates_.begin(),
                                          candidates_.end(), is_same);
     matrix_ = std::move(fresh);
-    auto earlier = std::exchange(set_up_, nullptr);
-    const std::size_t earlier_turn = turn_;
-    choose(candidates);
-    if (keeps_choice && !matrix_.facts.not_finite) {
-      turn_ = earlier_turn;
-      if (earlier && !is_stale_ && refresh(context, *earlier)) set_up_ = std::move(earlier);
-    }
-    earlier.reset();
+    candidates_ = candidates;
+    if (!keeps_choice) turn_ = 0;
+    set_up_.update_values(context, matrix_, keeps_choice && !matrix_.facts.not_finite);
     prepare_first(context);
   }
 
@@ -70,12 +65,12 @@ class solver_engine {
     } else {
       try_candidates(context, all, b, b_norm, x, report);
       // No method could do more for the smallest rows, and they have half their digits.
-      if (report.relative_residual <= report.tolerance &&
+      if (report.status != solver_status::iteration_limit &&
+          report.relative_residual <= report.tolerance &&
           report.scaled_residual <= std::sqrt(report.tolerance))
         report.status = solver_status::converged;
     }
     report.null_space_dimension = matrix_.null_space.dimension();
-    report.rebuilt = std::exchange(has_rebuilt_, false);
     return report;
   }
 
@@ -83,37 +78,10 @@ class solver_engine {
   double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
-  using set_up_type = solver_set_up<I, V, Space>;
-
   static array2d<V, Space> copy_of(const context_type& context, const array2d<V, Space>& given) {
     array2d<V, Space> copy;
     if (given.num_cols != 0) cusp::copy(policy_of(context), given, copy);
     return copy;
-  }
-
-  void choose(std::vector<candidate> candidates) {
-    candidates_ = std::move(candidates);
-    turn_ = 0;
-    refused_.clear();
-  }
-
-  bool is_preconditioner_given() const {
-    return options_.preconditioner != preconditioner_kind::automatic ||
-           options_.method == method_kind::direct;
-  }
-
-  bool needs_pins(const candidate& choice) const {
-    return choice.factors() && matrix_.facts.has_null_space;
-  }
-
-  // A set-up that fails is made anew, which then names the cause.
-  bool refresh(const context_type& context, set_up_type& set_up) const {
-    if (&matrix_.regular() != matrix_.A.get() || needs_pins(set_up.choice)) return false;
-    try {
-      return set_up.update_values(context, matrix());
-    } catch (const exception&) {
-      return false;
-    }
   }
 
   void prepare_first(const context_type& context) {
@@ -126,51 +94,13 @@ class solver_engine {
   // none.
   bool prepare(const context_type& context) {
     const stopwatch clock;
-    while (turn_ < candidates_.size() && !try_set_up(context, candidates_[turn_])) ++turn_;
+    const bool is_given = options_.preconditioner != preconditioner_kind::automatic;
+    while (turn_ < candidates_.size() &&
+           !set_up_.prepare(context, matrix_, candidates_[turn_], options_,
+                            is_given || turn_ + 1 == candidates_.size()))
+      ++turn_;
     setup_seconds_ += clock.seconds();
     return turn_ < candidates_.size();
-  }
-
-  bool try_set_up(const context_type& context, const candidate& choice) {
-    if (set_up_ && !is_stale_ && set_up_->choice.shares_set_up_with(choice)) {
-      set_up_->choice = choice;
-      return true;
-    }
-    set_up_.reset();
-    has_rebuilt_ |= std::exchange(is_stale_, false);
-    fresh_pace_ = 0;
-    if (std::any_of(refused_.begin(), refused_.end(), [&](const refusal& earlier) {
-          return earlier.choice.shares_set_up_with(choice) ||
-                 (earlier.is_singular && choice.factors());
-        }))
-      return false;
-    const auto refuse = [&](const std::exception& error) {
-      if (is_preconditioner_given() || &choice == &candidates_.back()) throw;
-      const bool is_invalid = dynamic_cast<const invalid_input_exception*>(&error) != nullptr;
-      refused_.push_back(
-          {choice, error.what(), is_invalid && choice.method == method_kind::direct});
-    };
-    try {
-      [[maybe_unused]] const auto pooled = pool_arrays(context);
-      const bool pins = needs_pins(choice);
-      const csr pinned = pins ? matrix_.pinned(context) : csr();
-      set_up_ = std::make_unique<set_up_type>(context, matrix(), pins ? pinned : matrix_.regular(),
-                                              choice, options_, modes_);
-    } catch (const exception& error) {
-      refuse(error);
-    } catch (const std::bad_alloc& error) {
-      refuse(error);
-    }
-    return set_up_ != nullptr;
-  }
-
-  void report_refusals(solver_report& report) {
-    for (refusal& refused : refused_) {
-      if (refused.error.empty()) continue;
-      solver_attempt& attempt = report.attempts.emplace_back(refused.choice.begin_attempt());
-      attempt.status = solver_status::breakdown;
-      attempt.error = std::exchange(refused.error, "");
-    }
   }
 
   void end_at_once(const context_type& context, double b_norm, range<V*> x,
@@ -205,14 +135,14 @@ class solver_engine {
         turn_ = 0;
         prepare(context);
       }
-      report_refusals(report);
+      set_up_.report_to(report);
       if (turn_ == candidates_.size()) break;
       if (!is_first) copy_elements(context, guess, x);
 
       const stopwatch clock;
       solver_attempt& attempt = report.attempts.emplace_back(candidates_[turn_].begin_attempt());
       attempt_run<I, V, Space> run(context, matrix_, all, b, b_norm, x);
-      run.run(*set_up_, attempt);
+      run.run(set_up_.get(), attempt);
       attempt.setup_seconds = setup_seconds_ - seconds_before;
       attempt.solve_seconds = clock.seconds();
 
@@ -249,7 +179,7 @@ class solver_engine {
     if (find_more_null_space(context)) return true;
     // An incomplete factor of a singular matrix may blow x up, and with it the rounding errors.
     if (is_limited && failed.preconditioner != preconditioner_kind::ilut) return false;
-    if (set_up_->is_updated) return is_stale_ = true;
+    if (set_up_.note_failed_solve()) return true;
     if (failed.status == solver_status::iteration_limit && options_.max_iterations &&
         !candidates_[turn_].is_gamble)
       return false;
@@ -262,8 +192,9 @@ class solver_engine {
     [[maybe_unused]] const auto pooled = pool_arrays(context);
     if (matrix_.find_floating_components(context)) {
       matrix_.test_symmetry(context);
-      choose(solver_rules(matrix_.facts, options_).candidates);
-      if (set_up_->choice.factors()) set_up_.reset();
+      candidates_ = solver_rules(matrix_.facts, options_).candidates;
+      turn_ = 0;
+      set_up_.note_new_null_space();
       return true;
     }
     return find_outside_range(context, matrix_);
@@ -298,45 +229,26 @@ class solver_engine {
     return matrix.outside_range != nullptr;
   }
 
-  // Notes whether the next solve should have a new set-up.
   void learn_from(const solver_attempt& solved) {
     has_solved_ = true;
-    const auto iterations = static_cast<double>(solved.iterations);
+    set_up_.note_solve(solved);
     const candidate& choice = candidates_[turn_];
-    if (choice.is_gamble) {
-      // Multigrid's solve is about a third of its cost, so enough solves pay for its set-up.
-      lost_to_gamble_ = larger(0.0, lost_to_gamble_ + iterations - choice.budget / 3);
-      if (lost_to_gamble_ > choice.budget) ++turn_;
-    }
-    if (solved.history.empty()) return;
-    const double digits = std::log10(solved.history.front().second / solved.history.back().second);
-    if (!(digits >= 1)) return;
-    if (fresh_pace_ == 0) {
-      fresh_pace_ = iterations / digits;
-    } else if (set_up_->is_updated && iterations > 1.5 * fresh_pace_ * digits + 2) {
-      is_stale_ = true;
-    }
+    if (!choice.is_gamble) return;
+    // Multigrid's solve is about a third of its cost, so enough solves pay for its set-up.
+    const double lost = static_cast<double>(solved.iterations) - choice.budget / 3;
+    lost_to_gamble_ = larger(0.0, lost_to_gamble_ + lost);
+    if (lost_to_gamble_ > choice.budget) ++turn_;
   }
 
-  struct refusal {
-    candidate choice;
-    std::string error;  // It is empty once a report has had it.
-    bool is_singular;
-  };
-
   solver_options options_;
-  array2d<V, Space> modes_, given_null_space_;
+  kept_set_up<I, V, Space> set_up_;
+  array2d<V, Space> given_null_space_;
   examined matrix_;
   std::vector<candidate> candidates_;
   std::size_t turn_ = 0;
-  std::vector<refusal> refused_;
-  std::unique_ptr<set_up_type> set_up_;
-  double fresh_pace_ = 0;  // The iterations for each digit, in the set-up's first solve.
   double lost_to_gamble_ = 0;
   double setup_seconds_ = 0;
   bool has_solved_ = false;
-  bool is_stale_ = false;
-  bool has_rebuilt_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -184,7 +184,6 @@ struct solver_set_up {
   candidate choice;
   chosen_preconditioner<I, V, Space> M, M_adjoint;
   csr A_adjoint;
-  bool is_updated = false;  // Whether it was first made for other values.
 
   // M is made from `regular`, which is A but for a 1 in each empty row.
   solver_set_up(const context_in<Space>& context, const csr& A, const csr& regular,
@@ -201,7 +200,6 @@ struct solver_set_up {
 
   // Returns false if it must be made anew.
   bool update_values(const context_in<Space>& context, const csr& A) {
-    is_updated = true;
     return A_adjoint.num_rows == 0 && M.update_values(policy_of(context), A);
   }
 };
