@@ -156,7 +156,7 @@ TEST_CASE("amg finds the nodes of elasticity, and takes its modes") {
   const amg alone{csr(A)};
   CHECK((alone.chosen_options().block_size == 3 && iterations(alone, A) <= 70));
   const amg with_modes(csr(A), modes);
-  CHECK(iterations(with_modes, A) <= 22);
+  CHECK(iterations(with_modes, A) <= 18);
 
   // Without its zeros the matrix has no full blocks, and so takes the scalar products.
   std::vector<std::tuple<int, int, double>> nonzeros;
@@ -167,7 +167,7 @@ TEST_CASE("amg finds the nodes of elasticity, and takes its modes") {
   CHECK((with_gaps.chosen_options().block_size == 3 && iterations(with_gaps, A) <= 22));
 
   cusp::gallery::elasticity(A, coordinates, 32, 5, 5, 0.49);
-  CHECK(iterations(amg(csr(A), modes), A) <= 90);
+  CHECK(iterations(amg(csr(A), modes), A) <= 80);
   A = plate(coordinates, 20, 100);
   cusp::precond::aggregation::rigid_body_modes(coordinates, modes);
   CHECK(iterations(amg(csr(A), modes), A, method::cg,

@@ -86,7 +86,9 @@ struct aggregation_coarsening {
     choices.has_constant_b = !choices.normalises;
     choices.guesses_b = false;
     if (std::exchange(choices.has_scaled_rows, false)) choices.is_unsymmetric = false;
-    if (!state.options.strength && !state.steps[l].found_very_weak) choices.strength = 0;
+    // Systems need the threshold on every level, since their coarse blocks couple unevenly.
+    if (state.finest.block_size == 1 && !state.options.strength && !state.steps[l].found_very_weak)
+      choices.strength = 0;
     return records[l].T.num_cols;
   }
 
