@@ -28,6 +28,11 @@ foreach headers : ['include', 'targets/@0@-linux/include'.format(host_machine.cp
     endif
   endforeach
 endforeach
+# pip brings a copy for the build of the Python package.
+if cccl_include == '' and get_option('python')
+  finds_cccl = 'import nvidia.cu13 as p; print(p.__path__[0] + "/include/cccl", end="")'
+  cccl_include = run_command(import('python').find_installation(), '-c', finds_cccl, check: false).stdout()
+endif
 if cccl_include != '' and not fs.is_absolute(cccl_include)
   error('cccl_include must be an absolute path, since the installed packages name it.')
 endif
@@ -45,9 +50,11 @@ cusp_dep = declare_dependency(
   dependencies: superlu,
 )
 meson.override_dependency('cusp', cusp_dep)
-subdir('cusp')
 
-if meson.is_subproject() or not (get_option('examples') or get_option('tests'))
+builds_programs = not meson.is_subproject() and (get_option('examples') or get_option('tests'))
+builds_library = builds_programs or get_option('library') or get_option('python')
+subdir('cusp')
+if not builds_library
   subdir_done()
 endif
 
@@ -93,9 +100,10 @@ if get_option('optimization') == '1'
   add_project_arguments(cpp.get_supported_arguments('-Wno-maybe-uninitialized'), language: 'cpp')
 endif
 
-if get_option('examples')
+subdir('cusp/compiled')
+if builds_programs and get_option('examples')
   subdir('examples')
 endif
-if get_option('tests')
+if builds_programs and get_option('tests')
   subdir('tests')
 endif

@@ -3,6 +3,7 @@ install_subdir(
   meson.current_source_dir(),
   install_dir: get_option('includedir'),
   exclude_files: ['meson.build', 'cusp-config.cmake.in', 'cusp-config-version.cmake.in'],
+  exclude_directories: 'compiled',
 )
 
 import('pkgconfig').generate(
@@ -30,7 +31,11 @@ configure_file(
   input: 'cusp-config.cmake.in',
   output: 'cusp-config.cmake',
   format: 'cmake@',
-  configuration: {'headers': prefix / get_option('includedir'), 'cccl': cccl_include},
+  configuration: {
+    'headers': prefix / get_option('includedir'),
+    'libraries': prefix / get_option('libdir'),
+    'cccl': cccl_include,
+  },
   install_dir: package_folder,
 )
 configure_file(

@@ -1,0 +1,124 @@
+// What the C functions share: errors as codes, checks of arguments, and the choice of a device.
+#pragma once
+
+#include <cusp/compiled/detail/gpu.h>
+#include <cusp/compiled/detail/handles.h>
+#include <cusp/solver/parse.h>
+
+namespace cusp::compiled::detail {
+
+using cusp::detail::fail;
+
+inline thread_local std::string last_error;
+inline thread_local int wanted_device = CUSP_AUTOMATIC;
+inline thread_local cusp_progress progress = nullptr;
+inline thread_local void* progress_data = nullptr;
+
+// It is no cusp::exception, which a solver might take for the failure of one method.
+struct interruption {};
+
+template <class Work>
+cusp_error guarded(Work work) noexcept {
+  const auto note = [](cusp_error code, const char* message) {
+    try {
+      last_error = message;
+    } catch (const std::bad_alloc&) {
+      last_error.clear();
+    }
+    return code;
+  };
+  try {
+    work();
+    return CUSP_OK;
+  } catch (const invalid_input_exception& error) {
+    return note(CUSP_INVALID_INPUT, error.what());
+  } catch (const format_exception& error) {
+    return note(CUSP_INVALID_INPUT, error.what());
+  } catch (const io_exception& error) {
+    return note(CUSP_INVALID_INPUT, error.what());
+  } catch (const not_implemented_exception& error) {
+    return note(CUSP_NOT_AVAILABLE, error.what());
+  } catch (const std::bad_alloc& error) {
+    return note(CUSP_OUT_OF_MEMORY, error.what());
+  } catch (const interruption&) {
+    return note(CUSP_INTERRUPTED, "the progress function stopped the solve");
+  } catch (const std::exception& error) {
+    return note(CUSP_FAILED, error.what());
+  } catch (...) {
+    return note(CUSP_FAILED, "an unknown exception was thrown");
+  }
+}
+
+template <class T>
+T& required(const char* function, const char* name, T* pointer) {
+  if (pointer == nullptr) fail(function, name, " is null");
+  return *pointer;
+}
+
+inline std::size_t counted(const char* function, const char* name, std::int64_t count) {
+  if (count < 0) fail(function, name, " cannot be negative, but is ", count);
+  return static_cast<std::size_t>(count);
+}
+
+// Makes a handle's GPU the current one while it lives.
+class device_scope {
+ public:
+  explicit device_scope(const unit_key& key) : before_(key.is_on_gpu() ? gpu::current() : -1) {
+    if (key.is_on_gpu()) gpu::make_current(key.device);
+  }
+  device_scope(const device_scope&) = delete;
+  ~device_scope() {
+    if (before_ >= 0) gpu::make_current(before_);
+  }
+
+ private:
+  int before_;
+};
+
+// Stores the handle that make() returns, or null if it fails.
+template <class Handle, class Make>
+cusp_error create(const char* function, Handle** place, Make make) noexcept {
+  return guarded([&] {
+    required(function, "the place for the handle", place) = nullptr;
+    *place = make().release();
+  });
+}
+
+template <class Handle>
+void destroy(Handle* handle) noexcept {
+  if (handle == nullptr) return;
+  guarded([&] {
+    const device_scope scope(handle->key);
+    delete handle;
+  });
+}
+
+// The thread's device, for a matrix that has these values.
+int chosen_device(const void* values);
+
+void check_arrays(const char* function, const cusp_arrays& arrays);
+
+const unit& unit_for(const char* function, const unit_key& key);
+
+std::unique_ptr<cusp_matrix> make_matrix(const char* function, const cusp_arrays& arrays);
+
+// With the thread's progress function, whichever it is when a solve runs.
+inline solver_options options_from(const char* text) {
+  solver_options options = parse_solver_options(text == nullptr ? "" : text);
+  options.on_progress = [](std::size_t iterations, double residual) {
+    if (progress != nullptr &&
+        progress(progress_data, static_cast<std::int64_t>(iterations), residual) != 0)
+      throw interruption{};
+  };
+  return options;
+}
+
+inline cusp_hints hints_from(const char* function, const cusp_hints* given) {
+  const cusp_hints hints = given == nullptr ? cusp_hints{} : *given;
+  for (const cusp_dense& one : {hints.coordinates, hints.near_null_space, hints.null_space}) {
+    if (one.rows < 0 || one.columns < 0) fail(function, "a hint is ", one.rows, " x ", one.columns);
+  }
+  return hints;
+}
+
+}  // namespace cusp::compiled::detail

@@ -1,0 +1,89 @@
+// What stands behind the C interface's handles. Each pair of types and each back end has a
+// translation unit that implements these.
+#pragma once
+
+#include <cusp/c_api.h>
+#include <cusp/solver/report.h>
+
+#include <memory>
+
+namespace cusp::compiled::detail {
+
+// The device and the types of a handle.
+struct unit_key {
+  int device;
+  cusp_value_type value_type;
+  cusp_index_type index_type;
+
+  bool is_on_gpu() const { return device >= 0; }
+  bool operator==(const unit_key& other) const {
+    return device == other.device && value_type == other.value_type &&
+           index_type == other.index_type;
+  }
+};
+
+struct eigenproblem {
+  const cusp_matrix* mass;
+  std::size_t count;
+  bool largest;
+  double* values;
+  void* vectors;
+};
+
+// The calling thread's stream.
+inline thread_local void* stream = nullptr;
+
+}  // namespace cusp::compiled::detail
+
+struct cusp_solver {
+  cusp::compiled::detail::unit_key key{};
+
+  virtual ~cusp_solver() = default;
+  virtual cusp::solver_report solve(std::size_t count, const void* b, void* x) = 0;
+  virtual void update_values(const cusp_arrays& arrays) = 0;
+};
+
+struct cusp_preconditioner {
+  cusp::compiled::detail::unit_key key{};
+
+  virtual ~cusp_preconditioner() = default;
+  virtual void apply(std::size_t count, const void* x, void* y) const = 0;
+};
+
+struct cusp_matrix {
+  cusp::compiled::detail::unit_key key{};
+  cusp_arrays csr{};             // Sorted, and in the device's memory.
+  std::shared_ptr<void> source;  // What it refers to, unless that is the caller's.
+
+  virtual ~cusp_matrix() = default;
+  virtual void copy_out(void* row_offsets, void* column_indices, void* values) const = 0;
+  virtual void multiply(std::size_t count, const void* x, void* y) const = 0;
+  virtual std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const = 0;
+  // A solver that `may_borrow` must not outlive the caller's arrays.
+  virtual std::unique_ptr<cusp_solver> make_solver(const cusp::solver_options& options,
+                                                   const cusp_hints& hints,
+                                                   bool may_borrow) const = 0;
+  virtual std::unique_ptr<cusp_preconditioner> make_preconditioner(
+      const cusp::solver_options& options, const cusp_hints& hints) const = 0;
+  virtual cusp::solver_report eigenpairs(const cusp::compiled::detail::eigenproblem& problem,
+                                         const cusp::solver_options& options,
+                                         const cusp_hints& hints) const = 0;
+};
+
+namespace cusp::compiled::detail {
+
+// What a translation unit offers.
+struct unit {
+  bool is_on_gpu;
+  cusp_value_type value_type;
+  cusp_index_type index_type;
+  std::unique_ptr<cusp_matrix> (*make_matrix)(const unit_key& key, const cusp_arrays& arrays);
+};
+
+// Each unit adds itself when the library is loaded.
+inline std::vector<unit>& units() {
+  static std::vector<unit> all;
+  return all;
+}
+
+}  // namespace cusp::compiled::detail

@@ -1,0 +1,98 @@
+// The matrix of the C interface for one pair of types, from which all its other handles are made.
+#pragma once
+
+#include <cusp/compiled/detail/typed_solvers.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class I, class V>
+class typed_matrix final : public cusp_matrix {
+  using unit_key = compiled::detail::unit_key;
+
+ public:
+  typed_matrix(const unit_key& given_key, user_matrix<I, V> A) : A_(std::move(A)) {
+    key = given_key;
+    csr.rows = static_cast<std::int64_t>(A_.rows);
+    csr.columns = static_cast<std::int64_t>(A_.columns);
+    csr.entries = static_cast<std::int64_t>(A_.values.size());
+    csr.row_indices = A_.row_offsets.begin();
+    csr.column_indices = A_.column_indices.begin();
+    csr.values = A_.values.begin();
+    csr.value_type = key.value_type;
+    csr.index_type = key.index_type;
+  }
+
+  // Offers these types to the C interface.
+  static bool add_unit() noexcept {
+    const cusp_value_type value_type = is_complex<V>              ? CUSP_COMPLEX_DOUBLE
+                                       : std::is_same_v<V, float> ? CUSP_FLOAT
+                                                                  : CUSP_DOUBLE;
+    compiled::detail::units().push_back(
+        {CUSP_HAS_KERNELS != 0, value_type, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make});
+    return true;
+  }
+
+  void copy_out(void* row_offsets, void* column_indices, void* values) const override {
+    const auto copy = [](const char* name, const auto& from, void* to) {
+      if (to == nullptr && from.size() != 0) fail(library_name, name, " is null");
+      thread_context().transfer(to, from.begin(), from.size() * sizeof(*from.begin()));
+    };
+    copy("row_offsets", A_.row_offsets, row_offsets);
+    copy("column_indices", A_.column_indices, column_indices);
+    copy("values", A_.values, values);
+  }
+
+  void multiply(std::size_t count, const void* x, void* y) const override {
+    const user_array<const V> input("x", x, A_.columns, count);
+    const user_array<V> output("y", y, A_.rows, count, false);
+    output.require_apart_from(input);
+    const auto exec = policy_of(thread_context());
+    count == 1 ? cusp::multiply(exec, A_.view(), input.all(), output.all())
+               : cusp::multiply(exec, A_.view(), input.columns(), output.columns());
+    output.write_back();
+  }
+
+  std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const override {
+    csr_matrix<I, V, unit_space> product;
+    cusp::multiply(policy_of(thread_context()), *A_.container(true), *container_of(right), product);
+    thread_context().wait();
+    return std::make_unique<typed_matrix>(key, user_matrix<I, V>(std::move(product)));
+  }
+
+  std::unique_ptr<cusp_solver> make_solver(const solver_options& options, const cusp_hints& hints,
+                                           bool may_borrow) const override {
+    return with_key<typed_solver<I, V>>(A_.container(may_borrow), options, hints, may_borrow);
+  }
+
+  std::unique_ptr<cusp_preconditioner> make_preconditioner(const solver_options& options,
+                                                           const cusp_hints& hints) const override {
+    return with_key<typed_preconditioner<I, V>>(*A_.container(true), options, hints);
+  }
+
+  solver_report eigenpairs(const compiled::detail::eigenproblem& problem,
+                           const solver_options& options, const cusp_hints& hints) const override {
+    const auto mass = problem.mass == nullptr ? nullptr : container_of(*problem.mass);
+    return find_eigenpairs(*A_.container(true), mass.get(), problem, options, hints);
+  }
+
+ private:
+  static std::unique_ptr<cusp_matrix> make(const unit_key& key, const cusp_arrays& arrays) {
+    return std::make_unique<typed_matrix>(key, user_matrix<I, V>(arrays));
+  }
+
+  // The other matrix has this one's key.
+  static auto container_of(const cusp_matrix& other) {
+    return static_cast<const typed_matrix&>(other).A_.container(true);
+  }
+
+  template <class Handle, class... Arguments>
+  std::unique_ptr<Handle> with_key(const Arguments&... arguments) const {
+    auto handle = std::make_unique<Handle>(arguments...);
+    handle->key = key;
+    return handle;
+  }
+
+  user_matrix<I, V> A_;
+};
+
+CUSP_NAMESPACE_END

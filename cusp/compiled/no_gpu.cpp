@@ -1,0 +1,29 @@
+// Takes the place of gpu.cu in a library that is built without CUDA.
+#include <cusp/compiled/detail/gpu.h>
+#include <cusp/exception.h>
+
+namespace cusp::compiled::detail::gpu {
+
+int count() {
+  throw not_implemented_exception("libcusp was built without CUDA");
+}
+
+int current() {
+  return count();
+}
+
+std::string name(int) {
+  return std::to_string(count());
+}
+
+void make_current(int) noexcept {}
+
+int holder_of(const void*) {
+  return -1;
+}
+
+void copy(void*, const void*, std::size_t) {
+  count();
+}
+
+}  // namespace cusp::compiled::detail::gpu

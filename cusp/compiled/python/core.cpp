@@ -1,0 +1,203 @@
+// cusp._core: the C interface for arrays that the package has already brought into shape.
+#include <cusp/compiled.h>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <chrono>
+
+namespace {
+
+namespace nb = nanobind;
+using input = nb::ndarray<nb::ro>;
+using output = nb::ndarray<>;
+using hint_arrays = std::array<std::optional<input>, 3>;
+using clock_type = std::chrono::steady_clock;
+
+// Python handles signals only while it holds the GIL, which may take milliseconds to get.
+int has_signal(void* last_look, std::int64_t, double) {
+  auto& last = *static_cast<clock_type::time_point*>(last_look);
+  if (clock_type::now() - last < std::chrono::milliseconds(100)) return 0;
+  const nb::gil_scoped_acquire gil;
+  last = clock_type::now();
+  return PyErr_CheckSignals();
+}
+
+// Calls the library without the GIL, on the caller's stream.
+template <class Call>
+void run(std::uintptr_t stream, Call call) {
+  cusp_error code = CUSP_OK;
+  {
+    const nb::gil_scoped_release released;
+    clock_type::time_point last_look = clock_type::now();
+    cusp_set_stream(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
+    cusp_set_progress(has_signal, &last_look);
+    code = call();
+    cusp_set_progress(nullptr, nullptr);
+  }
+  if (code == CUSP_OK) return;
+  if (code != CUSP_INTERRUPTED) {
+    PyErr_SetString(code == CUSP_INVALID_INPUT   ? PyExc_ValueError
+                    : code == CUSP_OUT_OF_MEMORY ? PyExc_MemoryError
+                                                 : PyExc_RuntimeError,
+                    cusp_last_error());
+  }
+  throw nb::python_error();
+}
+
+// A dense array comes as one row for each of its columns.
+std::int64_t count_of(const input& columns) {
+  return static_cast<std::int64_t>(columns.shape(0));
+}
+
+cusp_hints hints_from(const hint_arrays& arrays) {
+  const auto dense = [](const std::optional<input>& a) {
+    return a ? cusp_dense{static_cast<std::int64_t>(a->shape(1)), count_of(*a), a->data()}
+             : cusp_dense{};
+  };
+  return {dense(arrays[0]), dense(arrays[1]), dense(arrays[2])};
+}
+
+nb::tuple last_report(const cusp_report& report) {
+  return nb::make_tuple(cusp_last_report_json(), cusp_last_report_text(), report.device);
+}
+
+// It keeps the arrays alive, since a matrix may refer to them.
+struct arrays {
+  input first, second, values;
+  cusp_arrays described;
+
+  arrays(std::int64_t rows, std::int64_t columns, int format, int block_size, input given_first,
+         input given_second, input given_values)
+      : first(std::move(given_first)),
+        second(std::move(given_second)),
+        values(std::move(given_values)),
+        described{rows,
+                  columns,
+                  static_cast<std::int64_t>(second.size()),
+                  first.data(),
+                  second.data(),
+                  values.data(),
+                  static_cast<cusp_format>(format),
+                  values.itemsize() == 16  ? CUSP_COMPLEX_DOUBLE
+                  : values.itemsize() == 4 ? CUSP_FLOAT
+                                           : CUSP_DOUBLE,
+                  second.itemsize() == 4 ? CUSP_INT32 : CUSP_INT64,
+                  0,
+                  block_size} {}
+};
+
+template <class Handle, void (*destroy)(Handle*)>
+struct owner {
+  Handle* handle = nullptr;
+
+  owner() = default;
+  owner(const owner&) = delete;
+  ~owner() { destroy(handle); }
+};
+
+struct matrix : owner<cusp_matrix, cusp_matrix_destroy> {
+  arrays source;
+
+  matrix(arrays given, int device, std::uintptr_t stream) : source(std::move(given)) {
+    run(stream, [&] {
+      const cusp_error code = cusp_set_device(device);
+      return code != CUSP_OK ? code : cusp_matrix_create(&handle, &source.described);
+    });
+  }
+
+  nb::tuple solve(const std::string& options, const hint_arrays& given, const input& b,
+                  const output& x, std::uintptr_t stream) const {
+    const cusp_hints hints = hints_from(given);
+    cusp_report report;
+    run(stream, [&] {
+      return cusp_solve(handle, options.c_str(), &hints, count_of(b), b.data(), x.data(), &report);
+    });
+    return last_report(report);
+  }
+
+  nb::tuple eigenpairs(const matrix* mass, bool largest, const std::string& options,
+                       const hint_arrays& given, const nb::ndarray<double>& values,
+                       const output& vectors, std::uintptr_t stream) const {
+    const cusp_hints hints = hints_from(given);
+    cusp_report report;
+    run(stream, [&] {
+      return cusp_eigenpairs(handle, mass == nullptr ? nullptr : mass->handle,
+                             static_cast<std::int64_t>(values.size()), largest, options.c_str(),
+                             &hints, values.data(), vectors.data(), &report);
+    });
+    return last_report(report);
+  }
+};
+
+struct solver : owner<cusp_solver, cusp_solver_destroy> {
+  solver(const matrix& A, const std::string& options, const hint_arrays& given,
+         std::uintptr_t stream) {
+    const cusp_hints hints = hints_from(given);
+    run(stream, [&] { return cusp_solver_create(&handle, A.handle, options.c_str(), &hints); });
+  }
+
+  nb::tuple solve(const input& b, const output& x, std::uintptr_t stream) {
+    cusp_report report;
+    run(stream,
+        [&] { return cusp_solver_solve(handle, count_of(b), b.data(), x.data(), &report); });
+    return last_report(report);
+  }
+
+  void update_values(const arrays& A, std::uintptr_t stream) {
+    run(stream, [&] { return cusp_solver_update_values(handle, &A.described); });
+  }
+};
+
+struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> {
+  preconditioner(const matrix& A, const std::string& options, const hint_arrays& given,
+                 std::uintptr_t stream) {
+    const cusp_hints hints = hints_from(given);
+    run(stream,
+        [&] { return cusp_preconditioner_create(&handle, A.handle, options.c_str(), &hints); });
+  }
+
+  void apply(const input& x, const output& y, std::uintptr_t stream) const {
+    run(stream, [&] { return cusp_preconditioner_apply(handle, count_of(x), x.data(), y.data()); });
+  }
+};
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  using std::uintptr_t;
+  module.def("version", cusp_version);
+  module.def("has_types", [](int value_type, int index_type) {
+    return cusp_has_types(static_cast<cusp_value_type>(value_type),
+                          static_cast<cusp_index_type>(index_type)) != 0;
+  });
+  module.def("gpu_name", [](int number) {
+    const char* name = nullptr;
+    run(0, [&] { return cusp_gpu_name(number, &name); });
+    return name;
+  });
+  nb::class_<arrays>(module, "Arrays")
+      .def(nb::init<std::int64_t, std::int64_t, int, int, input, input, input>());
+  nb::class_<matrix>(module, "Matrix")
+      .def(nb::init<arrays, int, uintptr_t>())
+      .def("device",
+           [](const matrix& A) {
+             cusp_arrays unused;
+             int device = CUSP_CPU;
+             cusp::compiled::check(cusp_matrix_describe(A.handle, &unused, &device));
+             return device;
+           })
+      .def("solve", &matrix::solve)
+      .def("eigenpairs", &matrix::eigenpairs, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg());
+  nb::class_<solver>(module, "Solver")
+      .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
+      .def("solve", &solver::solve)
+      .def("update_values", &solver::update_values);
+  nb::class_<preconditioner>(module, "Preconditioner")
+      .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
+      .def("apply", &preconditioner::apply);
+}

@@ -1,0 +1,67 @@
+"""What a solve did."""
+
+import json
+import math
+import warnings
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """A result does not meet its tolerance."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a solve ended. Of several right-hand sides it gives the worst. `str` shows all of it."""
+
+    converged: bool
+    """Whether the true residual meets the tolerance."""
+    status: str
+    """Such as "converged", "iteration limit" or "least squares"."""
+    iterations: int
+    relative_residual: float
+    """The norm of b - A x, computed afresh, over that of b."""
+    scaled_residual: float
+    """The same with the rows scaled, or NaN if that was not needed."""
+    tolerance: float
+    method: str
+    preconditioner: str
+    reason: str
+    """Why the method and the preconditioner were chosen."""
+    setup_seconds: float
+    solve_seconds: float
+    null_space_dimension: int
+    """The vectors that were projected out of x."""
+    removed_from_b: float
+    """The share of b's norm that lies outside the matrix's range."""
+    rebuilt: bool
+    """Whether a set-up had gone stale, and was made anew."""
+    device: str
+    """Either "cpu" or "gpu"."""
+    attempts: list[dict[str, Any]] = field(repr=False)
+    """Each method that was tried."""
+    columns: list[dict[str, Any]] = field(repr=False)
+    """The result for each right-hand side."""
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text.rstrip()
+
+
+def report_from(described: tuple[str, str, int], expects_solution: bool = True) -> Report:
+    """Reads the library's report, and warns the caller of a public function if it must."""
+    as_json, text, device = described
+    given = json.loads(as_json) | {"text": text, "device": "cpu" if device < 0 else "gpu"}
+    values: dict[str, Any] = {
+        one.name: math.nan if given[one.name] is None else given[one.name] for one in fields(Report)
+    }
+    report = Report(**values)
+    if not report.converged and (expects_solution or report.status != "least squares"):
+        warnings.warn(
+            f"not converged: {report.status} after {report.iterations} iterations, "
+            f"with a relative residual of {report.relative_residual:.3g}",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return report

@@ -1,0 +1,27 @@
+# The Python package. Its extension holds libcusp's code, so a wheel needs nothing beside it.
+python = import('python').find_installation(pure: false)
+nanobind = run_command(
+  python,
+  '-c', 'import nanobind; print(nanobind.__path__[0], end="")',
+  check: true,
+).stdout()
+
+core = python.extension_module(
+  '_core',
+  ['core.cpp', nanobind / 'src/nb_combined.cpp'],
+  objects: libcusp.extract_all_objects(recursive: false),
+  cpp_args: [
+    ['-isystem', nanobind / 'include', '-isystem', nanobind / 'ext/robin_map/include'],
+    '-fno-strict-aliasing',
+  ],
+  dependencies: library_dependencies,
+  link_args: exports,
+  link_language: 'cpp',
+  install: true,
+  subdir: 'cusp',
+)
+
+package_files = ['__init__.py', '_arrays.py', '_core.pyi', '_matrices.py', '_options.py', '_report.py', '_solvers.py', 'py.typed']
+foreach name : package_files
+  python.install_sources('cusp' / name, subdir: 'cusp')
+endforeach

@@ -1,0 +1,194 @@
+// The C interface to solvers, preconditioners and the eigensolver.
+#include <cusp/compiled/detail/calls.h>
+#include <cusp/compiled/detail/reports.h>
+
+using namespace cusp::compiled::detail;
+
+namespace {
+
+thread_local kept_report last_report;
+
+// Keeps what solve() returns. A caller who overlooks an error must not find an older success.
+template <class Handle, class Solve>
+cusp_error reported(const char* function, Handle* handle, cusp_report* report, Solve solve) {
+  return guarded([&] {
+    last_report.keep({}, CUSP_CPU);
+    if (report != nullptr) *report = last_report.whole();
+    const device_scope scope(required(function, "the handle", handle).key);
+    last_report.keep(solve(), handle->key.device);
+    if (report != nullptr) *report = last_report.whole();
+  });
+}
+
+cusp_error create_from_csr(const char* function, cusp_solver** solver, cusp_arrays arrays,
+                           const char* options) {
+  return create(function, solver, [&] {
+    check_arrays(function, arrays);
+    const auto* offsets = static_cast<const int32_t*>(arrays.row_indices);
+    required(function, "row_offsets", offsets);
+    const bool may_be_on_gpu = chosen_device(arrays.values) >= 0;
+    const auto offset = [&](int64_t row) {
+      if (!may_be_on_gpu) return offsets[row];
+      int32_t value = 0;
+      gpu::copy(&value, offsets + row, sizeof value);
+      return value;
+    };
+    arrays.index_base = offset(0);
+    if (arrays.index_base != 0 && arrays.index_base != 1)
+      fail(function, "the first row offset must be 0 or 1, but is ", arrays.index_base);
+    arrays.entries = int64_t{offset(arrays.rows)} - arrays.index_base;
+    const cusp::solver_options wanted = options_from(options);
+    const auto A = make_matrix(function, arrays);
+    const device_scope scope(A->key);
+    return A->make_solver(wanted, {}, false);
+  });
+}
+
+cusp_arrays square_csr(int64_t n, const int32_t* row_offsets, const int32_t* columns,
+                       const void* values, cusp_value_type type) {
+  return {n, n, 0, row_offsets, columns, values, CUSP_CSR, type, CUSP_INT32, 0, 0};
+}
+
+cusp_error solve_as(const char* function, cusp_value_type type, cusp_solver* solver, const void* b,
+                    void* x, cusp_report* report) {
+  return reported(function, solver, report, [&] {
+    if (solver->key.value_type != type) fail(function, "the solver's values have another type");
+    return solver->solve(1, b, x);
+  });
+}
+
+}  // namespace
+
+const char* cusp_last_report_text() {
+  const char* text = "";
+  guarded([&] { text = last_report.text(); });
+  return text;
+}
+
+const char* cusp_last_report_json() {
+  const char* text = "";
+  guarded([&] { text = last_report.json(); });
+  return text;
+}
+
+cusp_error cusp_last_attempt(int number, cusp_report* report) {
+  const char* const function = __func__;
+  return guarded([&] {
+    const auto& attempts = last_report.get().attempts;
+    if (counted(function, "number", number) >= attempts.size())
+      fail(function, "there were ", attempts.size(), " attempts, so none has the number ", number);
+    required(function, "report", report) = last_report.describe(attempts[number]);
+  });
+}
+
+cusp_error cusp_solve(const cusp_matrix* A, const char* options, const cusp_hints* hints,
+                      int64_t count, const void* b, void* x, cusp_report* report) {
+  const char* const function = __func__;
+  return reported(function, A, report, [&] {
+    const std::size_t columns = counted(function, "count", count);
+    return A->make_solver(options_from(options), hints_from(function, hints), true)
+        ->solve(columns, b, x);
+  });
+}
+
+cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const char* options,
+                              const cusp_hints* hints) {
+  const char* const function = __func__;
+  return create(function, solver, [&] {
+    const device_scope scope(required(function, "A", A).key);
+    return A->make_solver(options_from(options), hints_from(function, hints), false);
+  });
+}
+
+cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, void* x,
+                             cusp_report* report) {
+  const char* const function = __func__;
+  return reported(function, solver, report,
+                  [&] { return solver->solve(counted(function, "count", count), b, x); });
+}
+
+cusp_error cusp_solver_update_values(cusp_solver* solver, const cusp_arrays* arrays) {
+  const char* const function = __func__;
+  return guarded([&] {
+    const device_scope scope(required(function, "the solver", solver).key);
+    check_arrays(function, required(function, "arrays", arrays));
+    if (!(solver->key == unit_key{solver->key.device, arrays->value_type, arrays->index_type}))
+      fail(function, "the arrays' types are not the solver's");
+    solver->update_values(*arrays);
+  });
+}
+
+void cusp_solver_destroy(cusp_solver* solver) {
+  destroy(solver);
+}
+
+cusp_error cusp_solver_create_csr_d(cusp_solver** solver, int64_t n, const int32_t* row_offsets,
+                                    const int32_t* columns, const double* values,
+                                    const char* options) {
+  return create_from_csr(__func__, solver, square_csr(n, row_offsets, columns, values, CUSP_DOUBLE),
+                         options);
+}
+
+cusp_error cusp_solver_create_csr_s(cusp_solver** solver, int64_t n, const int32_t* row_offsets,
+                                    const int32_t* columns, const float* values,
+                                    const char* options) {
+  return create_from_csr(__func__, solver, square_csr(n, row_offsets, columns, values, CUSP_FLOAT),
+                         options);
+}
+
+cusp_error cusp_solver_create_csr_z(cusp_solver** solver, int64_t n, const int32_t* row_offsets,
+                                    const int32_t* columns, const void* values,
+                                    const char* options) {
+  return create_from_csr(__func__, solver,
+                         square_csr(n, row_offsets, columns, values, CUSP_COMPLEX_DOUBLE), options);
+}
+
+cusp_error cusp_solver_solve_d(cusp_solver* solver, const double* b, double* x,
+                               cusp_report* report) {
+  return solve_as(__func__, CUSP_DOUBLE, solver, b, x, report);
+}
+
+cusp_error cusp_solver_solve_s(cusp_solver* solver, const float* b, float* x, cusp_report* report) {
+  return solve_as(__func__, CUSP_FLOAT, solver, b, x, report);
+}
+
+cusp_error cusp_solver_solve_z(cusp_solver* solver, const void* b, void* x, cusp_report* report) {
+  return solve_as(__func__, CUSP_COMPLEX_DOUBLE, solver, b, x, report);
+}
+
+cusp_error cusp_preconditioner_create(cusp_preconditioner** M, const cusp_matrix* A,
+                                      const char* options, const cusp_hints* hints) {
+  const char* const function = __func__;
+  return create(function, M, [&] {
+    const device_scope scope(required(function, "A", A).key);
+    return A->make_preconditioner(options_from(options), hints_from(function, hints));
+  });
+}
+
+cusp_error cusp_preconditioner_apply(const cusp_preconditioner* M, int64_t count, const void* x,
+                                     void* y) {
+  const char* const function = __func__;
+  return guarded([&] {
+    const device_scope scope(required(function, "M", M).key);
+    M->apply(counted(function, "count", count), x, y);
+  });
+}
+
+void cusp_preconditioner_destroy(cusp_preconditioner* M) {
+  destroy(M);
+}
+
+cusp_error cusp_eigenpairs(const cusp_matrix* K, const cusp_matrix* M, int64_t count, int largest,
+                           const char* options, const cusp_hints* hints, double* values,
+                           void* vectors, cusp_report* report) {
+  const char* const function = __func__;
+  return reported(function, K, report, [&] {
+    if (M != nullptr && !(K->key == M->key))
+      fail(function, "K and M differ in their types or their device");
+    if (count < 1 || count > K->csr.rows)
+      fail(function, "a matrix of order ", K->csr.rows, " cannot give ", count, " pairs");
+    required(function, "values", values);
+    return K->eigenpairs({M, static_cast<std::size_t>(count), largest != 0, values, vectors},
+                         options_from(options), hints_from(function, hints));
+  });
+}

@@ -1,0 +1,57 @@
+"""CuPy's and PyTorch's arrays. Each test is skipped where its library or a GPU is missing."""
+
+import numpy as np
+import pytest
+
+import cusp
+
+
+def on_gpu(name):
+    if cusp.gpu_name() is None:
+        pytest.skip("there is no GPU")
+    return pytest.importorskip(name)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_cupy_on_a_stream(poisson, rng, layout):
+    cp, sparse = on_gpu("cupy"), on_gpu("cupyx.scipy.sparse")
+    b = rng.random((4096, 2))
+    with cp.cuda.Stream(non_blocking=True):
+        A = sparse.csr_matrix(poisson).asformat(layout)
+        # The right-hand side is ready only after a long queue of work.
+        busy = cp.zeros(1 << 27)
+        for _ in range(50):
+            busy += 1
+        right = cp.asarray(b) * busy[0]
+        x, report = cusp.solve(A, right, tolerance=1e-10, preconditioner="amg")
+        assert isinstance(x, cp.ndarray) and report.device == "gpu"
+        np.testing.assert_allclose(poisson @ x.get(), 50 * b, atol=1e-6)
+        assert isinstance(cusp.solve(A, b)[0], np.ndarray)
+    with pytest.raises(ValueError, match="the CPU"):
+        cusp.solve(A, b, device="cpu")
+
+
+def test_multigrid_and_eigenpairs_for_cupy(poisson, rng):
+    cp, sparse = on_gpu("cupy"), on_gpu("cupyx.scipy.sparse")
+    A, b, steps = sparse.csr_matrix(poisson), cp.asarray(rng.random(4096)), []
+    M = cusp.amg(A)
+    x, info = on_gpu("cupyx.scipy.sparse.linalg").cg(A, b, M=M, callback=steps.append)
+    assert info == 0 and len(steps) < 20 and cp.linalg.norm(A @ x - b) < 1e-5 * cp.linalg.norm(b)
+    values, vectors = cusp.eigsh(A, 1, which="SA")
+    assert isinstance(vectors, cp.ndarray)
+    assert float(values[0]) == pytest.approx(4 - 4 * np.cos(np.pi / 65))
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("layout", ["csr", "coo", "csc", "bsr"])
+def test_pytorch(small, rng, device, layout):
+    torch = on_gpu("torch") if device == "cuda" else pytest.importorskip("torch")
+    dense = torch.tensor(small.toarray() + np.eye(64, k=3), device=device)
+    A = dense.to_sparse(
+        layout=getattr(torch, "sparse_" + layout), blocksize=(2, 2) if layout == "bsr" else None
+    )
+    b = torch.tensor(rng.random((64, 2)), device=device, requires_grad=True)[:, 1]
+    solver = cusp.Solver(A)
+    solver.update_values(A)
+    for x, _ in cusp.solve(A, b, np.ones(64)), solver.solve(b):
+        assert x.device == b.device and torch.allclose(dense @ x, b, atol=1e-7)
