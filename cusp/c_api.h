@@ -204,6 +204,19 @@ typedef struct cusp_solver cusp_solver;
 cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const char* options,
                               const cusp_hints* hints);
 
+/// The same for a square matrix whose rows are distributed over MPI's ranks; see
+/// distributed/solver.h. It and every call with the solver are collective, and an error on one rank
+/// is returned on all.
+/// \param solver Gets the handle. Its b and x have this rank's rows.
+/// \param communicator The ranks, as `MPI_Comm_c2f` gives them. Their rows follow each other.
+/// \param rows This rank's rows, if any, with global column numbers. COO counts them from its own
+///        first. They are copied.
+/// \param options The same on every rank, or null.
+/// \param hints This rank's rows of them, or null.
+cusp_error cusp_solver_create_distributed(cusp_solver** solver, int communicator,
+                                          const cusp_arrays* rows, const char* options,
+                                          const cusp_hints* hints);
+
 /// Solves for `count` right-hand sides. x holds the guess, and `report` may be null.
 cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, void* x,
                              cusp_report* report);

@@ -18,7 +18,11 @@ namespace cusp::compiled {
 /// \throws invalid_input_exception, std::bad_alloc, not_implemented_exception or runtime_exception.
 inline void check(cusp_error code) {
   if (code == CUSP_INVALID_INPUT) throw invalid_input_exception(cusp_last_error());
-  if (code == CUSP_OUT_OF_MEMORY) throw std::bad_alloc();
+  struct out_of_memory : std::bad_alloc {
+    std::string message = cusp_last_error();
+    const char* what() const noexcept override { return message.c_str(); }
+  };
+  if (code == CUSP_OUT_OF_MEMORY) throw out_of_memory();
   if (code == CUSP_NOT_AVAILABLE) throw not_implemented_exception(cusp_last_error());
   if (code != CUSP_OK) throw runtime_exception(cusp_last_error());
 }

@@ -78,6 +78,7 @@ CUSP_NAMESPACE_BEGIN
 /// |---|---|---|
 /// | any matrix, or an operator | vector | Has its size already. Its old values are not read. |
 /// | sparse | sparse | Resized, with sorted rows. Entries that cancel to zero stay. |
+/// | distributed::csr_matrix | the same | Replaced. A's columns must be shared as B's rows are. |
 /// | sparse | array2d | Has its shape already. Row-major operands are the fastest. |
 /// | array2d | array2d | Resized. It needs no BLAS; blas::gemm is faster for large ones. |
 ///
@@ -92,7 +93,9 @@ void multiply(const any_policy<Policy>& exec, const Left& A, const Right& B, Pro
       detail::apply_operator(exec, A, B, C);
     } else {
       const auto context = detail::context_for<Left, Right, Product>(detail::multiply_name, exec);
-      if constexpr (detail::is_distributed<Left, Right, Product>) {
+      if constexpr (detail::is_distributed_matrix<Right>) {
+        C = detail::distributed_access::product(context, A, B);
+      } else if constexpr (detail::is_distributed<Left, Right, Product>) {
         static_assert(detail::is_distributed<Left>,
                       "distributed vectors need a distributed matrix");
         detail::multiply_distributed(context, A, B, C);

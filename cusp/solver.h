@@ -13,9 +13,10 @@ struct borrows_matrix {};
 // A matrix from any space as checked CSR, with sorted rows and no duplicates.
 template <class Csr, class Context, class Matrix>
 std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, bool may_borrow) {
+  static_assert(!is_distributed<Matrix>, "a distributed matrix needs <cusp/distributed/solver.h>");
   static_assert(is_convertible_matrix<Matrix>,
-                "cusp::solver needs the entries of one process's matrix; for an operator or a "
-                "distributed matrix, call a method of cusp::krylov");
+                "cusp::solver needs a matrix's entries; for an operator, call a method of "
+                "cusp::krylov");
   if constexpr (std::is_base_of_v<Csr, Matrix>) {
     if (may_borrow && is_canonical(solver_name, context, A))
       return {std::shared_ptr<void>(), static_cast<const Csr*>(&A)};
@@ -24,6 +25,28 @@ std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, 
       sorted_copy<value_t<Csr>, typename Csr::memory_space, typename Csr::index_type>(
           solver_name, policy_of(context), A));
 }
+
+// Makes and updates the engine for a type of matrix. distributed/solver.h has the other case.
+template <class I, class V, class Space, class Matrix>
+struct engine_maker {
+  using csr = csr_matrix<I, V, Space>;
+  using type = solver_engine<examined_matrix<I, V, Space>>;
+
+  static std::unique_ptr<type> make(const context_in<Space>& context, const Matrix& A,
+                                    bool may_borrow, const solver_options& options,
+                                    const solver_hints<V, Space>& hints) {
+    check_options(solver_name, options, A.num_rows, A.num_cols);
+    return std::make_unique<type>(context, solver_copy<csr>(context, A, may_borrow), options,
+                                  modes_from(context, hints, A.num_cols), hints.null_space);
+  }
+
+  static void update(const context_in<Space>& context, type& engine, const Matrix& A) {
+    auto fresh = solver_copy<csr>(context, A, false);
+    pattern_of(solver_name, context, engine.matrix())
+        .require(solver_name, "the matrix", pattern_of(solver_name, context, *fresh));
+    engine.update_values(context, std::move(fresh));
+  }
+};
 
 // Any narrower index type shares the code of `int`.
 template <class Matrix, class I = typename Matrix::index_type>
@@ -61,6 +84,8 @@ CUSP_NAMESPACE_BEGIN
 /// finds or is given. The choice counts work and reads no clock, so a solve gives the same bits on
 /// every run. The last resort is direct_solver, if the program has SuperLU.
 ///
+/// It takes a distributed::csr_matrix too; see distributed/solver.h.
+///
 /// It keeps a copy of the matrix. It can be moved but not copied, and serves one thread at a time.
 /// Every call waits for its stream.
 /// \snippet recipes.cpp time_steps
@@ -93,7 +118,9 @@ class solver {
   }
 
   /// The constructor with no policy: it runs where the solver is.
-  template <class Matrix, std::enable_if_t<detail::is_convertible_matrix<Matrix>, int> = 0>
+  template <class Matrix, std::enable_if_t<detail::is_convertible_matrix<Matrix> ||
+                                               detail::is_distributed_matrix<Matrix>,
+                                           int> = 0>
   explicit solver(const Matrix& A, const given_options& options = {}, const hints_type& hints = {})
       : solver(MemorySpace{}, A, options, hints) {}
 
@@ -120,20 +147,10 @@ class solver {
     const traced_range trace(solver_name);
     const stopwatch clock;
     const auto context = context_for<csr, B, X>(solver_name, exec);
-    const auto right = elements_of(solver_name, b);
-    const auto left = elements_of(solver_name, x);
-    const csr& A = engine().matrix();
-    if (right.rows != A.num_rows || left.rows != A.num_cols || right.columns != left.columns) {
-      fail(solver_name, "the matrix is ", A.num_rows, " x ", A.num_cols, " but b is ", right.rows,
-           " x ", right.columns, " and x is ", left.rows, " x ", left.columns);
-    }
-    if (overlap(storage_of(b), storage_of(x))) fail(solver_name, "x and b share memory");
     solver_report report;
     report.status = solver_status::converged;
     report.tolerance = *options().tolerance;
-    for (std::size_t j = 0; j < right.columns; ++j)
-      merge_into(report, solve_one(context, column_of(b, j), column_of(x, j)));
-    context.wait();
+    solve_columns(context, local_part(b), local_part(x), report);
     const double setting_up = engine_->take_setup_seconds();
     report.setup_seconds = std::exchange(setup_seconds_, 0) + setting_up;
     report.solve_seconds = clock.seconds() - setting_up;
@@ -153,14 +170,12 @@ class solver {
   ///         constructor does.
   template <class Policy, class Matrix>
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
-    using namespace detail;
-    const known_pattern before =
-        pattern_of(solver_name, context_for<csr>(solver_name, exec), engine().matrix());
-    set_up(exec, [&](const auto& context) {
-      auto fresh = solver_copy<csr>(context, A, false);
-      before.require(solver_name, "the matrix", pattern_of(solver_name, context, *fresh));
-      engine_->update_values(context, std::move(fresh));
-    });
+    using maker = detail::engine_maker<IndexType, V, MemorySpace, Matrix>;
+    engine();
+    auto* const own = dynamic_cast<typename maker::type*>(engine_.get());
+    if (own == nullptr)
+      detail::fail(detail::solver_name, "only one of the matrices is distributed");
+    set_up(exec, [&](const auto& context) { maker::update(context, *own, A); });
   }
 
   /// `update_values` with no policy: it runs where the solver is.
@@ -173,7 +188,7 @@ class solver {
   solver_options options() const { return engine().options(); }
 
  private:
-  using engine_type = detail::solver_engine<IndexType, V, MemorySpace>;
+  using engine_type = detail::any_engine<V, MemorySpace>;
 
   const engine_type& engine() const {
     if (!engine_) detail::fail(detail::solver_name, "it has no matrix");
@@ -194,10 +209,28 @@ class solver {
   template <class Policy, class Matrix>
   void build(const any_policy<Policy>& exec, const Matrix& A, bool may_borrow,
              const solver_options& options, const hints_type& hints) {
-    detail::check_options(detail::solver_name, options, A.num_rows, A.num_cols);
     set_up(exec, [&](const auto& context) {
-      engine_ = std::make_unique<engine_type>(
-          context, detail::solver_copy<csr>(context, A, may_borrow), options, hints);
+      engine_ = detail::engine_maker<IndexType, V, MemorySpace, Matrix>::make(
+          context, A, may_borrow, options, hints);
+    });
+  }
+
+  template <class B, class X>
+  void solve_columns(const detail::context_in<MemorySpace>& context, const B& b, X& x,
+                     solver_report& report) {
+    using namespace detail;
+    const auto right = elements_of(solver_name, b);
+    const auto left = elements_of(solver_name, x);
+    engine_->together(right.columns, [&] {
+      const auto [rows, columns] = engine_->own_shape();
+      if (right.rows != rows || left.rows != columns || right.columns != left.columns) {
+        fail(solver_name, "the matrix is ", rows, " x ", columns, " but b is ", right.rows, " x ",
+             right.columns, " and x is ", left.rows, " x ", left.columns);
+      }
+      if (overlap(storage_of(b), storage_of(x))) fail(solver_name, "x and b share memory");
+      for (std::size_t j = 0; j < right.columns; ++j)
+        merge_into(report, solve_one(context, column_of(b, j), column_of(x, j)));
+      context.wait();
     });
   }
 
@@ -251,3 +284,8 @@ solver_report solve(
 }
 
 CUSP_NAMESPACE_END
+
+// A program that has MPI gets the solver of distributed matrices with this one.
+#ifdef MPI_VERSION
+#  include <cusp/distributed/solver.h>
+#endif

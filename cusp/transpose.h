@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/convert.h>
+#include <cusp/detail/backend/ranks.h>
 
 CUSP_DECLARE_HOOK(transpose)
 
@@ -119,7 +120,9 @@ void transpose(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
   CUSP_UNLESS_REPLACED(transpose, exec, A, At) {
     using namespace detail;
     const auto context = context_for<Matrix, Result>(transpose_name, exec);
-    if constexpr (has_format<Matrix, array2d_format> && has_format<Result, array2d_format>) {
+    if constexpr (is_distributed_matrix<Matrix>) {
+      At = distributed_access::transposed(context, A, false);
+    } else if constexpr (has_format<Matrix, array2d_format> && has_format<Result, array2d_format>) {
       require_entries_fit<value_t<Result>>(transpose_name, context, A);
       assign_dense(context, At, A.num_cols, A.num_rows, elements_of(transpose_name, A).transposed(),
                    overlap(A.values, At.values));
@@ -141,9 +144,13 @@ void transpose(const Matrix& A, Result&& At) {
 /// At = the conjugate transpose of A, and otherwise as transpose.
 template <class Policy, class Matrix, class Result>
 void adjoint(const any_policy<Policy>& exec, const Matrix& A, Result&& At) {
-  cusp::transpose(exec, A, At);
-  if constexpr (detail::is_complex<detail::value_t<Result>>) {
-    detail::conjugate(detail::context_for<Result>("cusp::adjoint", exec), At);
+  using namespace detail;
+  if constexpr (is_distributed_matrix<Matrix>) {
+    At = distributed_access::transposed(context_for<Matrix>("cusp::adjoint", exec), A, true);
+  } else {
+    cusp::transpose(exec, A, At);
+    if constexpr (is_complex<value_t<Result>>)
+      conjugate(context_for<Result>("cusp::adjoint", exec), At);
   }
 }
 

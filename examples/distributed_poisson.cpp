@@ -1,15 +1,15 @@
 // A Poisson problem that no rank holds whole. Start it with mpirun.
-#include <cusp/distributed/schwarz.h>
+#include <cusp/distributed/amg.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>
 
 #include <iostream>
 
 using space = cusp::device_memory;
-using multigrid = cusp::precond::aggregation::smoothed_aggregation<int, double, space>;
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int threading = 0;  // OpenMP's threads need this level, though they never call MPI.
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
   //! [solve]
   cusp::distributed::array1d<double, space> x(MPI_COMM_WORLD, rows.local.num_rows, 0.0);
   const cusp::distributed::array1d<double, space> b(A.layout(), 1.0);
-  const cusp::distributed::schwarz<multigrid> M(A);
+  const cusp::distributed::amg<int, double, space> M(A);
   cusp::monitor<double> monitor(b, 100, 1e-8);
   cusp::krylov::cg(A, x, b, monitor, M);
   //! [solve]

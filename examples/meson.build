@@ -1,18 +1,12 @@
 cli11 = dependency('CLI11')
 
-solve_sources = ['solve/main.cpp', 'solve/cpu.cpp']
-if has_cuda
-  solve_sources += 'solve/gpu.cu'
-endif
-solve_args = mpi.found() ? ['-DCUSP_SOLVE_HAS_MPI'] : []
-
 cusp_solve = executable(
   'cusp-solve',
-  solve_sources,
-  cpp_args: [openmp_args, solve_args, has_cuda ? ['-DCUSP_SOLVE_HAS_CUDA'] : []],
-  cuda_args: solve_args,
-  dependencies: [cusp_dep, cli11, dependency('zlib'), openmp_runtime, mpi],
+  'solve/main.cpp',
+  cpp_args: mpi.found() ? ['-DCUSP_SOLVE_HAS_MPI'] : [],
+  dependencies: [cusp_dep, libcusp_dep, cli11, dependency('zlib'), openmp, mpi],
   install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
 
 # These take a file.
@@ -50,11 +44,10 @@ if eigen.found()
 endif
 
 if mpi.found()
-  distributed_poisson = executable(
-    'distributed_poisson',
-    'distributed_poisson.cpp',
-    dependencies: [cusp_dep, mpi],
-  )
+  ranks_examples = {}
+  foreach name : ['distributed_elements', 'distributed_poisson']
+    ranks_examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, mpi])}
+  endforeach
 endif
 
 if has_cuda

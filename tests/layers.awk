@@ -2,7 +2,8 @@
 # usage: awk -f layers.awk HEADER...
 function layer(path) {
   sub(/^cusp\//, "", path)
-  if (path ~ /^(direct_)?solver[\/.]/) return 7
+  if (path ~ /^(c_api|compiled)[\/.]/) return 8
+  if (path ~ /^(direct_|distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 7
   if (path ~ /^(io|gallery|interop|distributed|print)[\/.]/) return 6
   if (path ~ /^(krylov|precond|relaxation|eigen|graph|multilevel|detail\/amg)[\/.]/) return 5
   if (path ~ /^((block_)?monitor|solver_status|any_operator)\.h/) return 5

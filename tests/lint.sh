@@ -3,8 +3,11 @@
 # runs clang-tidy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-git ls-files '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-19 --dry-run --Werror
+git ls-files '*.h' '*.c' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-19 --dry-run --Werror
 git ls-files run .ci/run '*.sh' | xargs shellcheck
+ruff format --no-cache --check .
+ruff check --no-cache .
+mypy --cache-dir "$1/mypy" cusp/compiled/python/cusp
 git ls-files 'cusp/*.h' | xargs awk -f tests/layers.awk
 docs/manual/build.sh "$1/manual"
 
@@ -17,9 +20,12 @@ docs/manual/build.sh "$1/manual"
 } >"$1/examples.cpp"
 flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU $(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
 
-config=$PWD/.clang-tidy
+root=$PWD
 cd "$1"
 {
-  sed -n 's/^ *"file": "\(.*\.cpp\)".*/\1/p' compile_commands.json | grep -v 'examples/[a-z_]*\.cpp' | sort -ru
+  sed -n 's/^ *"file": "\(.*\.cpp\)".*/\1/p' compile_commands.json | sort -ru |
+    grep -vE 'examples/[a-z_]*\.cpp|nb_combined|compiled/([sz]..|d64)\.cpp' # One unit stands for all.
   echo "examples.cpp -- ${flags% }"
-} | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet --config-file="$config" -p . --extra-arg=-Wno-unknown-warning-option
+  echo "$root/examples/compiled/solve_without_nvcc.cpp -- -std=c++17 -I$root"
+  echo "$root/examples/compiled/solve_from_c.c -- -std=c99 -I$root"
+} | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet --config-file="$root/.clang-tidy" -p . --extra-arg=-Wno-unknown-warning-option

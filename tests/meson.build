@@ -81,7 +81,12 @@ if get_option('few_test_units')
   test_groups = {'all': sources}
 endif
 
-test_groups += {'ranks': ['distributed/products.cpp', 'distributed/solvers.cpp']}
+test_groups += {'ranks': [
+  'distributed/amg.cpp',
+  'distributed/matrices.cpp',
+  'distributed/products.cpp',
+  'distributed/solvers.cpp',
+]}
 eigen = dependency('eigen3', include_type: 'system', required: false)
 
 units = {}
@@ -209,6 +214,21 @@ if mpi.found()
   endforeach
 endif
 
+# These use the GPU if there is one.
+test('c-api', executable('c-api-tests', 'compiled/c_api.cpp', dependencies: [libcusp_dep, doctest]))
+if mpi.found()
+  c_ranks_tests = executable(
+    'c-ranks-tests',
+    ['support/mpi_main.cpp', 'compiled/on_ranks.cpp'],
+    dependencies: [libcusp_dep, doctest, mpi],
+  )
+  test('c-api-ranks', on_ranks, args: ['3', c_ranks_tests], timeout: 120, is_parallel: false)
+endif
+
+if get_option('python')
+  test('python', find_program('python/run.sh'), args: [python.full_path(), python_core], timeout: 300)
+endif
+
 if get_option('examples')
   prints = find_program('examples/prints.sh')
   test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
@@ -220,8 +240,9 @@ if get_option('examples')
   endforeach
   if mpi.found()
     test('cusp-solve-ranks', find_program('examples/solve_on_ranks.sh'), args: cusp_solve, timeout: 600)
-    expected = files('examples/distributed_poisson.txt')
-    test('distributed_poisson', prints, args: [expected, on_ranks.full_path(), '3', distributed_poisson])
+    foreach name, program : ranks_examples
+      test(name, prints, args: [files('examples' / name + '.txt'), on_ranks.full_path(), '3', program])
+    endforeach
   endif
 endif
 

@@ -1,8 +1,9 @@
 # libcusp: a translation unit for each pair of types and each back end, behind the C interface.
 value_types = {'d': 'double', 's': 'float', 'z': 'cusp::complex<double>'}
+has_gpu_code = has_cuda and get_option('library_gpu')
 library_sources = []
 # The longest compilations start first.
-foreach suffix : has_cuda ? ['cu', 'cpp'] : ['cpp']
+foreach suffix : has_gpu_code ? ['cu', 'cpp'] : ['cpp']
   foreach types : get_option('library_types')
     library_sources += configure_file(
       input: 'unit.in',
@@ -15,11 +16,12 @@ foreach suffix : has_cuda ? ['cu', 'cpp'] : ['cpp']
     endif
   endforeach
 endforeach
-library_sources += ['reading.cpp', 'devices.cpp', 'matrices.cpp', 'solvers.cpp']
-library_sources += has_cuda ? 'gpu.cu' : 'no_gpu.cpp'
+library_sources += ['reading.cpp', 'devices.cpp', 'distributed.cpp', 'matrices.cpp', 'solvers.cpp']
+library_sources += has_gpu_code ? 'gpu.cu' : 'no_gpu.cpp'
 
-library_dependencies = [cusp_dep, openmp_runtime]
-if has_cuda
+library_dependencies = [cusp_dep, openmp_runtime, mpi]
+mpi_args = mpi.found() ? ['-DCUSP_LIBRARY_HAS_MPI'] : []
+if has_gpu_code
   # Linked statically, so that the library loads on a machine with no CUDA.
   library_dependencies += dependency('cuda', static: true, modules: 'cudart_static')
 endif
@@ -27,7 +29,8 @@ exports = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'
 libcusp = shared_library(
   'cusp',
   library_sources,
-  cpp_args: [openmp_args, '-DCUSP_LIBRARY_VERSION="@0@"'.format(meson.project_version())],
+  cuda_args: mpi_args,
+  cpp_args: [openmp_args, mpi_args, '-DCUSP_LIBRARY_VERSION="@0@"'.format(meson.project_version())],
   # With the other names hidden, calls within the library can be inlined.
   gnu_symbol_visibility: 'inlineshidden',
   dependencies: library_dependencies,

@@ -52,7 +52,9 @@ cusp_arrays square_csr(int64_t n, const int32_t* row_offsets, const int32_t* col
 cusp_error solve_as(const char* function, cusp_value_type type, cusp_solver* solver, const void* b,
                     void* x, cusp_report* report) {
   return reported(function, solver, report, [&] {
-    if (solver->key.value_type != type) fail(function, "the solver's values have another type");
+    check_together(solver->communicator, [&] {
+      if (solver->key.value_type != type) fail(function, "the solver's values have another type");
+    });
     return solver->solve(1, b, x);
   });
 }
@@ -103,17 +105,21 @@ cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const 
 cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, void* x,
                              cusp_report* report) {
   const char* const function = __func__;
-  return reported(function, solver, report,
-                  [&] { return solver->solve(counted(function, "count", count), b, x); });
+  return reported(function, solver, report, [&] {
+    check_together(solver->communicator, [&] { counted(function, "count", count); });
+    return solver->solve(count, b, x);
+  });
 }
 
 cusp_error cusp_solver_update_values(cusp_solver* solver, const cusp_arrays* arrays) {
   const char* const function = __func__;
   return guarded([&] {
     const device_scope scope(required(function, "the solver", solver).key);
-    check_arrays(function, required(function, "arrays", arrays));
-    if (!(solver->key == unit_key{solver->key.device, arrays->value_type, arrays->index_type}))
-      fail(function, "the arrays' types are not the solver's");
+    check_together(solver->communicator, [&] {
+      check_arrays(function, required(function, "arrays", arrays));
+      if (!(solver->key == unit_key{solver->key.device, arrays->value_type, arrays->index_type}))
+        fail(function, "the arrays' types are not the solver's");
+    });
     solver->update_values(*arrays);
   });
 }

@@ -9,6 +9,19 @@
 #  include <mpi-ext.h>
 #endif
 
+#include <atomic>
+#include <cstdlib>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+inline std::atomic<bool>& may_use_cuda_aware_mpi() {
+  static const char* const setting = std::getenv("CUSP_CUDA_AWARE_MPI");
+  static std::atomic<bool> is_allowed = setting == nullptr || std::string(setting) != "0";
+  return is_allowed;
+}
+
+CUSP_NAMESPACE_END
+
 /// Vectors, matrices and preconditioners that are distributed over MPI's ranks.
 ///
 /// Every constructor and algorithm is collective: all ranks call it, in the same order. An error on
@@ -51,14 +64,21 @@ void together(MPI_Comm communicator, Work work) {
   detail::mpi_ranks(communicator).together([&] { work(); });
 }
 
-/// Whether the MPI library reports that it takes GPU pointers. Neighbours' elements then travel
-/// from GPU to GPU, and otherwise through pinned host memory.
+/// Whether neighbours' elements travel from GPU to GPU, and not through pinned host memory. They do
+/// if the MPI library reports that it takes GPU pointers, unless use_cuda_aware_mpi or the
+/// environment variable `CUSP_CUDA_AWARE_MPI=0` forbids it.
 inline bool is_cuda_aware() {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() == 1;
+  return detail::may_use_cuda_aware_mpi() && MPIX_Query_cuda_support() == 1;
 #else
   return false;
 #endif
+}
+
+/// Allows or forbids GPU pointers in MPI's calls, for the matrices and preconditioners that this
+/// process makes from now on. It is not collective.
+inline void use_cuda_aware_mpi(bool is_allowed) {
+  detail::may_use_cuda_aware_mpi() = is_allowed;
 }
 
 CUSP_NAMESPACE_END

@@ -38,7 +38,6 @@ struct schwarz_options {
 /// \tparam Local A preconditioner of one process, such as precond::ilu0 or
 ///         precond::aggregation::smoothed_aggregation. It is made from a cusp::csr_matrix.
 /// \tparam IndexType The matrix's.
-/// \snippet distributed_poisson.cpp solve
 template <class Local, class IndexType = int>
 class schwarz : public detail::emptied_by_move<
                     detail::matrix_base<IndexType, typename Local::value_type,

@@ -145,8 +145,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   }
 
   bool differs_from(const amg& other) const {
-    return chosen_options().coarsening != other.chosen_options().coarsening ||
-           chosen_options().max_levels != other.chosen_options().max_levels ||
+    return !decisions_.has_method_of(other.decisions_) ||
            !state_.aggregation.finest.has_method_of(other.state_.aggregation.finest);
   }
 

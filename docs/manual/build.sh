@@ -5,9 +5,9 @@ rm -rf "$1" && mkdir -p "$1"
 site=$(realpath "$1")
 cd "$(dirname "$0")/../.."
 
-awk -f docs/manual/samples.awk examples/*.c* README.md docs/*.md
-for example in examples/*.c*; do
-  printf '/// \\example %s\n\n' "${example#examples/}"
+awk -f docs/manual/samples.awk examples/*.c* examples/compiled/* README.md docs/*.md
+for example in examples/*.c* examples/compiled/*.c*; do
+  printf '/// \\example %s\n\n' "${example##*/}"
 done >"$site/examples.dox"
 {
   cat docs/manual/Doxyfile

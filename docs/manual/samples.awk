@@ -2,7 +2,7 @@
 # usage: awk -f samples.awk EXAMPLE... PAGE...
 { line = $0; gsub(/[ \t]/, "", line) }
 FILENAME !~ /\.md$/ { if (line !~ /^\/\/!/) examples = examples line; next }
-/^```cpp/ { sample = ""; in_sample = FNR; next }
+/^```(c|cpp|fortran)$/ { sample = ""; in_sample = FNR; next }
 /^```/ && in_sample {
   if (!index(examples, sample)) { print FILENAME ":" in_sample ": no example has this sample"; failed = 1 }
   in_sample = 0

@@ -1,7 +1,14 @@
 // Why a solve failed, and what to try.
 #pragma once
 
-#include "ranks_choice.h"
+#include <cusp/solver/report.h>
+
+#include "facts.h"
+
+inline bool needs_hermitian(cusp::method_kind solver) {
+  using by = cusp::method_kind;
+  return solver == by::cg || solver == by::cr || solver == by::minres;
+}
 
 inline std::string advice_for(const cusp::solver_report& result, const matrix_facts& facts) {
   using status = cusp::solver_status;

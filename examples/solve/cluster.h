@@ -14,6 +14,7 @@ class cluster {
  public:
   int rank = 0, size = 1;
   int local_rank = 0, local_size = 1;  // Among those on this machine.
+  int communicator = 0;                // As libcusp takes it.
 
   cluster(const cluster&) = delete;
 
@@ -25,6 +26,7 @@ class cluster {
     if (!has_mpi_) return;
     int threading = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+    communicator = MPI_Comm_c2f(MPI_COMM_WORLD);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm machine = MPI_COMM_NULL;

@@ -1,4 +1,4 @@
-// What a matrix is like, for the advice after a failure and for the choice of several ranks.
+// What a matrix is like, for the advice after a failure.
 #pragma once
 
 #include <cusp/complex.h>
@@ -11,9 +11,6 @@
 // Each text names the first such entry, counting from 1 as the file does; it is empty if none is
 // seen.
 struct matrix_facts {
-  bool is_square = true, has_full_diagonal = true, is_large = false;
-  bool is_diffusion =
-      false;  // A constant vector is nearly in the null space, as multigrid assumes.
   std::string not_finite, not_hermitian, not_positive;
 };
 
@@ -72,19 +69,15 @@ matrix_facts examine(const Share& rows, const cluster& ranks) {
     text = out.str();
   };
   matrix_facts facts;
-  facts.is_square = rows.total_rows == A.num_cols;
-  std::size_t balanced_rows = 0;
+  const bool is_square = rows.total_rows == A.num_cols;
   for (int row = first_row; row < end_row; ++row) {
     const V diagonal = entry(row, row);
-    facts.has_full_diagonal &= diagonal != V{};
     if (cusp::complex<double>(diagonal).real() <= 0)
       note(facts.not_positive, "the matrix is not positive definite: diagonal entry ", row + 1,
            " is ", diagonal);
-    V sum{};
     for (int k = A.row_offsets[row - first_row]; k < A.row_offsets[row - first_row + 1]; ++k) {
       const int column = A.column_indices[k];
-      const V value = A.values[k], mirror = facts.is_square ? entry(column, row) : value;
-      sum += value;
+      const V value = A.values[k], mirror = is_square ? entry(column, row) : value;
       if (!std::isfinite(cusp::abs(value)))
         note(facts.not_finite, "entry (", row + 1, ",", column + 1, ") is ", value);
       if (cusp::abs(value - cusp::conj(mirror)) >
@@ -94,11 +87,7 @@ matrix_facts examine(const Share& rows, const cluster& ranks) {
              column + 1, ") is ", value, " but (", column + 1, ",", row + 1, ") is ", mirror);
       }
     }
-    if (cusp::abs(sum) <= 0.01 * cusp::abs(diagonal)) ++balanced_rows;
   }
-  facts.is_large = rows.total_rows >= 50000;
-  facts.is_diffusion = 2 * ranks.sum(balanced_rows) > rows.total_rows;
-  facts.has_full_diagonal = ranks.sum(facts.has_full_diagonal ? 0 : 1) == 0;
   for (std::string* text : {&facts.not_finite, &facts.not_hermitian, &facts.not_positive})
     *text = ranks.first_text(*text);
   return facts;

@@ -1,18 +1,9 @@
 // cusp-solve: solves A x = b for a Matrix Market file or a built-in problem.
 #include "advice.h"
 #include "plot.h"
-#include "system.h"
+#include "solve.h"
 
 #include <thread>
-
-#ifndef CUSP_SOLVE_HAS_CUDA
-gpu_search find_gpu(int) {
-  return {"", "this program was built without CUDA"};
-}
-cusp::solver_report solve_on_gpu(const linear_system&, const cusp::solver_options&) {
-  throw cusp::runtime_exception(find_gpu(0).reason);
-}
-#endif
 
 namespace {
 
@@ -32,11 +23,12 @@ int choose_threads([[maybe_unused]] const cluster& ranks) {
 }
 
 void choose_device(const options& o, const cluster& ranks, report& r) {
-  const gpu_search gpu = o.device == "cpu" ? gpu_search{} : find_gpu(ranks.local_rank);
+  const gpu_search gpu = o.device == "cpu" ? gpu_search{} : take_gpu(ranks.local_rank);
   const std::string reason = ranks.first_text(gpu.reason);
   if (o.device == "gpu" && !reason.empty())
     refuse("no GPU can be used: " + reason + ". Try --device cpu");
   r.is_on_gpu = o.device != "cpu" && reason.empty();
+  if (!r.is_on_gpu) cusp::compiled::check(cusp_set_device(CUSP_CPU));
   const int threads = choose_threads(ranks);
   r.device = r.is_on_gpu
                  ? gpu.name
@@ -46,15 +38,19 @@ void choose_device(const options& o, const cluster& ranks, report& r) {
   if (!reason.empty()) r.device += " (no GPU: " + reason + ")";
 }
 
-cusp::solver_report solve(const linear_system& system, const options& o, bool is_on_gpu) {
+template <class V>
+cusp::solver_report solve_with_progress(loaded_system<V>& system, const options& o,
+                                        const cluster& ranks) {
   progress_line line;
-  cusp::solver_options wanted = o.wanted;
-  if (isatty(STDERR_FILENO) != 0)
-    wanted.on_progress = [&](std::size_t count, double residual) { line.show(count, residual); };
+  const cusp_progress show = [](void* shown, std::int64_t count, double residual) {
+    static_cast<progress_line*>(shown)->show(count, residual);
+    return 0;
+  };
+  cusp_set_progress(isatty(STDERR_FILENO) != 0 ? show : nullptr, &line);
   try {
-    return is_on_gpu ? solve_on_gpu(system, wanted) : solve_on_cpu(system, wanted);
+    return solve(system, o.text, ranks);
   } catch (const cusp::invalid_input_exception& error) {
-    if (wanted.preconditioner <= cusp::preconditioner_kind::none) throw;
+    if (o.wanted.preconditioner <= cusp::preconditioner_kind::none) throw;
     refuse(std::string(error.what()) + ". Check the file, or try --precond none");
   }
 }
@@ -79,16 +75,15 @@ void load_and_solve(const options& o, const cluster& ranks, input_files& files, 
   r.entries = ranks.sum(own.rows.local.num_entries);
   if (!o.json) print_problem(o.report_stream(), r);
 
-  const auto facts = [&] { return examine(own.rows, ranks); };
-  r.result = solve(own.as_plain(ranks.size == 1 ? ranks_plan{} : plan_for(facts(), o.wanted)), o,
-                   r.is_on_gpu);
+  r.right_hand_sides = own.b.num_cols;
+  r.result = solve_with_progress(own, o, ranks);
   r.is_solved = is_solved(o, r);
   ranks.together([&] {
     if (!o.plot.empty() && ranks.rank == 0)
       write_output(o.plot, [&](std::ostream& out) { write_plot(out, r.result); });
   });
   if (!r.is_solved) {
-    r.advice = advice_for(r.result, facts());
+    r.advice = advice_for(r.result, examine(own.rows, ranks));
   } else if (!o.output.empty()) {
     own.write_solution(o, ranks);
   }
@@ -155,7 +150,8 @@ int main(int argc, char** argv) {
       return stop(o, std::string(error.what()) + " (see --help)");
     }
     check_names(app, o);
-    o.wanted = solver_options_from(app, o);
+    o.text = with_flags(app, o);
+    o.wanted = cusp::parse_solver_options(o.text);
     return run(o, ranks);
   } catch (const std::bad_alloc& error) {
     return stop(o, std::string("out of memory (") + error.what() +

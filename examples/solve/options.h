@@ -6,13 +6,13 @@
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
+#include <iomanip>
 #include <iostream>
 #include <optional>
 
 #include "cluster.h"
 #include "gallery.h"
 #include "output.h"
-#include "problem.h"
 
 struct options {
   std::string matrix, rhs, guess, coordinates;
@@ -91,16 +91,18 @@ inline void describe(CLI::App& app, options& o) {
   throw cusp::invalid_input_exception(cause);
 }
 
-inline cusp::solver_options solver_options_from(const CLI::App& app, const options& o) {
-  cusp::solver_options wanted = cusp::parse_solver_options(o.text);
-  if (!o.solver.empty()) wanted = cusp::parse_solver_options("method=" + o.solver, wanted);
-  if (!o.precond.empty())
-    wanted = cusp::parse_solver_options("preconditioner=" + o.precond, wanted);
-  if (app.count("--tolerance") != 0 || !wanted.tolerance) wanted.tolerance = o.tolerance;
-  if (app.count("--restart") != 0) wanted.restart = o.restart;
-  if (o.block_size != 0) wanted.block_size = o.block_size;
-  if (o.iteration_limit) wanted.max_iterations = o.iteration_limit;
-  return wanted;
+// The text of --options, followed by the flags, which therefore win.
+inline std::string with_flags(const CLI::App& app, const options& o) {
+  cusp::parse_solver_options(o.text);  // A text that ends too soon must not swallow a flag.
+  std::ostringstream text;
+  text << o.text << std::setprecision(17);
+  if (!o.solver.empty()) text << " method=" << o.solver;
+  if (!o.precond.empty()) text << " preconditioner=" << o.precond;
+  if (app.count("--tolerance") != 0) text << " tolerance=" << o.tolerance;
+  if (app.count("--restart") != 0) text << " restart=" << o.restart;
+  if (o.block_size != 0) text << " block_size=" << o.block_size;
+  if (o.iteration_limit) text << " max_iterations=" << *o.iteration_limit;
+  return text.str();
 }
 
 // An empty name is mostly a script's unset variable.

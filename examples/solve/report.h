@@ -2,17 +2,16 @@
 #pragma once
 
 #include <cusp/detail/stopwatch.h>
+#include <cusp/solver/report.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <locale>
 
-#include "problem.h"
-
 struct report {
   std::string device, source, right_hand_side, advice;
   bool is_on_gpu = false, is_complex = false, is_solved = false;
-  std::size_t rows = 0, columns = 0, entries = 0;
+  std::size_t rows = 0, columns = 0, entries = 0, right_hand_sides = 0;
   int ranks = 1;
   double load_seconds = 0;
   cusp::solver_report result;
@@ -73,7 +72,7 @@ inline void print_json(std::ostream& out, const report& r) {
       << ", \"scaled_residual\": " << json_number(r.result.scaled_residual)
       << ", \"null_space_dimension\": " << r.result.null_space_dimension
       << ", \"removed_from_b\": " << json_number(r.result.removed_from_b)
-      << ", \"right_hand_sides\": " << r.result.columns.size()
+      << ", \"right_hand_sides\": " << r.right_hand_sides
       << ", \"reason\": " << json_string(r.result.reason)
       << ", \"load_seconds\": " << r.load_seconds
       << ", \"setup_seconds\": " << r.result.setup_seconds

@@ -1,50 +1,90 @@
-// The solve itself, the same for the GPU and the CPU.
+// Hands the system to libcusp, which has the solver for the GPU and the CPU.
 #pragma once
 
-#include <cusp/solver.h>
+#include <cusp/compiled.h>
 
-#include "problem.h"
+#include "report.h"
+#include "system.h"
 
-#ifdef CUSP_SOLVE_HAS_MPI
-#  include "ranks_solve.h"
-#endif
+struct gpu_search {
+  std::string name;  // Empty if there is no usable GPU.
+  std::string reason;
+};
 
-template <class Space, class V>
-static cusp::solver_report solve_with(const linear_system& system,
-                                      const cusp::solver_options& options) {
-  const auto view = [](auto* first, std::size_t size) {
-    return cusp::make_array1d_view(first, first + size);
-  };
-  const auto columns = [&](auto* first, std::size_t rows, std::size_t count) {
-    return cusp::make_array2d_view(rows, count, rows, view(first, rows * count),
-                                   cusp::column_major());
-  };
-  const auto A = cusp::make_csr_matrix_view(
-      system.rows, system.columns, system.entries, view(system.row_offsets, system.rows + 1),
-      view(system.column_indices, system.entries),
-      view(static_cast<const V*>(system.values), system.entries));
-  const auto* const right = static_cast<const V*>(system.b);
-  auto* const left = static_cast<V*>(system.x);
-#ifdef CUSP_SOLVE_HAS_MPI
-  if (!system.plan.methods.empty()) {
-    return solve_on_ranks<Space>(A, view(left, system.rows), view(right, system.rows), system.plan,
-                                 options);
-  }
-#endif
-  using vectors = cusp::array2d<V, Space, cusp::column_major>;
-  auto result = columns(left, system.columns, system.right_hand_sides);
-  vectors x = result;
-  const vectors b = columns(right, system.rows, system.right_hand_sides);
-  cusp::solver_hints<V, Space> hints;
-  hints.coordinates = columns(system.coordinates, system.nodes, system.dimensions);
-  cusp::solver_report report = cusp::solve(A, x, b, options, hints);
-  cusp::copy(x, result);
-  return report;
+// The ranks of one machine take its GPUs in turn.
+inline gpu_search take_gpu(int local_rank) {
+  int count = 0;
+  const char* name = nullptr;
+  if (cusp_count_gpus(&count) != CUSP_OK || cusp_gpu_name(local_rank % count, &name) != CUSP_OK ||
+      cusp_set_device(local_rank % count) != CUSP_OK)
+    return {"", cusp_last_error()};
+  return {name, ""};
 }
 
-template <class Space>
-static cusp::solver_report solve_in(const linear_system& system,
-                                    const cusp::solver_options& options) {
-  return system.is_complex ? solve_with<Space, cusp::complex<double>>(system, options)
-                           : solve_with<Space, double>(system, options);
+inline cusp::solver_attempt attempt_from(const cusp_report& given) {
+  const cusp::solver_options named = cusp::parse_solver_options(
+      std::string("method=") + given.method + " preconditioner=" + given.preconditioner);
+  cusp::solver_attempt attempt{named.method,
+                               named.preconditioner,
+                               given.reason,
+                               given.error,
+                               static_cast<cusp::solver_status>(given.status),
+                               static_cast<std::size_t>(given.iterations),
+                               given.relative_residual,
+                               given.scaled_residual,
+                               given.setup_seconds,
+                               given.solve_seconds,
+                               {}};
+  for (std::int64_t k = 0; k < given.checks; ++k)
+    attempt.history.emplace_back(given.history[2 * k], given.history[2 * k + 1]);
+  return attempt;
+}
+
+inline cusp::solver_report report_from(const cusp_report& given) {
+  cusp::solver_report result;
+  static_cast<cusp::solver_attempt&>(result) = attempt_from(given);
+  result.tolerance = given.tolerance;
+  result.null_space_dimension = given.null_space_dimension;
+  result.removed_from_b = given.removed_from_b;
+  for (int number = 0; number < given.attempts; ++number) {
+    cusp_report one;
+    cusp::compiled::check(cusp_last_attempt(number, &one));
+    result.attempts.push_back(attempt_from(one));
+  }
+  return result;
+}
+
+template <class V>
+cusp::solver_report solve(loaded_system<V>& system, const std::string& options,
+                          [[maybe_unused]] const cluster& ranks) {
+  using cusp::compiled::check;
+  const auto& A = system.rows.local;
+  const auto count = [](std::size_t size) { return static_cast<std::int64_t>(size); };
+  cusp_arrays arrays{};
+  arrays.rows = count(A.num_rows);
+  arrays.columns = count(A.num_cols);
+  arrays.entries = count(A.num_entries);
+  arrays.row_indices = A.row_offsets.data();
+  arrays.column_indices = A.column_indices.data();
+  arrays.values = A.values.data();
+  arrays.value_type = std::is_same_v<V, double> ? CUSP_DOUBLE : CUSP_COMPLEX_DOUBLE;
+  cusp_hints hints{};
+  hints.coordinates = {count(system.coordinates.num_rows), count(system.coordinates.num_cols),
+                       system.coordinates.values.data()};
+  const V* const b = system.b.values.data();
+  V* const x = system.x.values.data();
+  cusp_report result;
+  if (ranks.size > 1) {
+    cusp_solver* solver = nullptr;
+    check(cusp_solver_create_distributed(&solver, ranks.communicator, &arrays, options.c_str(),
+                                         &hints));
+    const std::shared_ptr<cusp_solver> owner(solver, cusp_solver_destroy);
+    check(cusp_solver_solve(solver, 1, b, x, &result));
+  } else {
+    cusp_matrix* matrix = nullptr;
+    check(cusp_matrix_create(&matrix, &arrays));
+    const std::shared_ptr<cusp_matrix> owner(matrix, cusp_matrix_destroy);
+    check(cusp_solve(matrix, options.c_str(), &hints, count(system.b.num_cols), b, x, &result));
+  }
+  return report_from(result);
 }

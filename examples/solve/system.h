@@ -55,24 +55,6 @@ class loaded_system {
     if (files.coordinates) files.coordinates->read(coordinates);
   }
 
-  linear_system as_plain(ranks_plan plan) {
-    const auto& A = rows.local;
-    return {A.num_rows,
-            A.num_cols,
-            A.num_entries,
-            b.num_cols,
-            !std::is_same_v<V, double>,
-            A.row_offsets.data(),
-            A.column_indices.data(),
-            A.values.data(),
-            b.values.data(),
-            x.values.data(),
-            coordinates.num_rows,
-            coordinates.num_cols,
-            coordinates.values.data(),
-            std::move(plan)};
-  }
-
   // Rank 0 gathers it.
   void write_solution(const options& o, const cluster& ranks) const {
     std::vector<std::vector<V>> lists(ranks.size);

@@ -40,6 +40,8 @@ seconds_for() {
 
 cp "$root/examples/read_and_solve.cpp" "$work/csr.cu"
 sed s/csr_matrix/hyb_matrix/g "$work/csr.cu" >"$work/hyb.cu"
-for program in 'bare device_vector' 'csr read and CG' 'hyb the same with HYB' 'amg SpMV, SpGEMM, CG and AMG'; do
+cp "$root/examples/first_solve.cpp" "$work/solve.cu"
+for program in 'bare device_vector' 'csr read and CG' 'hyb the same with HYB' 'amg SpMV, SpGEMM, CG and AMG' \
+  'solve read and cusp::solve'; do
   echo "$(seconds_for "$work/${program%% *}.cu") ${program#* }"
 done | awk '{ seconds = $1; $1 = ""; if (NR == 1) bare = seconds; printf "nvcc,%s: %.1f s (%.2f times)\n", $0, seconds, seconds / bare }'

@@ -1,16 +1,27 @@
 // Times the distributed solver on a 7-point Poisson problem, as one row of a table for the ranks
 // that mpirun started. It is built for the CPU and as CUDA.
-#include <cusp/distributed/schwarz.h>
+#include <cusp/distributed/amg.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/krylov/cg.h>
 
 #include "table.h"
 
+// MPI's profiling interface counts what this rank sends to others.
+static double sent[2] = {};  // Messages and bytes.
+
+int MPI_Isend(const void* data, int bytes, MPI_Datatype type, int to, int tag,
+              MPI_Comm communicator, MPI_Request* request) {
+  int rank = 0;
+  MPI_Comm_rank(communicator, &rank);
+  sent[0] += to == rank ? 0 : 1;
+  sent[1] += to == rank ? 0 : bytes;
+  return PMPI_Isend(data, bytes, type, to, tag, communicator, request);
+}
+
 namespace {
 
 using space = cusp::device_memory;
 using vector = cusp::distributed::array1d<double, space>;
-using multigrid = cusp::precond::aggregation::smoothed_aggregation<int, double, space>;
 
 // The work waits for its stream.
 template <class Work>
@@ -61,6 +72,30 @@ void compare_with_plain(const char* name, const Whole& whole, const Spread& A, v
               time.ours_ms, name, time.baseline_ms, time.ours_ms / time.baseline_ms);
 }
 
+struct multigrid_times {
+  double setup = HUGE_VAL, solve = 0;
+  std::size_t iterations = 0;
+
+  double total() const { return setup + solve; }
+};
+
+// The best of three.
+template <class Multigrid, class Matrix, class Vector>
+multigrid_times time_multigrid(const Matrix& A, Vector& x, const Vector& b) {
+  multigrid_times best;
+  for (int turn = 0; turn < 3; ++turn) {
+    cusp::blas::fill(x, 0);
+    cusp::monitor<double> monitor(b, 500, 1e-8);
+    std::optional<Multigrid> M;
+    const multigrid_times now{milliseconds([&] { M.emplace(A); }),
+                              milliseconds([&] { cusp::krylov::cg(A, x, b, monitor, *M); }),
+                              monitor.iteration_count()};
+    bench::require_close("the solution", monitor.true_residual_norm(), 2 * monitor.tolerance());
+    if (now.total() < best.total()) best = now;
+  }
+  return best;
+}
+
 void run(std::size_t side, std::size_t iterations) {
   int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -80,26 +115,36 @@ void run(std::size_t side, std::size_t iterations) {
   std::vector<double> times;
   for (int turn = 0; turn < 3; ++turn) timer(A, x, b, times);
 
-  cusp::blas::fill(x, 0);
-  cusp::monitor<double> monitor(b, 500, 1e-8);
-  std::optional<cusp::distributed::schwarz<multigrid>> M;
-  const double setup = milliseconds([&] { M.emplace(A); });
-  const double solve = milliseconds([&] { cusp::krylov::cg(A, x, b, monitor, *M); });
-  bench::require_close("Schwarz's solution", monitor.true_residual_norm(), 2 * monitor.tolerance());
+  using multigrid = cusp::distributed::amg<int, double, space>;
+  const multigrid_times spread = time_multigrid<multigrid>(A, x, b);
+  if (ranks == 1) {
+    const auto plain =
+        time_multigrid<cusp::precond::amg<int, double, space>>(rows.local, x.local, b.local);
+    std::printf("one rank: multigrid takes %.3f times as long as precond::amg's %.1f ms\n",
+                spread.total() / plain.total(), plain.total());
+  }
+  const double norm = cusp::blas::nrm2(x);
+  const multigrid M(A);
+  std::fill_n(sent, 2, 0);
+  cusp::multiply(M, b, x);
+  MPI_Allreduce(MPI_IN_PLACE, sent, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   if (rank != 0) return;
+  std::printf("ranks %2d: stream %.1f GB/s; CG %.3f ms an iteration, residual %.9e%s\n", ranks,
+              streaming, bench::median(times), timer.residual,
+              cusp::distributed::is_cuda_aware() ? "; CUDA-aware" : "");
   std::printf(
-      "ranks %2d: stream %.1f GB/s; CG %.3f ms an iteration, residual %.9e; Schwarz with AMG %zu "
-      "iterations, "
-      "%zu coarse unknowns, set-up %.0f ms, solve %.0f ms%s\n",
-      ranks, streaming, bench::median(times), timer.residual, monitor.iteration_count(),
-      M->coarse_size(), setup, solve, cusp::distributed::is_cuda_aware() ? "; CUDA-aware" : "");
+      "  multigrid: %zu iterations, set-up %.1f ms, solve %.1f ms, |x| %.9e; in a cycle a rank "
+      "sends up to %.0f messages and %.0f bytes\n",
+      spread.iterations, spread.setup, spread.solve, norm, sent[0], sent[1]);
+  M.print();
 }
 
 }  // namespace
 
 // The arguments are the grid's side and the iterations of a timed solve.
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int threading = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   try {
     run(argc > 1 ? std::stoul(argv[1]) : 200, argc > 2 ? std::stoul(argv[2]) : 200);
   } catch (const std::exception& error) {

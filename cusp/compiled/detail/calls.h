@@ -98,6 +98,9 @@ int chosen_device(const void* values);
 
 void check_arrays(const char* function, const cusp_arrays& arrays);
 
+// Runs a check of arguments. If there is a communicator, its failure is thrown on all ranks.
+void check_together(const std::optional<int>& communicator, const std::function<void()>& check);
+
 const unit& unit_for(const char* function, const unit_key& key);
 
 std::unique_ptr<cusp_matrix> make_matrix(const char* function, const cusp_arrays& arrays);

@@ -37,6 +37,7 @@ inline thread_local void* stream = nullptr;
 
 struct cusp_solver {
   cusp::compiled::detail::unit_key key{};
+  std::optional<int> communicator;  // Fortran's handle of it, if the matrix is distributed.
 
   virtual ~cusp_solver() = default;
   virtual cusp::solver_report solve(std::size_t count, const void* b, void* x) = 0;
@@ -78,6 +79,10 @@ struct unit {
   cusp_value_type value_type;
   cusp_index_type index_type;
   std::unique_ptr<cusp_matrix> (*make_matrix)(const unit_key& key, const cusp_arrays& arrays);
+  // It is null in a library without MPI.
+  std::unique_ptr<cusp_solver> (*make_distributed)(int communicator, const cusp_arrays& rows,
+                                                   const solver_options& options,
+                                                   const cusp_hints& hints);
 };
 
 // Each unit adds itself when the library is loaded.

@@ -3,6 +3,10 @@
 
 #include <cusp/compiled/detail/typed_solvers.h>
 
+#ifdef CUSP_LIBRARY_HAS_MPI
+#  include <cusp/compiled/detail/typed_distributed.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class I, class V>
@@ -27,8 +31,9 @@ class typed_matrix final : public cusp_matrix {
     const cusp_value_type value_type = is_complex<V>              ? CUSP_COMPLEX_DOUBLE
                                        : std::is_same_v<V, float> ? CUSP_FLOAT
                                                                   : CUSP_DOUBLE;
-    compiled::detail::units().push_back(
-        {CUSP_HAS_KERNELS != 0, value_type, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make});
+    compiled::detail::units().push_back({CUSP_HAS_KERNELS != 0, value_type,
+                                         sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
+                                         make_distributed});
     return true;
   }
 
@@ -79,6 +84,16 @@ class typed_matrix final : public cusp_matrix {
   static std::unique_ptr<cusp_matrix> make(const unit_key& key, const cusp_arrays& arrays) {
     return std::make_unique<typed_matrix>(key, user_matrix<I, V>(arrays));
   }
+
+#ifdef CUSP_LIBRARY_HAS_MPI
+  static std::unique_ptr<cusp_solver> make_distributed(int communicator, const cusp_arrays& rows,
+                                                       const solver_options& options,
+                                                       const cusp_hints& hints) {
+    return std::make_unique<typed_distributed_solver<I, V>>(communicator, rows, options, hints);
+  }
+#else
+  static constexpr std::nullptr_t make_distributed = nullptr;
+#endif
 
   // The other matrix has this one's key.
   static auto container_of(const cusp_matrix& other) {

@@ -28,13 +28,7 @@ class typed_solver final : public cusp_solver {
   }
 
   solver_report solve(std::size_t count, const void* b, void* x) override {
-    const user_array<const V> right("b", b, rows_, count);
-    const user_array<V> left("x", x, columns_, count);
-    left.require_apart_from(right);
-    solver_report report =
-        solver_.solve(policy_of(thread_context()), right.columns(), left.columns());
-    left.write_back();
-    return report;
+    return solve_for_user(solver_, rows_, columns_, count, b, x);
   }
 
   void update_values(const cusp_arrays& arrays) override {

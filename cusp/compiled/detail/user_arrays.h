@@ -82,6 +82,17 @@ class user_array {
   scratch<element, unit_context> copy_;
 };
 
+template <class I, class V>
+solver_report solve_for_user(solver<I, V, unit_space>& solver, std::size_t rows,
+                             std::size_t columns, std::size_t count, const void* b, void* x) {
+  const user_array<const V> right("b", b, rows, count);
+  const user_array<V> left("x", x, columns, count);
+  left.require_apart_from(right);
+  solver_report report = solver.solve(policy_of(thread_context()), right.columns(), left.columns());
+  left.write_back();
+  return report;
+}
+
 template <class V>
 solver_hints<V, unit_space> copied_hints(const cusp_hints& given) {
   const auto copy = [](const char* name, const cusp_dense& from, auto& to) {

@@ -6,7 +6,7 @@ nanobind = run_command(
   check: true,
 ).stdout()
 
-core = python.extension_module(
+python_core = python.extension_module(
   '_core',
   ['core.cpp', nanobind / 'src/nb_combined.cpp'],
   objects: libcusp.extract_all_objects(recursive: false),
@@ -21,7 +21,16 @@ core = python.extension_module(
   subdir: 'cusp',
 )
 
-package_files = ['__init__.py', '_arrays.py', '_core.pyi', '_matrices.py', '_options.py', '_report.py', '_solvers.py', 'py.typed']
+package_files = [
+  '__init__.py',
+  '_arrays.py',
+  '_core.pyi',
+  '_matrices.py',
+  '_options.py',
+  '_report.py',
+  '_solvers.py',
+  'py.typed',
+]
 foreach name : package_files
   python.install_sources('cusp' / name, subdir: 'cusp')
 endforeach

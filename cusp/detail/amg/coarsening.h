@@ -18,6 +18,7 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
+#include <cusp/detail/backend/ghosts.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -27,6 +28,9 @@ struct fine_level {
   const csr_matrix<I, V, Space>& A;  // Its rows are sorted and have a nonzero diagonal D.
   const V* reciprocals;              // The diagonal of D^-1.
   double spectral_radius;            // An estimate, for D^-1 A.
+  // Only the own rows of what is computed from A are used.
+  const ghost_rows& ghosts = ghost_rows::none();
+  const ghost_rows& nodes = ghost_rows::none();  // The same, counted in nodes.
 };
 
 template <class I, class V, class Space>

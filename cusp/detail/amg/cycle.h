@@ -7,6 +7,13 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// How often level l visits the next. Twice would cost too much where the levels shrink slowly.
+inline int visits_below(cycle_kind kind, std::size_t l, std::size_t entries,
+                        std::size_t coarse_entries) {
+  const bool pays = l != 0 && 3 * coarse_entries <= entries;
+  return kind == cycle_kind::W || (kind == cycle_kind::automatic && pays) ? 2 : 1;
+}
+
 // One visit to level l, which improves `result` towards A^-1 b. If `is_zero`, it starts from zero
 // and does not read `result`. Below the finest level, `work` then holds the built-in first sweep.
 template <class Hierarchy, class V = typename Hierarchy::value_type>
@@ -54,16 +61,13 @@ struct level_visit {
     own.plan.P.multiply(context, own.P, {cycle_job::add, {next.result, x}});
   }
 
-  // A second visit would cost too much where the levels shrink slowly.
   int coarse_visits() const {
-    const cycle_kind kind = options().cycle;
-    if (kind == cycle_kind::V || (l + 2 == hierarchy.levels.size() && hierarchy.solves_last_))
-      return 1;
-    const bool shrinks =
-        3 * hierarchy.shape_of(l + 1).num_entries <= hierarchy.shape_of(l).num_entries;
-    return kind == cycle_kind::W || (l != 0 && shrinks) ? 2 : 1;
+    if (l + 2 == hierarchy.levels.size() && hierarchy.solves_last_) return 1;
+    return visits_below(options().cycle, l, hierarchy.shape_of(l).num_entries,
+                        hierarchy.shape_of(l + 1).num_entries);
   }
 
+  bool has_first_sweep() const { return l != 0; }
   bool is_last() const { return l + 1 == hierarchy.levels.size(); }
   bool is_solved() const { return is_last() && hierarchy.solves_last_; }
   std::size_t rows() const { return hierarchy.shape_of(l).num_rows; }

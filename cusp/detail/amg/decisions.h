@@ -6,6 +6,7 @@
 #include <cusp/detail/amg/statistics.h>
 #include <cusp/precond/amg/options.h>
 
+#include <iomanip>
 #include <string_view>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -69,6 +70,11 @@ struct amg_decisions {
       fail_without_splitting(function);
     if (is_system && (options.coarsening == kind::classical || options.coarsening == kind::air))
       fail(function, "only aggregation takes a block size or near-nullspace vectors");
+  }
+
+  bool has_method_of(const amg_decisions& other) const {
+    return options.coarsening == other.options.coarsening &&
+           options.max_levels == other.options.max_levels;
   }
 
   void print(std::ostream& out) const {

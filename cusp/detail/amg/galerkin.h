@@ -17,6 +17,7 @@ struct mend_diagonal {
   bool is_adjoint;
   const V* fine_gross;
   V *gross, *values;
+  std::size_t first_own = 0;  // The coarse matrix's column of its first row.
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
@@ -30,7 +31,7 @@ struct mend_diagonal {
     sum = lanes.sum(sum);
     if (lanes.member != 0) return;
     gross[row] = sum == V{} ? fine_gross[0] : sum;
-    const I middle = place_of(coarse, row, row);
+    const I middle = place_of(coarse, row, first_own + row);
     if (middle != I(-1) &&
         cusp::abs(values[middle]) <= rounding_noise<real_t<V>>() * cusp::abs(sum))
       values[middle] = gross[row];
@@ -52,13 +53,17 @@ struct length_of_row_step {
   CUSP_HOST_DEVICE std::size_t operator()(I row) const { return offsets[row + 1] - offsets[row]; }
 };
 
-// Whether X Y has more terms than that.
+// The terms of X Y.
+template <class Context, class I, class V>
+double count_terms(const Context& context, const raw_rows<I, V>& X, const raw_rows<I, V>& Y) {
+  const range columns{X.columns, static_cast<std::size_t>(X.nnz)};
+  return static_cast<double>(sum_elements(context, length_of_row_step<I>{Y.rows}, reads(columns)));
+}
+
 template <class Context, class I, class V>
 bool has_more_terms(const Context& context, const raw_rows<I, V>& X, const raw_rows<I, V>& Y,
                     double most) {
-  const range columns{X.columns, static_cast<std::size_t>(X.nnz)};
-  return most != HUGE_VAL && static_cast<double>(sum_elements(
-                                 context, length_of_row_step<I>{Y.rows}, reads(columns))) > most;
+  return most != HUGE_VAL && count_terms(context, X, Y) > most;
 }
 
 template <class I, class V, class Space>

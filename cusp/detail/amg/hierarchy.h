@@ -22,6 +22,11 @@ inline bool shrinks_enough(std::size_t rows, std::size_t coarse_rows) {
   return coarse_rows != 0 && 5 * coarse_rows <= 4 * rows;
 }
 
+// The most rows of a coarsest level that is solved with a dense inverse.
+inline std::size_t most_dense_rows(std::size_t coarse_size) {
+  return std::clamp<std::size_t>(coarse_size, 1000, 20000);
+}
+
 template <class I, class V, class Space>
 struct spare_transfers {
   csr_matrix<I, V, Space> P, R, coarse;
@@ -277,8 +282,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   void prepare_last(const context_in<Space>& context, const csr& A,
                     [[maybe_unused]] const V* gross) {
     constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
-    constexpr std::size_t always = 1000, most = 20000;
-    solves_last_ = !is_built_in || A.num_rows <= std::clamp(min_level_size, always, most);
+    solves_last_ = !is_built_in || A.num_rows <= most_dense_rows(min_level_size);
     if constexpr (is_built_in) {
       solver = solves_last_ ? decltype(solver)(context, A, gross) : decltype(solver)();
     } else {

@@ -70,7 +70,8 @@ struct scaled_square_step {
 // need no rescaling, and therefore no pass but their SpMVs. The start and the norm are weighted by
 // D, so that S A S gives the same estimate as A.
 template <class Context, class Array, class Spmv>
-double estimate_jacobi_radius(const Context& context, const Array& reciprocals, Spmv spmv) {
+double estimate_jacobi_radius(const Context& context, const Array& reciprocals, Spmv spmv,
+                              const ghost_rows& ghosts = ghost_rows::none()) {
   using V = value_t<Array>;
   auto x = make_scratch<V>(context, reciprocals.size());
   auto y = make_scratch<V>(context, x.size());
@@ -82,7 +83,7 @@ double estimate_jacobi_radius(const Context& context, const Array& reciprocals, 
   };
   const auto norm = [&](const auto& vector) {
     return std::sqrt(
-        sum_elements(context, scaled_square_step{}, reads(vector), reads(reciprocals)));
+        ghosts.sum(sum_elements(context, scaled_square_step{}, reads(vector), reads(reciprocals))));
   };
   return 1.06 * power_method(x, y, 10, multiply, norm);
 }

@@ -32,12 +32,14 @@ struct built_in_sweeps {
     return sweep;
   }
 
+  void start() {
+    const auto first = first_sweep(visit);
+    start_chebyshev(visit.context, visit.rows(), first.reciprocals, first.weight, visit.b, x);
+  }
+
   // Fine-coarse relaxation has the F-points next to the correction, so that the cycle is symmetric.
   void smooth(bool is_zero) {
-    if (is_zero && visit.l == 0) {
-      const auto first = first_sweep(visit);
-      start_chebyshev(visit.context, visit.rows(), first.reciprocals, first.weight, visit.b, x);
-    }
+    if (is_zero && !visit.has_first_sweep()) start();
     const std::size_t done = is_zero ? 1 : 0;
     const std::size_t sweeps = visit.options().sweeps;
     if (visit.level().plan.weights.size() == visit.rows()) return sweep(0, done, sweeps);

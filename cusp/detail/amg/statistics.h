@@ -33,6 +33,14 @@ struct matrix_statistics {
     return other;
   }
 
+  // Multiplies all but `rows`.
+  void scale(double factor) {
+    for (double* figure : {&asymmetry, &asymmetry_of_jacobi, &positive_share, &near_hubs,
+                           &deficit_of_given, &deficit_of_scaled})
+      *figure *= factor;
+    for (double& figure : is_in_node) figure *= factor;
+  }
+
   // The unknowns of a node, or 1 if the matrix is not seen to have nodes.
   std::size_t block_size() const {
     std::size_t size = largest_detected_block;
@@ -49,11 +57,22 @@ struct matrix_statistics {
   bool has_scaled_rows() const { return is_unsymmetric() && 10 * asymmetry_of_jacobi < asymmetry; }
 };
 
+// The rows that may be sampled. On several ranks they are the own ones, which lie between ghosts.
+struct sampled_rows {
+  std::size_t first, count;
+  const std::size_t* global_numbers;  // Of all rows. Null if they are the local ones.
+
+  CUSP_HOST_DEVICE std::size_t global(std::size_t row) const {
+    return global_numbers == nullptr ? row : global_numbers[row];
+  }
+};
+
 template <class I, class V>
 struct sample_row {
   static constexpr std::int64_t longest = 1024;  // A longer row is passed over.
   raw_rows<I, V> A;
   const V* B;
+  sampled_rows own;
   std::size_t samples;
   matrix_statistics* found;
 
@@ -75,8 +94,8 @@ struct sample_row {
   CUSP_CALLS_ANYTHING
   template <class Lanes>
   CUSP_HOST_DEVICE void operator()(std::size_t sample, Lanes lanes) const {
-    const std::size_t stride = A.num_rows / samples;
-    const std::size_t row = sample * A.num_rows / samples + mix_bits(sample) % stride;
+    const std::size_t stride = own.count / samples;
+    const std::size_t row = own.first + sample * own.count / samples + mix_bits(sample) % stride;
     const V diagonal = entry_at(A, row, row);
     const bool is_used = diagonal != V{} && A.rows[row + 1] - A.rows[row] <= longest;
     sums all;
@@ -128,7 +147,7 @@ struct sample_row {
                              deficit(all.given),
                              deficit(all.scaled)};
     for (unsigned size = 2; size <= largest_detected_block; ++size)
-      result.is_in_node[size] = A.num_rows % size == 0 && is_in_node(row, size) ? 1 : 0;
+      result.is_in_node[size] = own.count % size == 0 && is_in_node(row, size) ? 1 : 0;
     return result;
   }
 
@@ -136,7 +155,8 @@ struct sample_row {
   // system do the entries between different unknowns cancel.
   CUSP_HOST_DEVICE bool is_in_node(std::size_t row, unsigned size) const {
     const std::uint64_t reached = hash_of_nodes(row, size);
-    for (std::size_t other = row / size * size, end = other + size; other < end; ++other) {
+    const std::size_t unknown = (row - own.first) % size;
+    for (std::size_t other = row - unknown, end = other + size; other < end; ++other) {
       if (other != row &&
           (A.rows[other + 1] - A.rows[other] > longest || hash_of_nodes(other, size) != reached))
         return false;
@@ -144,7 +164,7 @@ struct sample_row {
     V sum{};
     real_t<V> moduli = 0;
     for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (static_cast<unsigned>(A.columns[k] % static_cast<I>(size)) == row % size) continue;
+      if (own.global(A.columns[k]) % size == unknown) continue;
       sum += A.values[k];
       moduli += cusp::abs(A.values[k]);
     }
@@ -153,11 +173,11 @@ struct sample_row {
 
   CUSP_HOST_DEVICE std::uint64_t hash_of_nodes(std::size_t row, unsigned size) const {
     std::uint64_t hash = 0;
-    std::int64_t end_of_node = 0;
+    std::uint64_t end_of_node = 0;
     for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (A.columns[k] < end_of_node) continue;
-      end_of_node =
-          static_cast<std::int64_t>(A.columns[k] - A.columns[k] % static_cast<I>(size)) + size;
+      const std::size_t column = own.global(A.columns[k]);
+      if (column < end_of_node) continue;
+      end_of_node = column - column % size + size;
       hash += mix_bits(end_of_node);
     }
     return hash;
@@ -166,20 +186,22 @@ struct sample_row {
 
 // A is square, with sorted rows and no duplicates. A null `B` is a constant vector.
 template <class Context, class I, class V>
-matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A,
-                                    const V* B = nullptr) {
+matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A, const V* B,
+                                    const sampled_rows& own) {
   const auto found =
-      make_scratch<matrix_statistics>(context, smaller<std::size_t>(A.num_rows, 1024));
-  for_each_warp(context, found.size(), sample_row<I, V>{A, B, found.size(), found.data()});
+      make_scratch<matrix_statistics>(context, smaller<std::size_t>(own.count, 1024));
+  for_each_warp(context, found.size(), sample_row<I, V>{A, B, own, found.size(), found.data()});
   std::vector<matrix_statistics> on_host(found.size());
   context.transfer(on_host.data(), found.data(), found.size() * sizeof(matrix_statistics));
   auto mean = std::accumulate(on_host.begin(), on_host.end(), matrix_statistics{});
-  const double rows = larger(mean.rows, 1.0);
-  for (double* sum : {&mean.asymmetry, &mean.asymmetry_of_jacobi, &mean.positive_share,
-                      &mean.near_hubs, &mean.deficit_of_given, &mean.deficit_of_scaled})
-    *sum /= rows;
-  for (double& sum : mean.is_in_node) sum /= rows;
+  mean.scale(1 / larger(mean.rows, 1.0));
   return mean;
+}
+
+template <class Context, class I, class V>
+matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A,
+                                    const V* B = nullptr) {
+  return sample_statistics(context, A, B, {0, static_cast<std::size_t>(A.num_rows), nullptr});
 }
 
 CUSP_NAMESPACE_END

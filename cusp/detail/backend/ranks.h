@@ -22,6 +22,13 @@ class distributed_array;
 template <class... Operands>  // NOLINTNEXTLINE(misc-redundant-expression): types may repeat.
 constexpr bool is_distributed = (has_format<Operands, distributed_format> || ...);
 
+// Other distributed operators are square, and share their columns as they do their rows.
+template <class T, class = void>
+constexpr bool is_distributed_matrix = false;
+template <class T>
+inline constexpr bool is_distributed_matrix<T, std::void_t<decltype(&T::column_layout)>> =
+    is_distributed<T>;
+
 // Stands in for mpi_ranks without MPI. That class describes the calls.
 struct one_process {
   template <class... Operands>
@@ -80,6 +87,16 @@ struct distributed_access {
   static auto multiply(const Matrix& A, const Context& context, Ranks& ranks, const V* x, V* y,
                        const Step& step) {
     return A.parts_->multiply(context, ranks, x, y, step);
+  }
+
+  template <class Context, class Matrix>
+  static Matrix transposed(const Context& context, const Matrix& A, bool conjugates) {
+    return A.transposed(context, conjugates);
+  }
+
+  template <class Context, class Matrix>
+  static Matrix product(const Context& context, const Matrix& A, const Matrix& B) {
+    return A.times(context, B);
   }
 
   template <class Matrix>

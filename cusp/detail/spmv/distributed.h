@@ -19,12 +19,27 @@ void require_layout(const char* function, const Ranks& ranks, const char* name, 
   }
 }
 
+// The same for its columns.
+template <class Ranks, class Operator, class Vector>
+void require_column_layout(const char* function, const Ranks& ranks, const Operator& A,
+                           const Vector& x) {
+  if constexpr (is_distributed_matrix<Operator>) {
+    ranks.require_own(function, x);
+    if (x.local.size() != A.column_layout().local_size()) {
+      fail(function, "this rank has ", A.column_layout().local_size(), " columns but ",
+           x.local.size(), " elements of x");
+    }
+  } else {
+    require_layout(function, ranks, "x", A, x);
+  }
+}
+
 template <class Context, class Operator, class X, class Y>
 void multiply_distributed(const Context& context, const Operator& A, const X& x, Y& y) {
   ranks_t<Operator> ranks(A);
   scratch<value_t<X>, Context> copy;
   ranks.together([&] {
-    require_layout(multiply_name, ranks, "x", A, x);
+    require_column_layout(multiply_name, ranks, A, x);
     require_layout(multiply_name, ranks, "y", A, y);
     if (overlap(x.local, y.local)) copy = scratch_copy<value_t<X>>(context, x.local);
   });

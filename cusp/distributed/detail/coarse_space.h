@@ -110,8 +110,8 @@ class coarse_space {
     first_ = lists_.starts[ranks.rank()] / static_cast<int>(sizeof(V));
 
     std::vector<coarse_weight<V>> sent;
-    ranks.together([&] { sent = weights_of(context, matrix.neighbours.sent_rows()); });
-    const auto of_ghosts = matrix.neighbours.exchange_on_host(ranks, sent);
+    ranks.together([&] { sent = weights_of(context, matrix.neighbours->sent_rows()); });
+    const auto of_ghosts = matrix.neighbours->exchange_on_host(ranks, sent);
     ranks.together([&] {
       for (I& row : own.row_indices) row += first_;
       for (I& column : own.column_indices) column += first_;
@@ -163,9 +163,9 @@ class coarse_space {
   template <class Policy>
   void add_border(Policy& exec, const matrix_parts<I, V, Space>& matrix,
                   const std::vector<coarse_weight<V>>& of_ghosts, host_coo& own) const {
-    const auto of_rows = weights_of(context_for<csr>(name, exec), matrix.border);
+    const auto of_rows = weights_of(context_for<csr>(name, exec), matrix.border.rows);
     host_coo border;
-    cusp::convert(exec, matrix.of_border, border);
+    cusp::convert(exec, matrix.border.entries, border);
     for (std::size_t k = 0; k < border.num_entries; ++k) {
       const auto &from = of_rows[border.row_indices[k]], &to = of_ghosts[border.column_indices[k]];
       if (from.unknown < 0 || to.unknown < 0) continue;

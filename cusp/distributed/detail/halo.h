@@ -1,7 +1,9 @@
 // The exchange of *ghosts*: the elements of x that a rank's rows need and other ranks own.
 #pragma once
 
-#include <cusp/distributed/layout.h>
+#include <cusp/distributed/detail/shares.h>
+
+#include <memory>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -29,18 +31,20 @@ class halo {
   static constexpr bool on_gpu = !std::is_same_v<Context, cpu_context>;
 
  public:
-  explicit halo(const mpi_ranks& ranks) : communicator_(ranks.communicator()) {}
+  using shared_communicator = std::shared_ptr<const private_communicator>;
 
-  // `ghosts` are global numbers, rising.
-  void plan(const Context& context, mpi_ranks& ranks, const distributed::layout& layout,
-            const std::vector<std::size_t>& ghosts) {
-    std::vector<std::size_t> counts;
-    auto next = ghosts.begin();
-    for (const std::size_t end : ranks.gather(layout.first() + layout.local_size())) {
-      const auto first = std::exchange(next, std::lower_bound(next, ghosts.end(), end));
-      counts.push_back(static_cast<std::size_t>(next - first));
-    }
+  static shared_communicator communicator_for(mpi_ranks& ranks) {
+    ranks.agree();
+    return std::make_shared<const private_communicator>(ranks.communicator());
+  }
+
+  // `ghosts` are global numbers, rising. Halos that share a communicator exchange one at a time.
+  halo(const Context& context, mpi_ranks& ranks, shared_communicator communicator,
+       const rank_shares& shares, const global_numbers& ghosts)
+      : communicator_(std::move(communicator)) {
+    const std::vector<std::size_t> counts = shares.count_by_owner(ghosts);
     sent_counts_ = counts;
+    ranks.agree();
     const std::vector<std::size_t> wanted = ranks.trade(ghosts, sent_counts_);
     ranks.together([&] {
       incoming_ = messages_of(counts);
@@ -48,7 +52,7 @@ class halo {
       requests_.resize(incoming_.size() + outgoing_.size());
       std::vector<I> rows(wanted.size());
       for (std::size_t k = 0; k < rows.size(); ++k)
-        rows[k] = static_cast<I>(wanted[k] - layout.first());
+        rows[k] = static_cast<I>(wanted[k] - shares.first());
       sent_rows_ = {persistent(context), rows.size()};
       context.transfer(sent_rows_.data(), rows.data(), rows.size() * sizeof(I));
       const bool is_staged = on_gpu && !distributed::is_cuda_aware();
@@ -77,12 +81,12 @@ class halo {
     MPI_Request* request = requests_.data();
     V* const received = staged_.size() != 0 ? staged_.data() : ghosts_.data();
     for (const message& m : incoming_) {
-      check_mpi(MPI_Irecv(received + m.first, m.bytes, MPI_BYTE, m.rank, 0, communicator_.get(),
+      check_mpi(MPI_Irecv(received + m.first, m.bytes, MPI_BYTE, m.rank, 0, communicator_->get(),
                           request++));
     }
     for (const message& m : outgoing_) {
-      check_mpi(MPI_Isend(sent_.data() + m.first, m.bytes, MPI_BYTE, m.rank, 0, communicator_.get(),
-                          request++));
+      check_mpi(MPI_Isend(sent_.data() + m.first, m.bytes, MPI_BYTE, m.rank, 0,
+                          communicator_->get(), request++));
     }
     if (!on_gpu) ranks.attempt(meanwhile);
     check_mpi(
@@ -102,6 +106,7 @@ class halo {
     return ranks.trade(sent, counts);
   }
 
+  const shared_communicator& communicator() const { return communicator_; }
   const plan_array<I, Context>& sent_rows() const { return sent_rows_; }
   std::size_t ghost_count() const { return ghosts_.size(); }
   std::size_t neighbour_count() const { return incoming_.size(); }
@@ -122,7 +127,7 @@ class halo {
     return messages;
   }
 
-  private_communicator communicator_;
+  shared_communicator communicator_;
   std::vector<std::size_t> sent_counts_;
   std::vector<message> incoming_, outgoing_;
   mutable std::vector<MPI_Request> requests_;

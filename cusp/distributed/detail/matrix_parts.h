@@ -39,28 +39,27 @@ struct matrix_parts {
   using Context = context_in<Space>;
   static constexpr const char* name = "cusp::distributed::csr_matrix";
 
+  rank_rows<I, V, Space> rows;  // For set-ups.
   optimized_matrix<I, V, Space> block;
-  csr_matrix<I, V, Space> of_border;
-  array1d<I, Space> border;
+  border_rows<I, V, Space> border;
   array1d<unsigned, Space> is_border;
-  halo<I, V, Context> neighbours;
+  std::shared_ptr<const halo<I, V, Context>> neighbours;
 
-  explicit matrix_parts(const mpi_ranks& ranks) : neighbours(ranks) {}
-
-  template <class Policy, class Split>
-  void take(const any_policy<Policy>& exec, const Split& split) {
-    if constexpr (std::is_same_v<space_t<decltype(split.own)>, Space>) {
-      block = {exec, split.own};
-    } else {
-      csr_matrix<I, V, Space> own;
-      cusp::copy(exec, split.own, own);
-      block = {exec, own};
-    }
-    std::vector<unsigned> bits(split.border.empty() ? 0 : divide_up(block.num_rows, 32));
-    for (const I row : split.border) bits[row / 32] |= 1U << row % 32;
-    cusp::copy(exec, split.of_border, of_border);
-    cusp::copy(exec, split.border, border);
-    cusp::copy(exec, bits, is_border);
+  // `known` is the halo of a matrix with the same pattern, or null.
+  matrix_parts(const Context& context, mpi_ranks& ranks, rank_rows<I, V, Space> given,
+               decltype(neighbours) known = nullptr)
+      : rows(std::move(given)), border(context, rows), neighbours(std::move(known)) {
+    const auto encode = [&](const auto& own) {
+      optimized_access::encode_checked(context, own, block);
+    };
+    rows.columns.ghosts.empty() ? encode(rows.local) : encode(diagonal_block(context, rows));
+    std::vector<unsigned> bits(border.rows.empty() ? 0 : divide_up(block.num_rows, 32));
+    for (const I row : fetch_all<I>(context, border.rows)) bits[row / 32] |= 1U << row % 32;
+    cusp::copy(policy_of(context), bits, is_border);
+    if (neighbours) return;
+    neighbours = std::make_shared<const halo<I, V, Context>>(
+        context, ranks, halo<I, V, Context>::communicator_for(ranks), rows.columns.shares,
+        rows.columns.ghosts);
   }
 
   // See distributed_access. A failure is left with `ranks` unless the step has a total.
@@ -72,21 +71,21 @@ struct matrix_parts {
       return store_total<Epilogue, Total>{
           epilogue, is_summed<Total> ? total_slots<Total>(context) + slot : nullptr};
     };
-    const V* const ghosts = neighbours.exchange(context, ranks, x, [&] {
+    const V* const ghosts = neighbours->exchange(context, ranks, x, [&] {
       optimized_access::multiply<V>(
           context, block, x,
           block_epilogue<Epilogue, Total, V>{totalled(0), raw_cbegin(is_border), y});
     });
     ranks.attempt([&] {
-      if (border.empty()) return;
-      csr_spmv(context, used_arrays(name, of_border), ghosts, times<V>{},
-               border_epilogue<Epilogue, Total, I, V>{totalled(1), raw_cbegin(border), y});
+      if (border.rows.empty()) return;
+      csr_spmv(context, used_arrays(name, border.entries), ghosts, times<V>{},
+               border_epilogue<Epilogue, Total, I, V>{totalled(1), raw_cbegin(border.rows), y});
     });
     if constexpr (is_summed<Total>) {
       return ranks.together([&] {
         context.wait();
         const Total* const totals = total_slots<Total>(context);
-        return border.empty() ? totals[0] : totals[0] + totals[1];
+        return border.rows.empty() ? totals[0] : totals[0] + totals[1];
       });
     }
   }

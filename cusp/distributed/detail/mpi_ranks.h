@@ -189,10 +189,14 @@ class mpi_ranks {
       in = {counts, sizeof(T)};
       received.resize(in.total);
     });
-    check_mpi(MPI_Alltoallv(sent.data(), out.bytes.data(), out.starts.data(), MPI_BYTE,
-                            received.data(), in.bytes.data(), in.starts.data(), MPI_BYTE,
-                            communicator_));
+    trade(sent.data(), out, received.data(), in);
     return received;
+  }
+
+  // The same, where each rank knows what it will get.
+  void trade(const void* sent, const rank_lists& out, void* received, const rank_lists& in) const {
+    check_mpi(MPI_Alltoallv(sent, out.bytes.data(), out.starts.data(), MPI_BYTE, received,
+                            in.bytes.data(), in.starts.data(), MPI_BYTE, communicator_));
   }
 
   // Throws unless all ranks have the same value, which then decides what they do next.
@@ -205,12 +209,15 @@ class mpi_ranks {
     });
   }
 
+  template <class Layout>
+  void require_own_layout(const char* function, const Layout& layout) const {
+    if (!has_same_ranks(layout.communicator()))
+      fail(function, "the operands belong to different communicators");
+  }
+
   template <class Operand>
   void require_own(const char* function, const Operand& operand) const {
-    if constexpr (is_distributed<Operand>) {
-      if (!has_same_ranks(operand.layout().communicator()))
-        fail(function, "the operands belong to different communicators");
-    }
+    if constexpr (is_distributed<Operand>) require_own_layout(function, operand.layout());
     if constexpr (has_format<Operand, distributed_array_format>) {
       if (operand.local.size() != operand.layout().local_size()) {
         fail(function, "an array's local part has ", operand.local.size(),

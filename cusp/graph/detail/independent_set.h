@@ -2,6 +2,7 @@
 // Each round chooses the vertices whose priority is the largest within that distance.
 #pragma once
 
+#include <cusp/detail/backend/ghosts.h>
 #include <cusp/detail/backend/lanes.h>
 #include <cusp/detail/convert/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
@@ -125,16 +126,21 @@ void decide_last_vertices(const Context& context, const Graph& G,
 // `keys` holds distinct priorities, or `excluded`, and is left with each vertex's decision.
 template <class Context, class Graph, class Key>
 void choose_independent_set(const Context& context, const Graph& G, std::size_t distance,
-                            const scratch<Key, Context>& keys) {
+                            const scratch<Key, Context>& keys,
+                            const ghost_rows& ghosts = ghost_rows::none()) {
   if (distance == 0) return fill_elements(context, keys, vertex_key<Key>::chosen);
   const auto buffers = make_scratch<Key>(context, (distance > 2 ? 2 : 1) * keys.size());
-  const auto is_needed = filled<char>(context, distance == 2 ? keys.size() : 0, 1);
+  // A rank cannot tell which of its vertices the others still need.
+  const bool skips_decided = distance == 2 && !ghosts.is_distributed;
+  const auto is_needed = filled<char>(context, skips_decided ? keys.size() : 0, 1);
   // Looking two edges far costs up to a vertex's degree times the largest.
   const std::size_t few =
-      distance == 2 ? 4 * keys.size() / (longest_row(context, range{G.rows, keys.size() + 1}) + 1)
+      skips_decided ? 4 * keys.size() / (longest_row(context, range{G.rows, keys.size() + 1}) + 1)
                     : 0;
-  for (std::size_t undecided = keys.size(); undecided != 0;) {
-    if (undecided <= smaller(few, keys.size() / 2)) return decide_last_vertices(context, G, keys);
+  ghosts.refresh(keys.data());
+  for (std::size_t undecided = keys.size(); ghosts.sum(static_cast<double>(undecided)) != 0;) {
+    if (skips_decided && undecided <= smaller(few, keys.size() / 2))
+      return decide_last_vertices(context, G, keys);
     if (distance == 1) copy_elements(context, keys, buffers);
     const Key* largest = distance == 1 ? buffers.data() : keys.data();
     for (std::size_t hop = 0; hop + 1 < distance; ++hop) {
@@ -142,6 +148,7 @@ void choose_independent_set(const Context& context, const Graph& G, std::size_t 
       for_each_row(context, G,
                    largest_key_pass<Graph, Key, false>{G, std::exchange(largest, wider), wider,
                                                        is_needed.data()});
+      ghosts.refresh(wider);
     }
     // Marking costs a write for each edge, which pays once few vertices are left.
     const bool marks = undecided < keys.size() / 5;
@@ -149,6 +156,7 @@ void choose_independent_set(const Context& context, const Graph& G, std::size_t 
     for_each_row(context, G,
                  largest_key_pass<Graph, Key, true>{G, largest, keys.data(),
                                                     marks ? is_needed.data() : nullptr});
+    ghosts.refresh(keys.data());
     undecided = sum_elements(context, count_undecided_step{}, reads(keys));
   }
 }

@@ -46,8 +46,10 @@ class distributed_system : public Local {
   void check(const char* function, const B& b, bool is_square) {
     auto& ranks = this->ranks;
     ranks.together([&] {
-      if constexpr (is_distributed<decltype(Local::A)>)
+      if constexpr (is_distributed<decltype(Local::A)>) {
         require_layout(function, ranks, "x", this->A, this->x);
+        require_column_layout(function, ranks, this->A, this->x);
+      }
       if constexpr (is_distributed<decltype(Local::M)>)
         require_layout(function, ranks, "x", this->M, this->x);
       require_layout(function, ranks, "b", this->x, b);

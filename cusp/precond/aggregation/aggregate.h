@@ -58,18 +58,20 @@ struct number_root {
 };
 
 // A node that has no aggregate joins that of its strongest neighbour which has one.
-template <class I, class V>
+template <class I, class V, class Label = I>
 struct joined_aggregate {
   raw_rows<I, V> S;
   const V* B;  // The near-nullspace vector, which undoes a scaling of the columns. It may be null.
-  const I* before;
+  const Label* before;
+  bool takes_first = false;  // If set, strength does not count, as in aggregate_greedily.
 
-  CUSP_HOST_DEVICE I operator()(std::ptrdiff_t v) const {
-    I chosen = before[v];
+  CUSP_HOST_DEVICE Label operator()(std::ptrdiff_t v) const {
+    Label chosen = before[v];
     real_t<V> strongest = -1;
-    for (auto k = S.rows[v], last = chosen == I(-1) ? S.rows[v + 1] : k; k < last; ++k) {
-      const I other = before[S.columns[k]];
-      if (other == I(-1)) continue;
+    for (auto k = S.rows[v], last = chosen == Label(-1) ? S.rows[v + 1] : k; k < last; ++k) {
+      const Label other = before[S.columns[k]];
+      if (other == Label(-1)) continue;
+      if (takes_first) return other;
       const real_t<V> size = cusp::abs(B == nullptr ? S.values[k] : S.values[k] * B[S.columns[k]]);
       if (size > strongest) {
         chosen = other;

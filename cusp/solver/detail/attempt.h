@@ -2,7 +2,6 @@
 // the rows' scales, and solves for corrections while those help.
 #pragma once
 
-#include <cusp/solver/detail/iterate.h>
 #include <cusp/solver/detail/system.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -46,27 +45,31 @@ struct drop_rounding_step {
 template <class I, class V>
 struct solve_fixed_row_step {
   raw_rows<I, V> A;
+  std::size_t first_own;
   const V *b, *x;
 
   CUSP_HOST_DEVICE void operator()(std::size_t row, const row_traits& traits, V& next) const {
-    next = x[row];
+    const std::size_t middle = first_own + row;
+    next = x[middle];
     if (traits.kind != equation_kind::fixed) return;
     V rest = b[row];
     for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (static_cast<std::size_t>(A.columns[k]) != row) rest -= A.values[k] * x[A.columns[k]];
+      if (static_cast<std::size_t>(A.columns[k]) != middle) rest -= A.values[k] * x[A.columns[k]];
     }
-    next = rest / entry_at(A, row, row);
+    next = rest / entry_at(A, row, middle);
   }
 };
 
-template <class I, class V, class Space>
+template <class Examined, class V = typename Examined::value_type,
+          class Space = typename Examined::memory_space>
 class attempt_run {
+  using set_up_type = typename Examined::set_up_type;
   using Real = real_t<V>;
   static constexpr double epsilon = std::numeric_limits<Real>::epsilon();
 
  public:
   // b_norm is the norm of b, and is finite and not zero.
-  attempt_run(const context_in<Space>& context, const examined_matrix<I, V, Space>& matrix,
+  attempt_run(const context_in<Space>& context, const Examined& matrix,
               const solver_options& options, range<const V*> b, double b_norm, range<V*> x)
       : context_(context),
         exec_(policy_of(context)),
@@ -76,10 +79,10 @@ class attempt_run {
         x_(x),
         b_norm_(b_norm),
         tolerance_(larger(*options.tolerance + options.absolute_tolerance / b_norm, 1e-100)),
-        is_square_(b.size() == x.size()),
+        is_square_(matrix.facts.rows == matrix.facts.columns),
         scales_(options.scale_rows && is_square_ && !matrix.facts.has_even_rows()) {}
 
-  void run(const solver_set_up<I, V, Space>& set_up, solver_attempt& result) {
+  void run(const set_up_type& set_up, solver_attempt& result) {
     const matrix_facts& facts = matrix_.facts;
     if (is_square_ && facts.count(equation_kind::fixed) != 0 && facts.coupled() != 0)
       solve_fixed_rows();
@@ -123,7 +126,7 @@ class attempt_run {
   }
 
   double plain_excess() const {
-    const double residual = r_.size() == 0 ? true_residual_ : std::sqrt(squares_.plain);
+    const double residual = is_measured_ ? std::sqrt(squares_.plain) : true_residual_;
     return residual == 0 ? 0 : residual / plain_target();
   }
 
@@ -140,7 +143,11 @@ class attempt_run {
   // on which CG works even if the boundary's columns were left in.
   void solve_fixed_rows() {
     const auto next = make_scratch<V>(context_, x_.size());
-    for_each_element(context_, solve_fixed_row_step<I, V>{rows_of(*matrix_.A), b_.first, x_.first},
+    const auto known = matrix_.with_ghosts(context_, {x_.first, x_.size()});
+    for_each_element(context_,
+                     solve_fixed_row_step<typename Examined::matrix_type::index_type, V>{
+                         rows_of(matrix_.own_rows()), matrix_.first_own(), b_.first,
+                         known.size() != 0 ? known.data() : x_.first},
                      reads(positions(x_.size())), reads(matrix_.rows.traits), writes(next));
     copy_elements(context_, next, x_);
   }
@@ -148,31 +155,42 @@ class attempt_run {
   // Leaves in r_ the part of b - A x that lies in the matrix's range.
   void measure() {
     matrix_.null_space.remove_from(context_, x_);
-    if (r_.size() == 0) r_ = make_scratch<V>(context_, b_.size());
-    cusp::multiply(exec_, *matrix_.A, x_, r_);
+    if (!std::exchange(is_measured_, true)) r_ = make_scratch<V>(context_, b_.size());
+    matrix_.multiply(context_, {x_.first, x_.size()}, prefix(r_, r_.size()));
     blas::axpby(exec_, b_, r_, r_, V(1), V(-1));
-    const double* const row_norms = raw_cbegin(matrix_.rows.norms);
-    if (matrix_.outside_range || !is_square_) true_residual_ = blas::nrm2(exec_, r_) / b_norm_;
+    if (matrix_.outside_range || !is_square_) true_residual_ = norm_of(r_) / b_norm_;
     if (!is_square_) {
       squares_.plain = true_residual_ * true_residual_;
       return;
     }
     if (matrix_.outside_range) remove_outside_range();
-    if (scaled_b_norm_ == 0) scaled_b_norm_ = scales_ ? scaled_norm(context_, b_, row_norms) : 1;
-    squares_ = sum_elements(context_, measure_residual_step{b_norm_, scaled_b_norm_}, reads(r_),
-                            reads(x_), reads(range{row_norms, x_.size()}));
+    if (scaled_b_norm_ == 0) scaled_b_norm_ = scales_ ? scaled_b_norm() : 1;
+    squares_ = matrix_.sum(sum_elements(context_, measure_residual_step{b_norm_, scaled_b_norm_},
+                                        reads(r_), reads(x_), reads(matrix_.rows.norms)));
     if (!matrix_.outside_range) true_residual_ = std::sqrt(squares_.plain);
+  }
+
+  template <class Vector>
+  double norm_of(const Vector& v) const {
+    return matrix_.norm(context_, {raw_cbegin(v), v.size()});
+  }
+
+  double scaled_b_norm() const {
+    const auto scaled = make_scratch<V>(context_, b_.size());
+    for_each_element(context_, divide_by_norm_step{}, reads(b_), reads(matrix_.rows.norms),
+                     writes(scaled));
+    return norm_of(scaled);
   }
 
   void remove_outside_range() {
     const auto outside = scratch_copy<V>(context_, r_);
     matrix_.outside_range->remove_from(context_, prefix(r_, r_.size()));
     blas::axpy(exec_, r_, outside, V(-1));
-    removed_ = blas::nrm2(exec_, outside) / b_norm_;
+    removed_ = norm_of(outside) / b_norm_;
   }
 
   // Solves A e = r as far as the tolerance needs, and adds e to x.
-  solver_status correct(const solver_set_up<I, V, Space>& set_up, solver_attempt& result) {
+  solver_status correct(const set_up_type& set_up, solver_attempt& result) {
     if (plain_excess() <= 1) {
       for_each_element(context_, drop_rounding_step{}, reads(x_), reads(matrix_.rows.norms),
                        updates(r_));
@@ -184,7 +202,7 @@ class attempt_run {
     solver_status ending = solver_status::converged;
     if (set_up.choice.method == method_kind::direct) {
       if (result.iterations == *options_.max_iterations) return solver_status::iteration_limit;
-      set_up.M(exec_, r, change);
+      if constexpr (Examined::is_whole) set_up.M(exec_, r, change);
       ++result.iterations;
     } else {
       // A scaled residual that must fall aims at the tolerance itself. A later correction aims a
@@ -194,7 +212,7 @@ class attempt_run {
       const double needed =
           larger(plain_excess(), aims_scaled ? room_for_scaled_rows * scaled_excess() : 0);
       const double margin = is_first ? 1 : 0.3;
-      ending = iterate(set_up, r, blas::nrm2(exec_, r), larger(margin / needed, epsilon * epsilon),
+      ending = iterate(set_up, r, norm_of(r), larger(margin / needed, epsilon * epsilon),
                        prefix(change, change.size()), result);
     }
     blas::axpy(exec_, change, x_, V(1));
@@ -202,9 +220,8 @@ class attempt_run {
   }
 
   // Lowers the residual to `share` of the norm of `right`.
-  solver_status iterate(const solver_set_up<I, V, Space>& set_up, range<const V*> right,
-                        double right_norm, double share, range<V*> solution,
-                        solver_attempt& result) {
+  solver_status iterate(const set_up_type& set_up, range<const V*> right, double right_norm,
+                        double share, range<V*> solution, solver_attempt& result) {
     // The relative tolerance also says when LSQR takes a matrix for singular, and a loose one would
     // call a solvable system's residual the least there is.
     const bool tests_singularity = set_up.choice.method == method_kind::lsqr && is_square_;
@@ -222,7 +239,7 @@ class attempt_run {
       monitor.stop();
     });
     monitor.use_unit_norm();  // So that it takes its tolerance from the method's right-hand side.
-    detail::iterate(context_, set_up, options_.restart, *matrix_.A, solution, right, monitor);
+    matrix_.iterate(context_, set_up, options_.restart, solution, right, monitor);
     result.iterations += monitor.iteration_count();
     true_residual_ = monitor.true_residual_norm() / b_norm_;
     return is_given_up ? solver_status::stagnation : monitor.status();
@@ -230,13 +247,14 @@ class attempt_run {
 
   context_in<Space> context_;
   context_policy<context_in<Space>> exec_;
-  const examined_matrix<I, V, Space>& matrix_;
+  const Examined& matrix_;
   const solver_options& options_;
   range<const V*> b_;
   range<V*> x_;
   double b_norm_;
   double tolerance_;  // It is never 0, so that it can divide.
   bool is_square_, scales_;
+  bool is_measured_ = false;
   double scaled_b_norm_ = 0;
   double true_residual_ = HUGE_VAL;  // Like the next two, it is relative to b.
   double removed_ = 0;

@@ -8,27 +8,52 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class I, class V, class Space>
-class solver_engine {
+// What cusp::solver holds, whether its matrix is distributed or not.
+template <class V, class Space>
+class any_engine {
+ public:
+  virtual ~any_engine() = default;
+  // This process's rows and columns.
+  virtual std::pair<std::size_t, std::size_t> own_shape() const = 0;
+  virtual solver_options options() const = 0;
+  // Does work that every rank does, for `count` right-hand sides. A failure is thrown on all.
+  virtual void together(std::size_t count, const std::function<void()>& work) const = 0;
+  virtual solver_report solve(const context_in<Space>& context, range<const V*> b, range<V*> x) = 0;
+  // The time of the set-ups that solve() has made since the last call.
+  virtual double take_setup_seconds() = 0;
+};
+
+template <class Examined, class V = typename Examined::value_type,
+          class Space = typename Examined::memory_space>
+class solver_engine final : public any_engine<V, Space> {
   using context_type = context_in<Space>;
-  using csr = csr_matrix<I, V, Space>;
-  using examined = examined_matrix<I, V, Space>;
+  using matrix_type = typename Examined::matrix_type;
 
  public:
-  solver_engine(const context_type& context, std::shared_ptr<const csr> A,
-                const solver_options& options, const solver_hints<V, Space>& hints)
+  // `modes` are multigrid's near-nullspace vectors, and may be empty.
+  solver_engine(const context_type& context, std::shared_ptr<const matrix_type> A,
+                const solver_options& options, array2d<V, Space> modes,
+                const array2d<V, Space>& null_space)
       : options_(options),
-        set_up_(modes_from(context, hints, A->num_cols)),
-        given_null_space_(copy_of(context, hints.null_space)),
+        set_up_(std::move(modes)),
+        given_null_space_(copy_of(context, null_space)),
         matrix_(context, std::move(A), options, given_null_space_),
         candidates_(solver_rules(matrix_.facts, options).candidates) {
     prepare_first(context);
   }
 
-  const csr& matrix() const { return *matrix_.A; }
+  const matrix_type& matrix() const { return *matrix_.A; }
+
+  std::pair<std::size_t, std::size_t> own_shape() const override {
+    return {matrix_.own_rows().num_rows, matrix_.own_columns()};
+  }
+
+  void together(std::size_t count, const std::function<void()>& work) const override {
+    matrix_.together(count, work);
+  }
 
   // The options with the tolerance and the iteration limit filled in.
-  solver_options options() const {
+  solver_options options() const override {
     solver_options all = options_;
     all.tolerance = options_.tolerance.value_or(sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-8);
     all.max_iterations = iteration_limit(options_, larger(matrix().num_rows, matrix().num_cols));
@@ -36,12 +61,14 @@ class solver_engine {
   }
 
   // A has the pattern of the last matrix.
-  void update_values(const context_type& context, std::shared_ptr<const csr> A) {
-    examined fresh(context, std::move(A), options_, given_null_space_);
+  void update_values(const context_type& context, std::shared_ptr<const matrix_type> A) {
+    Examined fresh(context, std::move(A), options_, given_null_space_);
     // What a failed solve had to search for is searched for at once.
-    if (matrix_.facts.has_null_space && fresh.find_floating_components(context))
-      fresh.test_symmetry(context);
-    if (matrix_.has_tried_adjoint) find_outside_range(context, fresh);
+    if constexpr (Examined::is_whole) {
+      if (matrix_.facts.has_null_space && fresh.find_floating_components(context))
+        fresh.test_symmetry(context);
+      if (matrix_.has_tried_adjoint) find_outside_range(context, fresh);
+    }
     const auto candidates = solver_rules(fresh.facts, options_).candidates;
     const auto is_same = [](const candidate& a, const candidate& b) {
       return a.method == b.method && a.preconditioner == b.preconditioner;
@@ -55,12 +82,12 @@ class solver_engine {
     prepare_first(context);
   }
 
-  solver_report solve(const context_type& context, range<const V*> b, range<V*> x) {
+  solver_report solve(const context_type& context, range<const V*> b, range<V*> x) override {
     solver_report report;
     const solver_options all = options();
     report.tolerance = *all.tolerance;
-    const double b_norm = blas::nrm2(policy_of(context), b);
-    if (matrix_.facts.not_finite || !is_finite(b_norm) || b_norm == 0 || x.size() == 0) {
+    const double b_norm = matrix_.norm(context, b);
+    if (matrix_.facts.not_finite || !is_finite(b_norm) || b_norm == 0 || matrix().num_cols == 0) {
       end_at_once(context, b_norm, x, report);
     } else {
       try_candidates(context, all, b, b_norm, x, report);
@@ -74,8 +101,7 @@ class solver_engine {
     return report;
   }
 
-  // The time of the set-ups that solve() has made since the last call.
-  double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
+  double take_setup_seconds() override { return std::exchange(setup_seconds_, 0); }
 
  private:
   static array2d<V, Space> copy_of(const context_type& context, const array2d<V, Space>& given) {
@@ -141,7 +167,7 @@ class solver_engine {
 
       const stopwatch clock;
       solver_attempt& attempt = report.attempts.emplace_back(candidates_[turn_].begin_attempt());
-      attempt_run<I, V, Space> run(context, matrix_, all, b, b_norm, x);
+      attempt_run<Examined> run(context, matrix_, all, b, b_norm, x);
       run.run(set_up_.get(), attempt);
       attempt.setup_seconds = setup_seconds_ - seconds_before;
       attempt.solve_seconds = clock.seconds();
@@ -155,7 +181,7 @@ class solver_engine {
       }
       if (is_answer) return learn_from(attempt);
       if (is_best) best = scratch_copy<V>(context, x);
-      if (!is_finite(blas::nrm2(policy_of(context), guess))) {
+      if (!is_finite(matrix_.norm(context, {guess.data(), guess.size()}))) {
         result.reason = "the guess is not finite";
         break;
       }
@@ -176,7 +202,9 @@ class solver_engine {
   bool move_on(const context_type& context, const solver_attempt& failed,
                bool is_at_rounding_level) {
     const bool is_limited = failed.status == solver_status::precision_limit && is_at_rounding_level;
-    if (find_more_null_space(context)) return true;
+    if constexpr (Examined::is_whole) {
+      if (find_more_null_space(context)) return true;
+    }
     // An incomplete factor of a singular matrix may blow x up, and with it the rounding errors.
     if (is_limited && failed.preconditioner != preconditioner_kind::ilut) return false;
     if (set_up_.note_failed_solve()) return true;
@@ -202,18 +230,19 @@ class solver_engine {
 
   // A null vector z becomes one of the adjoint by a solve of A^H y = 0 from y = z. Returns whether
   // that has found them all.
-  static bool find_outside_range(const context_type& context, examined& matrix) {
+  static bool find_outside_range(const context_type& context, Examined& matrix) {
+    using I = typename matrix_type::index_type;
     if (!matrix.facts.has_null_space || matrix.outside_range ||
         matrix.facts.rows != matrix.facts.columns || std::exchange(matrix.has_tried_adjoint, true))
       return false;
     const auto exec = policy_of(context);
-    const auto adjoint = std::make_shared<csr>();
+    const auto adjoint = std::make_shared<matrix_type>();
     cusp::adjoint(exec, *matrix.A, *adjoint);
     solver_options tight;
     tight.tolerance = 100 * std::numeric_limits<real_t<V>>::epsilon();
     tight.max_iterations = 1000;
     tight.null_space = null_space_kind::none;
-    solver_engine inner(context, adjoint, tight, {});
+    solver_engine inner(context, adjoint, tight, {}, {});
     const auto found = std::make_shared<projector<I, V, Space>>();
     matrix.null_space.for_each_piece([&](const auto& z, const I* labels, std::size_t parts) {
       const auto image = make_scratch<V>(context, z.size());
@@ -241,9 +270,9 @@ class solver_engine {
   }
 
   solver_options options_;
-  kept_set_up<I, V, Space> set_up_;
+  kept_set_up<Examined> set_up_;
   array2d<V, Space> given_null_space_;
-  examined matrix_;
+  Examined matrix_;
   std::vector<candidate> candidates_;
   std::size_t turn_ = 0;
   double lost_to_gamble_ = 0;

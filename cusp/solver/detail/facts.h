@@ -64,6 +64,7 @@ struct matrix_facts : matrix_census {
   bool is_hermitian = false;  // Apart from the fixed rows and their columns.
   bool has_null_space = false;
   bool is_on_gpu = false;
+  bool is_distributed = false;
 };
 
 CUSP_NAMESPACE_END

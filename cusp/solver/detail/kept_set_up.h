@@ -2,17 +2,15 @@
 // set-ups have failed on this matrix.
 #pragma once
 
-#include <cusp/solver/detail/set_up.h>
 #include <cusp/solver/detail/system.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class I, class V, class Space>
+template <class Examined, class V = typename Examined::value_type,
+          class Space = typename Examined::memory_space>
 class kept_set_up {
   using context_type = context_in<Space>;
-  using csr = csr_matrix<I, V, Space>;
-  using examined = examined_matrix<I, V, Space>;
-  using set_up_type = solver_set_up<I, V, Space>;
+  using set_up_type = typename Examined::set_up_type;
 
  public:
   // `modes` are multigrid's near-nullspace vectors, and may be empty.
@@ -21,7 +19,7 @@ class kept_set_up {
   const set_up_type& get() const { return *set_up_; }
 
   // Makes get() serve `choice`. A failure is thrown if that `is_required`, and otherwise noted.
-  bool prepare(const context_type& context, const examined& matrix, const candidate& choice,
+  bool prepare(const context_type& context, const Examined& matrix, const candidate& choice,
                const solver_options& options, bool is_required) {
     if (set_up_ && !is_stale_ && set_up_->choice.shares_set_up_with(choice)) {
       set_up_->choice = choice;
@@ -34,10 +32,7 @@ class kept_set_up {
     if (would_fail(choice)) return false;
     try {
       [[maybe_unused]] const auto pooled = pool_arrays(context);
-      const bool pins = needs_pins(matrix, choice);
-      const csr pinned = pins ? matrix.pinned(context) : csr();
-      set_up_ = std::make_unique<set_up_type>(context, *matrix.A, pins ? pinned : matrix.regular(),
-                                              choice, options, modes_);
+      set_up_ = matrix.set_up(context, choice, options, modes_);
     } catch (const exception& error) {
       if (is_required) throw;
       note_failure(choice, error);
@@ -49,14 +44,12 @@ class kept_set_up {
   }
 
   // Takes the matrix's new values if the set-up `may_stay` and can, and otherwise drops it.
-  void update_values(const context_type& context, const examined& matrix, bool may_stay) {
+  void update_values(const context_type& context, const Examined& matrix, bool may_stay) {
     failures_.clear();
     auto earlier = std::exchange(set_up_, nullptr);
-    if (!earlier || !may_stay || is_stale_ || &matrix.regular() != matrix.A.get() ||
-        needs_pins(matrix, earlier->choice))
-      return;
+    if (!earlier || !may_stay || is_stale_) return;
     try {
-      is_updated_ = earlier->update_values(context, *matrix.A);
+      is_updated_ = matrix.update(context, *earlier);
     } catch (const exception&) {
       return;  // A new set-up will name the cause.
     }
@@ -98,10 +91,6 @@ class kept_set_up {
     std::string error;  // It is empty once a report has had it.
     bool is_singular;
   };
-
-  static bool needs_pins(const examined& matrix, const candidate& choice) {
-    return choice.factors() && matrix.facts.has_null_space;
-  }
 
   bool would_fail(const candidate& choice) const {
     return std::any_of(failures_.begin(), failures_.end(), [&](const failure& earlier) {

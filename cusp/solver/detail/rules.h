@@ -81,6 +81,7 @@ class solver_rules {
       choose_both();
       if (has_method) keep_to(options.method);
     }
+    if (A.is_distributed) keep_distributed();
   }
 
   // Whether the choice depends on the matrix's symmetry.
@@ -192,6 +193,18 @@ class solver_rules {
       add({method::bicgstab, with::amg, reason, patience / 4, patience});
     }
     add({method::gmres, with::amg, symmetry() + "; multigrid may suit it", 30, 200});
+  }
+
+  // These need the whole matrix or its adjoint, and a field split is no use on one rank's block.
+  void keep_distributed() {
+    const auto needs_whole = [&](const candidate& c) {
+      return c.method == method::direct || c.method == method::lsqr ||
+             (c.preconditioner == with::field_split && options_.preconditioner == with::automatic);
+    };
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), needs_whole),
+                     candidates.end());
+    if (options_.method == method::automatic && options_.preconditioner == with::automatic)
+      add({method::gmres, with::none, "no preconditioner suits"});
   }
 
   // Keeps the preconditioners that suit the given method, of which the last gets all its

@@ -23,6 +23,12 @@ struct make_positive_step {
   }
 };
 
+inline precond::amg_options multigrid_options(const solver_options& options) {
+  precond::amg_options own = options.amg;
+  if (own.block_size == 0) own.block_size = options.block_size;
+  return own;
+}
+
 template <class I, class V, class Space>
 class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
                               public trusted_operator<chosen_preconditioner<I, V, Space>> {
@@ -121,9 +127,7 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
 
   void take_multigrid(const policy& exec, const csr& A, const solver_options& options,
                       const array2d<V, Space>& modes) {
-    precond::amg_options own = options.amg;
-    if (own.block_size == 0) own.block_size = options.block_size;
-    multigrid M(own);
+    multigrid M(multigrid_options(options));
     modes.num_cols == 0 ? M.initialize(exec, A) : M.initialize(exec, A, modes);
     multigrid_ = hold(std::move(M));
   }

@@ -39,6 +39,7 @@ struct store_row_traits {
   raw_rows<I, V> A;
   double* norms;
   row_traits* traits;
+  std::size_t first_own;  // The column of the first row's diagonal entry.
 
   CUSP_HOST_DEVICE void operator()(std::size_t row,
                                    const typename sum_and_moduli<V>::sum_type& sums) const {
@@ -50,7 +51,8 @@ struct store_row_traits {
 
   template <class Sum>
   CUSP_HOST_DEVICE row_traits of(std::size_t row, const Sum& sum, double norm) const {
-    const Sum diagonal = entry_at(A, row, row);
+    const std::size_t middle = first_own + row;
+    const Sum diagonal = entry_at(A, row, middle);
     const equation_kind kind = cusp::abs(diagonal) > (1 - 1e-6) * norm ? equation_kind::fixed
                                : diagonal == Sum{}                     ? equation_kind::zero
                                : real_part(diagonal) < 0               ? equation_kind::negative
@@ -59,7 +61,7 @@ struct store_row_traits {
         kind == equation_kind::zero ? 0 : static_cast<float>(real_part(sum / diagonal));
     const auto length = static_cast<std::uint64_t>(A.rows[row + 1] - A.rows[row]);
     const std::size_t column = A.columns[A.rows[row] + (length * hash_to_bits(row, 16) >> 16)];
-    const std::size_t distance = larger(row, column) - smaller(row, column);
+    const std::size_t distance = larger(middle, column) - smaller(middle, column);
     return {static_cast<float>(cusp::abs(sum) / norm), kind,
             static_cast<std::int8_t>(slack > 1e-12F ? ::ilogbf(smaller(slack, 1.0F)) : -40),
             slack<-100 * rounding_imbalance<V>, 4 * distance> static_cast<std::size_t>(A.num_rows)};
@@ -98,13 +100,13 @@ struct row_survey {
   // Of A with its columns scaled by x, or of A itself if x is null. A has sorted rows.
   template <class I, class V>
   row_survey(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
-             const V* x = nullptr) {
+             const V* x = nullptr, std::size_t first_own = 0) {
     if (A.num_rows == 0) return;
     allocate_unfilled(norms, A.num_rows);
     allocate_unfilled(traits, A.num_rows);
     csr_spmv(context, rows_of(A), tabulated(A.num_cols, element_or_one<V>{x}).first,
              sum_and_moduli<V>{},
-             store_row_traits<I, V>{rows_of(A), raw_begin(norms), raw_begin(traits)});
+             store_row_traits<I, V>{rows_of(A), raw_begin(norms), raw_begin(traits), first_own});
     census = sum_elements(context, count_row_step{rounding_imbalance<V>},
                           reads(positions(A.num_rows)), reads(norms), reads(traits));
   }
@@ -140,18 +142,19 @@ struct asymmetry_step {
 
 // Compares u^H A v with (A u)^H v for random u and v. They are scaled so that one entry which
 // differs from its mirror shows at any size, while rounding errors cancel.
-template <class I, class V, class Space>
-bool seems_hermitian(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
-                     const row_survey<Space>& rows) {
-  if (A.num_rows != A.num_cols) return false;
-  const auto vector = [&] { return make_scratch<V>(context, A.num_rows); };
+template <class Context, class Examined>
+bool seems_hermitian(const Context& context, const Examined& matrix, std::size_t first_row = 0) {
+  using V = typename Examined::value_type;
+  if (matrix.facts.rows != matrix.facts.columns) return false;
+  const std::size_t size = matrix.rows.norms.size();
+  const auto vector = [&] { return make_scratch<V>(context, size); };
   const auto u = vector(), v = vector(), Au = vector(), Av = vector();
-  for_each_element(context, make_probes_step{}, reads(positions(A.num_rows)), reads(rows.norms),
-                   reads(rows.traits), writes(u), writes(v));
-  cusp::multiply(policy_of(context), A, u, Au);
-  cusp::multiply(policy_of(context), A, v, Av);
-  return cusp::abs(sum_elements(context, asymmetry_step{}, reads(u), reads(Au), reads(v),
-                                reads(Av))) < 1e-4;
+  for_each_element(context, make_probes_step{}, reads(range{positions(0).first + first_row, size}),
+                   reads(matrix.rows.norms), reads(matrix.rows.traits), writes(u), writes(v));
+  matrix.multiply(context, {u.data(), size}, {Au.data(), size});
+  matrix.multiply(context, {v.data(), size}, {Av.data(), size});
+  return cusp::abs(matrix.sum(sum_elements(context, asymmetry_step{}, reads(u), reads(Au), reads(v),
+                                           reads(Av)))) < 1e-4;
 }
 
 CUSP_NAMESPACE_END

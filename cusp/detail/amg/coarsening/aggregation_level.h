@@ -5,6 +5,7 @@
 #include <cusp/detail/amg/coarsening/energy.h>
 #include <cusp/detail/amg/coarsening/near_nullspace.h>
 #include <cusp/detail/amg/coarsening/nodes.h>
+#include <cusp/detail/amg/coarsening/spanning_aggregates.h>
 #include <cusp/detail/amg/coarsening/strength.h>
 #include <cusp/precond/aggregation/aggregate.h>
 #include <cusp/precond/aggregation/galerkin_product.h>
@@ -103,13 +104,17 @@ class aggregation_level {
             name, exec, S, [&](const csr& strong) { count = group(exec, rows_of(strong), own); });
       } else {
         const auto strong = measure(context, nodes, reciprocals, own);
-        found_very_weak = strong.has_very_weak;
+        found_very_weak = fine.ghosts.sum(strong.has_very_weak ? 1 : 0) != 0;
         resize_unfilled(marks_, strong.are_all_strong ? 0 : strong.marks.size());
         copy_elements(context, prefix(strong.marks, marks_.size()), marks_);
+        const auto group_nodes = [&](const rows& S) {
+          if (!fine.nodes.is_distributed) return group(exec, S, own);
+          return aggregate_across_ranks<std::is_same_v<Space, host_memory>>(
+              context, S, fine.nodes, own.aggregates, varying_b(own));
+        };
         count = strong.are_all_strong
-                    ? group(exec, nodes, own)
-                    : group(exec, strong_graph(context, nodes, strong.marks.data(), true).arrays(),
-                            own);
+                    ? group_nodes(nodes)
+                    : group_nodes(strong_graph(context, nodes, strong.marks.data(), true).arrays());
       }
     });
     if constexpr (replaces<Policy>::fit) {
@@ -136,10 +141,10 @@ class aggregation_level {
                                  has_blocks ? static_cast<int>(choices_.candidates) : 1};
       is_smoothed_ ? smooth(context, fine, own, facts, result.P)
                    : cusp::copy(exec, own.T, result.P);
-      if (is_smoothed_ && choices_.energy_steps != 0 && !choices_.is_unsymmetric) {
+      if (energy_steps() != 0 && !fine.ghosts.is_distributed) {
         minimise_energy(context, {facts.fine_block, facts.fine_block, facts.coarse_block},
                         rows_of(fine.A), fine.reciprocals, raw_cbegin(coarse_B),
-                        static_cast<int>(choices_.candidates), choices_.energy_steps, result.P);
+                        static_cast<int>(choices_.candidates), energy_steps(), result.P);
       }
       if (choices_.has_scaled_rows) {
         cusp::adjoint(exec, result.P, result.R);
@@ -156,6 +161,11 @@ class aggregation_level {
       require_transfer_shapes(name, result.R, fine.A, result.P, result.coarse);
       return {true};
     }
+  }
+
+  // On several ranks the caller takes these, once it has the ghosts' rows of P from their owners.
+  std::size_t energy_steps() const {
+    return is_smoothed_ && !choices_.is_unsymmetric ? choices_.energy_steps : 0;
   }
 
   bool thin_out() { return std::exchange(is_smoothed_, false); }

@@ -56,7 +56,7 @@ class classical_level {
     resize_unfilled(marks_, A.nnz);
     mark_classical_strength(context, A, fine.reciprocals, choices.strength, raw_begin(marks_));
     const auto S = strong_graph(context, A, raw_cbegin(marks_), false);
-    const auto keys = split_points(context, S.arrays(), is_aggressive);
+    const auto keys = split_points(context, S.arrays(), is_aggressive, fine.ghosts);
     const auto counted =
         offsets_from_counts<I>(context, keys.size(), is_chosen<unsigned>{keys.data()});
     resize_unfilled(numbers_, keys.size());
@@ -64,7 +64,8 @@ class classical_level {
                    number_point<I, raw_rows<I, V>>{S.arrays(), keys.data(), counted.offsets.data(),
                                                    raw_begin(numbers_)});
     is_aggressive_ = is_aggressive;
-    most_weights_ = smaller(choices.interpolation_entries, counted.total);
+    const double known_points = fine.ghosts.sum(static_cast<double>(counted.total));
+    most_weights_ = smaller(choices.interpolation_entries, static_cast<std::size_t>(known_points));
     return coarse_rows_ = counted.total;
   }
 
@@ -96,6 +97,7 @@ class classical_level {
   }
 
   std::size_t coarse_rows() const { return coarse_rows_; }
+  const array1d<I, Space>& numbers() const { return numbers_; }
 
   bool thin_out() { return (most_weights_ /= 2) != 0; }
 

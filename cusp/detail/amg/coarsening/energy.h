@@ -5,6 +5,7 @@
 
 #include <cusp/detail/amg/block_product.h>
 #include <cusp/detail/backend/context_policy.h>
+#include <cusp/detail/backend/ghosts.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -64,16 +65,18 @@ struct divide_row_by_diagonal {
   }
 };
 
-// `coarse_B` has `count` vectors, by rows. A is Hermitian and definite, of either sign.
+// `coarse_B` has `count` vectors, by rows. A is Hermitian and definite, of either sign. The
+// `ghosts` are of P's entries.
 template <class Context, class I, class V, class Csr>
 void minimise_energy(const Context& context, block_shapes shapes, const raw_rows<I, V>& A,
-                     const V* reciprocals, const V* coarse_B, int count, std::size_t steps,
-                     Csr& P) {
+                     const V* reciprocals, const V* coarse_B, int count, std::size_t steps, Csr& P,
+                     const ghost_rows& ghosts = ghost_rows::none()) {
   const auto exec = policy_of(context);
   const auto a = pattern_of_blocks(context, blocks_in_rows<I, V>{A, shapes.rows, shapes.inner});
   const auto p =
       pattern_of_blocks(context, blocks_in_rows<I, V>{rows_of(P), shapes.inner, shapes.columns});
-  const auto apply = [&](const V* from, V* to) {
+  const auto apply = [&](V* from, V* to) {
+    ghosts.refresh(from);
     auto pattern = rows_of(P);
     pattern.values = from;
     for_each_warp(
@@ -81,22 +84,27 @@ void minimise_energy(const Context& context, block_shapes shapes, const raw_rows
         sum_product_blocks<I, V>{A, pattern, pattern, a.arrays(), p.arrays(), shapes, to});
     for_each_index(context, P.num_rows, keep_near_nullspace<I, V>{pattern, coarse_B, count, to});
   };
+  const auto dot = [&](const auto& x, const auto& y) {
+    const std::size_t own = ghosts.is_distributed ? ghosts.own_count : x.size();
+    return static_cast<real_t<V>>(ghosts.sum(real_part(blas::dotc(
+        exec, range{x.data() + ghosts.first_own, own}, range{y.data() + ghosts.first_own, own}))));
+  };
   const auto gradient = make_scratch<V>(context, P.num_entries);
   const auto work = make_scratch<V>(context, P.num_entries);
   const auto direction = filled(context, P.num_entries, V{});
-  apply(raw_cbegin(P.values), gradient.data());
+  apply(raw_begin(P.values), gradient.data());
   real_t<V> rho = 1;
   real_t<V> negligible = 0;
   for (std::size_t step = 0; step < steps; ++step) {
     for_each_row(context, rows_of(P),
                  divide_row_by_diagonal<I, V>{raw_cbegin(P.row_offsets), reciprocals,
                                               gradient.data(), work.data()});
-    const real_t<V> before = std::exchange(rho, real_part(blas::dotc(exec, gradient, work)));
+    const real_t<V> before = std::exchange(rho, dot(gradient, work));
     if (!(cusp::abs(rho) > negligible)) return;
     if (step == 0) negligible = std::numeric_limits<real_t<V>>::epsilon() * cusp::abs(rho);
     blas::axpby(exec, work, direction, direction, V(1), V(step == 0 ? 0 : rho / before));
     apply(direction.data(), work.data());
-    const real_t<V> alpha = rho / real_part(blas::dotc(exec, direction, work));
+    const real_t<V> alpha = rho / dot(direction, work);
     if (!(alpha > 0) || !is_finite(alpha)) return;
     blas::axpy(exec, direction, P.values, V(-alpha));
     blas::axpy(exec, work, gradient, V(-alpha));

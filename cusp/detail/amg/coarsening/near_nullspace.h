@@ -42,8 +42,10 @@ void relax_near_nullspace(const Context& context, const fine_level<I, V, Space>&
   const auto weight = static_cast<real_t<V>>(smaller(0.9, 1.5 / fine.spectral_radius));
   const auto other = make_scratch<V>(context, A.num_rows);
   V* to = other.data();
-  for (int sweep = 0; sweep < sweeps; ++sweep, std::swap(B, to))
+  for (int sweep = 0; sweep < sweeps; ++sweep, std::swap(B, to)) {
     for_each_row(context, A, relax_homogeneous_row<I, V>{A, fine.reciprocals, weight, B, to});
+    fine.ghosts.refresh(to);
+  }
 }
 
 CUSP_NAMESPACE_END

@@ -57,11 +57,13 @@ struct count_dependents {
 template <class Graph>
 struct pmis_priority_step {
   Graph S;
+  std::size_t to_global;
 
   CUSP_HOST_DEVICE void operator()(std::size_t v, unsigned& key) const {
     const bool may_be_coarse = key != 0 && S.rows[v] != S.rows[v + 1];
-    key = may_be_coarse ? smaller(key, 254U) << 24 | static_cast<unsigned>(mix_bits(v) >> 40)
-                        : vertex_key<unsigned>::excluded;
+    key = may_be_coarse
+              ? smaller(key, 254U) << 24 | static_cast<unsigned>(mix_bits(v + to_global) >> 40)
+              : vertex_key<unsigned>::excluded;
   }
 };
 
@@ -117,30 +119,36 @@ struct decide_point_step {
 // PMIS, of De Sterck, Yang and Heys (2006). S has no loops. An aggressive splitting has its
 // C-points over two edges apart. The result is `chosen` at the C-points.
 template <class Context, class Graph>
-scratch<unsigned, Context> split_points(const Context& context, const Graph& S,
-                                        bool is_aggressive) {
+scratch<unsigned, Context> split_points(const Context& context, const Graph& S, bool is_aggressive,
+                                        const ghost_rows& ghosts) {
   if (is_aggressive) {
-    auto keys = scratch_copy<unsigned>(context, tabulated(S.num_rows, random_priority<Graph>{S}));
-    choose_independent_set(context, S, 2, keys);
+    auto keys = scratch_copy<unsigned>(
+        context, tabulated(S.num_rows, random_priority<Graph>{S, ghosts.to_global}));
+    choose_independent_set(context, S, 2, keys, ghosts);
     return keys;
   }
   auto keys = filled<unsigned>(context, S.num_rows, 0);
   auto next = make_scratch<unsigned>(context, keys.size());
   const auto lost_in = filled<int>(context, keys.size(), -1);
   for_each_index(context, S.nnz, count_dependents<Graph>{S, keys.data()});
-  for_each_element(context, pmis_priority_step<Graph>{S}, reads(positions(keys.size())),
-                   updates(keys));
+  for_each_element(context, pmis_priority_step<Graph>{S, ghosts.to_global},
+                   reads(positions(keys.size())), updates(keys));
   const std::size_t count = keys.size();
-  for (int round = 0;; ++round) {
+  ghosts.refresh(keys.data());
+  bool is_done = false;
+  for (int round = 0; !is_done; ++round) {
     for_each_row(context, S, find_losers<Graph>{S, keys.data(), lost_in.data(), round});
+    ghosts.refresh(lost_in.data());
     const decide_point_step<Graph> decide{S, keys.data(), lost_in.data(), round};
     std::swap(keys, next);
     // It takes several rounds, and a wait costs more than one with little left to do.
     if (round < 3 || round % 2 == 0) {
       for_each_element(context, decide, reads(positions(count)), writes(keys));
-    } else if (sum_elements(context, decide, reads(positions(count)), writes(keys)) == 0) {
-      break;
+    } else {
+      const std::size_t left = sum_elements(context, decide, reads(positions(count)), writes(keys));
+      is_done = ghosts.sum(static_cast<double>(left)) == 0;
     }
+    ghosts.refresh(keys.data());
   }
   return keys;
 }

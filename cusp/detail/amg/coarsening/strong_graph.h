@@ -28,11 +28,13 @@ scratch_rows<I, V, Context> strong_graph(const Context& context, const raw_rows<
 template <class Graph>
 struct random_priority {
   Graph S;
+  std::size_t to_global = 0;
+
   CUSP_HOST_DEVICE unsigned operator()(std::ptrdiff_t v) const {
     const auto first = S.rows[v], length = S.rows[v + 1] - first;
     if (length == 0 || (length == 1 && static_cast<std::ptrdiff_t>(S.columns[first]) == v))
       return vertex_key<unsigned>::excluded;
-    auto key = static_cast<unsigned>(v);
+    auto key = static_cast<unsigned>(v + to_global);
     for (int round = 0; round < 3; ++round) key = (key ^ key >> 15) * 0x2C1B3C6DU & INT_MAX;
     return key + 1;
   }

@@ -1,0 +1,75 @@
+// The preconditioner that cusp::solver chooses for a distributed matrix.
+#pragma once
+
+#include <cusp/distributed/amg.h>
+#include <cusp/solver/detail/set_up.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// Multigrid spans the ranks, and any other works on each rank's diagonal block. One type serves for
+// all, so that each Krylov method is compiled once.
+template <class I, class V, class Space>
+class distributed_preconditioner : public matrix_base<I, V, Space, distributed_format> {
+  using context_type = context_in<Space>;
+  using matrix_type = distributed::csr_matrix<I, V, Space>;
+
+ public:
+  candidate choice;
+
+  distributed_preconditioner(const context_type& context, const matrix_type& A,
+                             const candidate& given, const solver_options& options,
+                             const array2d<V, Space>& modes)
+      : choice(given), layout_(A.layout()) {
+    set_shape(*this, A.num_rows, A.num_cols, 0);
+    if (choice.preconditioner == preconditioner_kind::amg) {
+      multigrid_.emplace(multigrid_options(options)).initialize(policy_of(context), A, modes);
+      return;
+    }
+    mpi_ranks(A).together([&] {
+      if (layout_.local_size() != 0)
+        local_ = {policy_of(context), block_of(context, A), choice, options};
+    });
+  }
+
+  // Returns false if it must be made anew.
+  bool update_values(const context_type& context, const matrix_type& A) {
+    if (multigrid_) {
+      multigrid_->update_values(policy_of(context), A);
+      return true;
+    }
+    return mpi_ranks(A).together([&] {
+      const bool is_done = layout_.local_size() == 0 ||
+                           local_.update_values(policy_of(context), block_of(context, A));
+      return is_done ? 0.0 : 1.0;
+    }) == 0;
+  }
+
+  const distributed::layout& layout() const { return layout_; }
+
+  // CG fuses a diagonal if it sees its type. It is null for the others.
+  const precond::diagonal<V, Space>* diagonal() const {
+    if (choice.preconditioner != preconditioner_kind::jacobi) return nullptr;
+    return layout_.local_size() == 0 ? &of_no_rows_ : local_.diagonal();
+  }
+
+ private:
+  friend struct distributed_access;
+
+  static csr_matrix<I, V, Space> block_of(const context_type& context, const matrix_type& A) {
+    return diagonal_block(context, distributed_access::parts(A)->rows);
+  }
+
+  void apply(const context_type& context, mpi_ranks& ranks, const V* b, V* x) const {
+    if (multigrid_) return distributed_access::apply(*multigrid_, context, ranks, b, x);
+    const std::size_t rows = layout_.local_size();
+    if (rows != 0)
+      ranks.attempt([&] { local_(policy_of(context), range{b, rows}, range{x, rows}); });
+  }
+
+  distributed::layout layout_;
+  std::optional<distributed::amg<I, V, Space>> multigrid_;
+  chosen_preconditioner<I, V, Space> local_;
+  precond::diagonal<V, Space> of_no_rows_;
+};
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# compiled.sh [MESON_OPTION...]: installs libcusp and the Python package from a copy of the tree,
+# removes that copy, and runs the C, C++, Fortran and Python examples on a matrix: 1138_bus from
+# CUSP_MATRICES if that is set.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap '[ $? -eq 0 ] || cat "$work/log" >&2; rm -rf "$work"' EXIT
+cd "$work"
+exec 3>&1 >log
+cp "$root"/examples/compiled/* "$root/tests/install/compiled/CMakeLists.txt" .
+cp "$root/tests/data/tridiagonal.mtx" A.mtx
+[ -z "${CUSP_MATRICES:-}" ] || xz -dc "$CUSP_MATRICES/1138_bus.mtx.xz" >A.mtx
+
+# One build serves the wheel and the library.
+mkdir checkout
+cp -r "$root"/{cusp,docs,LICENSE,meson.build,meson_options.txt,pyproject.toml} checkout
+options=("$@" --prefix="$work/prefix" --libdir=lib)
+python3 -m pip wheel --no-deps --no-build-isolation ./checkout -Cbuild-dir="$work/checkout/build" \
+  "${options[@]/#/-Csetup-args=}"
+meson install -C checkout/build --no-rebuild --tags runtime,devel
+rm -r checkout
+python3 -m pip install --no-deps --target site ./cusp-*.whl
+
+# solves WHAT COMMAND...
+solves() {
+  "${@:2}" A.mtx | tee report
+  grep -q 'status  *converged' report
+  echo "installing: $1 solves, on the $(awk '$1 == "device" { print $2 }' report)" >&3
+}
+
+export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib:${LD_LIBRARY_PATH:-}
+if nm -D --defined-only prefix/lib/libcusp.so.0 | grep -v ' cusp_'; then exit 1; fi
+read -ra flags <<<"$(pkg-config --cflags --libs libcusp)"
+cc -std=c99 -pedantic -Wall -Wextra -Werror solve_from_c.c "${flags[@]}" -o from-c
+solves "C, with pkg-config," ./from-c
+gfortran -std=f2018 -Wall -Werror "$(pkg-config --variable=fortran_module libcusp)" solve_from_fortran.f90 \
+  "${flags[@]}" -o from-fortran
+solves Fortran ./from-fortran
+cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build by-cmake
+solves "C++, with CMake," by-cmake/from-cpp
+solves "Python, from a wheel," env PYTHONPATH=site python3 solve_from_python.py

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(consumer CXX)
+find_package(cusp 0.1 REQUIRED)
+add_executable(from-cpp solve_without_nvcc.cpp)
+target_compile_features(from-cpp PRIVATE cxx_std_17)
+target_link_libraries(from-cpp PRIVATE cusp::libcusp)
