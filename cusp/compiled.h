@@ -7,8 +7,10 @@
 #include <cusp/exception.h>
 
 #include <complex>
+#include <cstdint>
 #include <memory>
 #include <ostream>
+#include <string>
 #include <type_traits>
 #include <vector>
 

@@ -42,7 +42,7 @@ cusp_error cusp_solver_create_distributed(cusp_solver** solver, int communicator
       wanted = options_from(options);
       given = hints_from(function, hints);
     });
-    ranks.require_same(function, "whether it works on a GPU", key.is_on_gpu());
+    ranks.require_same(function, "whether it works on a GPU", key.is_on_gpu() ? 1 : 0);
     ranks.require_same(function, "value_type", key.value_type);
     ranks.require_same(function, "index_type", key.index_type);
     const device_scope scope(key);
