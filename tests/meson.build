@@ -72,21 +72,24 @@ test_groups = {
   ],
 }
 
-# With few cores, one large unit takes less time in all.
+ranks_sources = [
+  'distributed/amg.cpp',
+  'distributed/matrices.cpp',
+  'distributed/products.cpp',
+  'distributed/solvers.cpp',
+]
+
+# With few cores, one large unit takes less time in all. It then serves MPI's runner too.
+shares_unit = get_option('few_test_units') and mpi.found()
 if get_option('few_test_units')
   sources = []
   foreach group, members : test_groups
     sources += members
   endforeach
-  test_groups = {'all': sources}
+  test_groups = {'all': shares_unit ? sources + ranks_sources : sources}
+elif mpi.found()
+  test_groups += {'ranks': ranks_sources}
 endif
-
-test_groups += {'ranks': [
-  'distributed/amg.cpp',
-  'distributed/matrices.cpp',
-  'distributed/products.cpp',
-  'distributed/solvers.cpp',
-]}
 eigen = dependency('eigen3', include_type: 'system', required: false)
 
 units = {}
@@ -102,17 +105,15 @@ foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
     if suffix == 'cpp' and group in ['products', 'all'] and eigen.found()
       includes += '#include "interop/eigen.cpp"\n'
     endif
-    if group != 'ranks' or mpi.found()
-      unit = configure_file(
-        input: 'support/unit.in',
-        output: group + '.' + suffix,
-        configuration: {'includes': includes},
-      )
-      if group == 'ranks'
-        units += {'ranks.' + suffix: unit}
-      else
-        made += unit
-      endif
+    unit = configure_file(
+      input: 'support/unit.in',
+      output: group + '.' + suffix,
+      configuration: {'includes': includes},
+    )
+    if group == 'ranks'
+      units += {'ranks.' + suffix: unit}
+    else
+      made += unit
     endif
   endforeach
   units += {suffix: made}
@@ -120,6 +121,9 @@ endforeach
 
 test_env = {'CUSP_TEST_DATA': meson.current_source_dir() / 'data'}
 test_deps = [cusp_dep, doctest, dependency('threads'), dependency('blas'), dependency('lapacke')]
+if shares_unit
+  test_deps += mpi
+endif
 
 # Checks that trap, or that are calls, take far less time to compile than those that report inline.
 # UBSan leaves pointers to AddressSanitizer, because Thrust binds references to null ones.
@@ -192,8 +196,9 @@ if mpi.found()
   ranks_tests = {
     'cpu': executable(
       'cpu-ranks-tests',
-      ['support/mpi_main.cpp', units['ranks.cpp']],
-      dependencies: [cusp_dep, doctest, mpi],
+      ['support/mpi_main.cpp', shares_unit ? [] : units['ranks.cpp']],
+      objects: shares_unit ? cpu_tests.extract_objects(units['cpp']) : [],
+      dependencies: shares_unit ? [test_deps, openmp] : [cusp_dep, doctest, mpi],
       kwargs: for_cpu,
     ),
   }
@@ -201,8 +206,9 @@ if mpi.found()
     ranks_tests += {
       'gpu': executable(
         'gpu-ranks-tests',
-        ['support/mpi_main.cpp', 'support/gpu.cu', units['ranks.cu']],
-        dependencies: [cusp_dep, doctest, mpi],
+        ['support/mpi_main.cpp', 'support/gpu.cu', shares_unit ? foreign_sort : units['ranks.cu']],
+        objects: shares_unit ? gpu_tests.extract_objects(units['cu']) : [],
+        dependencies: shares_unit ? test_deps : [cusp_dep, doctest, mpi],
         kwargs: for_gpu,
       ),
     }

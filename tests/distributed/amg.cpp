@@ -7,7 +7,7 @@
 #include "support/ranks.h"
 #include "support/solver_systems.h"
 
-namespace amg_tests {
+namespace ranks_amg_tests {
 
 using amg = cusp::distributed::amg<int, double, device>;
 using amg_alone = cusp::precond::amg<int, double, device>;
@@ -185,4 +185,4 @@ TEST_CASE("the solver chooses for a distributed matrix as for a whole one") {
   CHECK_THROWS_WITH(cusp::solve(A, x, vector(x), "method=lsqr"), doctest::Contains("lsqr"));
 }
 
-}  // namespace amg_tests
+}  // namespace ranks_amg_tests

@@ -2,7 +2,7 @@
 
 #include "support/ranks.h"
 
-namespace matrices_tests {
+namespace ranks_matrices_tests {
 
 template <class V>
 cusp::coo_matrix<int, V, host> scattered(random_engine& random, std::size_t rows,
@@ -108,4 +108,4 @@ TEST_CASE("global numbers may exceed 2^31") {
   CHECK(A.own_rows().column_indices == row.column_indices);
 }
 
-}  // namespace matrices_tests
+}  // namespace ranks_matrices_tests

@@ -8,7 +8,7 @@
 #include "support/ranks.h"
 #include "support/real_matrices.h"
 
-namespace {
+namespace ranks_solvers_tests {
 
 template <class V>
 using jacobi = cusp::precond::diagonal<V, device>;
@@ -64,8 +64,6 @@ struct failing_operator : cusp::linear_operator<double, device> {
     cusp::blas::copy(x, y);
   }
 };
-
-}  // namespace
 
 TEST_CASE_TEMPLATE("each solver converges on any shares", V, double, cusp::complex<double>) {
   random_engine random(3);
@@ -204,3 +202,5 @@ TEST_CASE("a monitor of the user's sees the whole residual") {
   cusp::krylov::cg(A, x, spread_vector<double>(A.layout(), 1), monitor);
   CHECK((monitor.norms.front() == 20 && monitor.norms.back() <= 1e-6));
 }
+
+}  // namespace ranks_solvers_tests

@@ -4,5 +4,5 @@
 
 int main(int argc, char** argv) {
   doctest::Context context(argc, argv);
-  return run_or_skip(context);
+  return run_or_skip(context, false);
 }

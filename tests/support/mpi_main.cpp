@@ -8,8 +8,6 @@
 
 #include "runner.h"
 
-int allreduce_calls = 0;
-
 int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op operation,
                   MPI_Comm communicator) {
   ++allreduce_calls;
@@ -24,7 +22,7 @@ int main(int argc, char** argv) {
   doctest::Context context(argc, argv);
   std::ostringstream held;
   if (rank != 0) context.setCout(&held);
-  const int status = run_or_skip(context);
+  const int status = run_or_skip(context, true);
   if (rank != 0 && status != 0 && status != skipped)
     std::cout << "rank " << rank << ":\n" << held.str();
   MPI_Finalize();

@@ -3,6 +3,7 @@
 
 #include <cusp/distributed/csr_matrix.h>
 
+#include "support/runner.h"
 #include "support/systems.h"
 
 inline int own_rank() {
@@ -84,6 +85,3 @@ std::vector<V> joined(const spread_vector<V>& x) {
                 MPI_BOR, MPI_COMM_WORLD);
   return whole;
 }
-
-// The runner counts the calls through MPI's profiling interface.
-extern int allreduce_calls;
