@@ -9,7 +9,7 @@ check "one report" json_satisfies 'r["solved"] and r["ranks"] == 3 and r["entrie
 check "more ranks than rows" gives 0 'on each of 3 ranks' A.mtx.gz --rhs b.mtx --output x.mtx
 check "the solution" test "$(tail -n 2 x.mtx | xargs printf '%.9f ')" = '2.000000000 1.000000000 '
 check "symmetry across ranks" gives 0 'conjugate gradients' hermitian.mtx --rhs b.mtx
-check "its lack" gives 1 'entry (1,2) is 9 but (2,1) is 0' chain.mtx --solver cg
+check "its lack" gives 1 'entry (1,2) is 9 but (2,1) is 0' chain.mtx --solver cg --precond none
 for method in 'minres ic0' 'bicgstab ilu0' 'gmres block-jacobi' 'cr amg'; do
   read -r solver precond <<<"$method"
   check "$method" json_satisfies "r['solved'] and r['attempts'] == 1" \
