@@ -216,7 +216,8 @@ class amg : public detail::emptied_by_move<
       plan.whole_->update_values(detail::policy_of(context), own_rows(A).local);
       return plan;
     }
-    if (levels_ && kept_is_whole_ && plan.decisions_.has_method_of(decisions_) &&
+    const bool can_keep = ranks.sum(kept_is_whole_ ? 0.0 : 1.0) == 0;
+    if (levels_ && can_keep && plan.decisions_.has_method_of(decisions_) &&
         plan.kept_.state.aggregation.finest.has_method_of(kept_.state.aggregation.finest)) {
       kept_is_whole_ = false;
       plan.decisions_ = decisions_;

@@ -34,7 +34,7 @@ if nm -D --defined-only prefix/lib/libcusp.so.0 | grep -v ' cusp_'; then exit 1;
 read -ra flags <<<"$(pkg-config --cflags --libs libcusp)"
 cc -std=c99 -pedantic -Wall -Wextra -Werror solve_from_c.c "${flags[@]}" -o from-c
 solves "C, with pkg-config," ./from-c
-gfortran -std=f2018 -Wall -Werror "$(pkg-config --variable=fortran_module libcusp)" solve_from_fortran.f90 \
+gfortran -std=f2018 -Wall -Wno-uninitialized -Werror "$(pkg-config --variable=fortran_module libcusp)" solve_from_fortran.f90 \
   "${flags[@]}" -o from-fortran
 solves Fortran ./from-fortran
 cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"

@@ -18,6 +18,7 @@ python_core = python.extension_module(
   link_args: exports,
   link_language: 'cpp',
   install: true,
+  install_tag: 'python-runtime',
   subdir: 'cusp',
 )
 
