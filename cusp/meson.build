@@ -37,6 +37,7 @@ configure_file(
     'cccl': cccl_include,
   },
   install_dir: package_folder,
+  install_tag: 'devel',
 )
 configure_file(
   input: 'cusp-config-version.cmake.in',
@@ -44,4 +45,5 @@ configure_file(
   format: 'cmake@',
   configuration: {'version': meson.project_version()},
   install_dir: package_folder,
+  install_tag: 'devel',
 )
