@@ -7,18 +7,19 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Asks a solver to refer to its matrix, where that spares a copy.
-struct borrows_matrix {};
+// Whether a solver may refer to its matrix, where that spares a copy.
+enum class matrix_use : std::uint8_t { copied, borrowed, borrowed_and_checked };
 
 // A matrix from any space as checked CSR, with sorted rows and no duplicates.
 template <class Csr, class Context, class Matrix>
-std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, bool may_borrow) {
+std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, matrix_use use) {
   static_assert(!is_distributed<Matrix>, "a distributed matrix needs <cusp/distributed/solver.h>");
   static_assert(is_convertible_matrix<Matrix>,
                 "cusp::solver needs a matrix's entries; for an operator, call a method of "
                 "cusp::krylov");
   if constexpr (std::is_base_of_v<Csr, Matrix>) {
-    if (may_borrow && is_canonical(solver_name, context, A))
+    if (use == matrix_use::borrowed_and_checked ||
+        (use == matrix_use::borrowed && is_canonical(solver_name, context, A)))
       return {std::shared_ptr<void>(), static_cast<const Csr*>(&A)};
   }
   return std::make_shared<const Csr>(
@@ -33,15 +34,15 @@ struct engine_maker {
   using type = solver_engine<examined_matrix<I, V, Space>>;
 
   static std::unique_ptr<type> make(const context_in<Space>& context, const Matrix& A,
-                                    bool may_borrow, const solver_options& options,
+                                    matrix_use use, const solver_options& options,
                                     const solver_hints<V, Space>& hints) {
     check_options(solver_name, options, A.num_rows, A.num_cols);
-    return std::make_unique<type>(context, solver_copy<csr>(context, A, may_borrow), options,
+    return std::make_unique<type>(context, solver_copy<csr>(context, A, use), options,
                                   modes_from(context, hints, A.num_cols), hints.null_space);
   }
 
   static void update(const context_in<Space>& context, type& engine, const Matrix& A) {
-    auto fresh = solver_copy<csr>(context, A, false);
+    auto fresh = solver_copy<csr>(context, A, matrix_use::copied);
     pattern_of(solver_name, context, engine.matrix())
         .require(solver_name, "the matrix", pattern_of(solver_name, context, *fresh));
     engine.update_values(context, std::move(fresh));
@@ -114,7 +115,7 @@ class solver {
   template <class Policy, class Matrix>
   solver(const any_policy<Policy>& exec, const Matrix& A, const given_options& options = {},
          const hints_type& hints = {}) {
-    build(exec, A, false, options, hints);
+    build(exec, A, detail::matrix_use::copied, options, hints);
   }
 
   /// The constructor with no policy: it runs where the solver is.
@@ -126,9 +127,9 @@ class solver {
 
   /// \cond
   template <class Policy, class Matrix>
-  solver(detail::borrows_matrix, const any_policy<Policy>& exec, const Matrix& A,
+  solver(detail::matrix_use use, const any_policy<Policy>& exec, const Matrix& A,
          const given_options& options, const hints_type& hints) {
-    build(exec, A, true, options, hints);
+    build(exec, A, use, options, hints);
   }
   /// \endcond
 
@@ -207,11 +208,11 @@ class solver {
   }
 
   template <class Policy, class Matrix>
-  void build(const any_policy<Policy>& exec, const Matrix& A, bool may_borrow,
+  void build(const any_policy<Policy>& exec, const Matrix& A, detail::matrix_use use,
              const solver_options& options, const hints_type& hints) {
     set_up(exec, [&](const auto& context) {
-      engine_ = detail::engine_maker<IndexType, V, MemorySpace, Matrix>::make(
-          context, A, may_borrow, options, hints);
+      engine_ = detail::engine_maker<IndexType, V, MemorySpace, Matrix>::make(context, A, use,
+                                                                              options, hints);
     });
   }
 
@@ -266,7 +267,7 @@ solver_report solve(
     const solver_hints<detail::value_t<X>, detail::space_under<Policy, X, B>>& hints = {}) {
   using solver_type =
       solver<detail::solver_index_t<Matrix>, detail::value_t<X>, detail::space_under<Policy, X, B>>;
-  solver_type once(detail::borrows_matrix{}, exec, A, options, hints);
+  solver_type once(detail::matrix_use::borrowed, exec, A, options, hints);
   solver_report report = once.solve(exec, b, x);
   // Its memory returns to the pool in the stream's order, with no wait for the whole GPU.
   [[maybe_unused]] const auto pooled =

@@ -22,8 +22,8 @@ struct engine_maker<I, V, Space, distributed::csr_matrix<OfMatrix...>> {
   static_assert(std::is_same_v<matrix_type, distributed::csr_matrix<OfMatrix...>>,
                 "a distributed matrix must have the solver's index type, value type and space");
 
-  static std::unique_ptr<type> make(const context_in<Space>& context, const matrix_type& A, bool,
-                                    const solver_options& options,
+  static std::unique_ptr<type> make(const context_in<Space>& context, const matrix_type& A,
+                                    matrix_use, const solver_options& options,
                                     const solver_hints<V, Space>& hints) {
     std::unique_ptr<type> made;
     mpi_ranks ranks(A);

@@ -18,6 +18,7 @@ using vector = spread_vector<double>;
 cusp::distributed::amg_options spread_widely() {
   cusp::distributed::amg_options options;
   options.rows_per_rank = 300;
+  options.coarse_size = 150;
   return options;
 }
 
@@ -42,7 +43,7 @@ std::size_t most_iterations(const host_coo& whole, bool is_symmetric, const Mode
   const device_array<double> b = reference_product(whole, random_vector(whole.num_rows));
   device_array<double> x(b.size());
   cusp::monitor<double> monitor(b, 150, 1e-8);
-  const amg_alone M(A, modes...);
+  const amg_alone M(A, modes..., spread_widely());
   is_symmetric ? cusp::krylov::cg(A, x, b, monitor, M)
                : cusp::krylov::gmres(A, x, b, 40, monitor, M);
   return monitor.iteration_count() * 5 / 4 + 1;
@@ -163,7 +164,7 @@ TEST_CASE("the solver chooses for a distributed matrix as for a whole one") {
     auto A = own.spread(whole);
     const vector b = own.spread(reference_product(whole, known));
     vector x(A.layout());
-    cusp::solver<int, double, device> solver(A, "tolerance=1e-10");
+    cusp::solver<int, double, device> solver(A, "tolerance=1e-10 amg.coarse_size=150");
     const cusp::solver_report report = solver.solve(b, x);
     INFO(report);
     CHECK((report.converged() && relative_error(joined(x), known) < 1e-6));

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # compiled.sh [MESON_OPTION...]: installs libcusp and the Python package from a copy of the tree,
-# removes that copy, and runs the C, C++, Fortran and Python examples on a matrix: 1138_bus from
+# removes that copy, and runs the C, C++, Fortran and Python examples on a matrix: ani4 from
 # CUSP_MATRICES if that is set.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -10,7 +10,7 @@ cd "$work"
 exec 3>&1 >log
 cp "$root"/examples/compiled/* "$root/tests/install/compiled/CMakeLists.txt" .
 cp "$root/tests/data/tridiagonal.mtx" A.mtx
-[ -z "${CUSP_MATRICES:-}" ] || xz -dc "$CUSP_MATRICES/1138_bus.mtx.xz" >A.mtx
+[ -z "${CUSP_MATRICES:-}" ] || xz -dc "$CUSP_MATRICES/ani4.mtx.xz" >A.mtx
 
 # One build serves the wheel and the library.
 mkdir checkout

@@ -17,8 +17,8 @@ class typed_solver final : public cusp_solver {
         columns_(A->num_cols),
         is_short_lived_(is_short_lived),
         first_matrix_(std::move(A)),
-        solver_(borrows_matrix{}, policy_of(thread_context()), *first_matrix_, options,
-                copied_hints<V>(hints)) {}
+        solver_(matrix_use::borrowed_and_checked, policy_of(thread_context()), *first_matrix_,
+                options, copied_hints<V>(hints)) {}
 
   // It has used one stream only, so its memory can return in that stream's order.
   ~typed_solver() override {
