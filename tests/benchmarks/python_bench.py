@@ -67,15 +67,23 @@ def against_pyamg(A: Any, b: Any) -> float:
     """Set-up and CG to 1e-8, against the faster of PyAMG's classical and aggregation methods."""
     import pyamg
 
-    def theirs(method: Any) -> float:
+    def theirs(method: Any, best: float) -> float:
         start = time.perf_counter()
-        x = method(A).solve(b, tol=1e-8, accel="cg", maxiter=1000)
+
+        def stop_if_slower(_: Any) -> None:
+            if time.perf_counter() - start > best:
+                raise TimeoutError
+
+        try:
+            x = method(A).solve(b, tol=1e-8, accel="cg", maxiter=1000, callback=stop_if_slower)
+        except (TimeoutError, ValueError):  # Its set-up can make NaNs.
+            return best
         taken = time.perf_counter() - start
-        return taken if np.linalg.norm(A @ x - b) < 1e-6 * np.linalg.norm(b) else np.inf
+        return min(taken, best) if np.linalg.norm(A @ x - b) < 1e-6 * np.linalg.norm(b) else best
 
     require_solved(A, cusp.solve(A, b, device="cpu")[0], b)
     ours = seconds(lambda: cusp.solve(A, b, device="cpu"), 2)
-    baseline = min(map(theirs, (pyamg.ruge_stuben_solver, pyamg.smoothed_aggregation_solver)))
+    baseline = theirs(pyamg.ruge_stuben_solver, theirs(pyamg.smoothed_aggregation_solver, np.inf))
     print(f"PyAMG {baseline:.2f} s, cusp {ours:.2f} s; ", end="")
     return baseline / ours
 
