@@ -215,7 +215,14 @@ if mpi.found()
   endif
   foreach side, program : ranks_tests
     foreach count : ['1', '2', '3', '4']
-      test(side + '-ranks-' + count, on_ranks, args: [count, program], timeout: 600, is_parallel: false)
+      test(
+        side + '-ranks-' + count,
+        on_ranks,
+        args: [count, program],
+        timeout: 600,
+        is_parallel: side == 'cpu',
+        priority: side == 'cpu' ? 1 : 0,
+      )
     endforeach
   endforeach
 endif
