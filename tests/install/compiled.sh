@@ -2,12 +2,8 @@
 # compiled.sh [MESON_OPTION...]: installs libcusp and the Python package from a copy of the tree,
 # removes that copy, and runs the C, C++, Fortran and Python examples on a matrix: ani4 from
 # CUSP_MATRICES if that is set.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-work=$(mktemp -d)
-trap '[ $? -eq 0 ] || cat "$work/log" >&2; rm -rf "$work"' EXIT
-cd "$work"
-exec 3>&1 >log
+# shellcheck source=tests/install/workspace.sh
+. "$(dirname "$0")/workspace.sh"
 cp "$root"/examples/compiled/* "$root/tests/install/compiled/CMakeLists.txt" .
 cp "$root/tests/data/tridiagonal.mtx" A.mtx
 [ -z "${CUSP_MATRICES:-}" ] || xz -dc "$CUSP_MATRICES/ani4.mtx.xz" >A.mtx

@@ -1,12 +1,8 @@
 #!/usr/bin/env bash
 # routes.sh CCCL_INCLUDE: installs the committed tree as a new user would, and builds a program
 # against it by each route.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-work=$(mktemp -d)
-trap '[ $? -eq 0 ] || cat "$work/log" >&2; rm -rf "$work"' EXIT
-cd "$work"
-exec 3>&1 >log
+# shellcheck source=tests/install/workspace.sh
+. "$(dirname "$0")/workspace.sh"
 cp -r "$root/tests/install/consumer" .
 options=(-Dcuda=disabled -Dtests=false -Dexamples=false -Dcccl_include="$1" --libdir=lib)
 
