@@ -80,7 +80,8 @@ class amg : public detail::emptied_by_move<
         detail::fail(name, "this rank needs ", rows, " x ", count, " of B, but has ", own.num_rows,
                      " x ", own.num_cols);
       }
-      return built(context, ranks, A, rows == 0 ? values() : std::move(own.values), count);
+      values vectors = rows == 0 ? values() : std::move(own.values);
+      return built(context, ranks, A, planned(context, ranks, A, std::move(vectors), count));
     });
   }
 
@@ -188,9 +189,10 @@ class amg : public detail::emptied_by_move<
     return plan;
   }
 
-  amg built(const context_type& context, detail::mpi_ranks& ranks, const matrix_type& A, values B,
-            std::size_t candidates) const {
-    amg plan = planned(context, ranks, A, std::move(B), candidates);
+  // The plan with its levels.
+  amg built(const context_type& context, detail::mpi_ranks& ranks, const matrix_type& A,
+            amg plan) const {
+    const std::size_t candidates = plan.candidates_;
     if (A.num_rows == 0) return plan;
     if (ranks.count() == 1) {
       const auto exec = detail::policy_of(context);
@@ -220,15 +222,17 @@ class amg : public detail::emptied_by_move<
     if (levels_ && can_keep && plan.decisions_.has_method_of(decisions_) &&
         plan.kept_.state.aggregation.finest.has_method_of(kept_.state.aggregation.finest)) {
       kept_is_whole_ = false;
-      plan.decisions_ = decisions_;
-      plan.kept_ = std::move(kept_);
+      const auto fresh_decisions = std::exchange(plan.decisions_, decisions_);
+      auto fresh_choices = std::exchange(plan.kept_, std::move(kept_));
       set_up_type set_up = plan.begin_set_up(context, ranks, A);
       if (set_up.update()) {
         plan.levels_ = std::make_shared<const std::vector<level_type>>(std::move(set_up.levels));
         return plan;
       }
+      plan.decisions_ = fresh_decisions;
+      plan.kept_ = std::move(fresh_choices);
     }
-    return built(context, ranks, A, std::move(plan.B_), candidates_);
+    return built(context, ranks, A, std::move(plan));
   }
 
   set_up_type begin_set_up(const context_type& context, detail::mpi_ranks& ranks,

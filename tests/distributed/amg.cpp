@@ -3,6 +3,8 @@
 #include <cusp/gallery/poisson.h>
 #include <cusp/gallery/porous_media.h>
 
+#include <numeric>
+
 #include "support/hard_systems.h"
 #include "support/ranks.h"
 #include "support/solver_systems.h"
@@ -91,6 +93,27 @@ TEST_CASE("multigrid takes about one process's iterations on any shares") {
       CHECK(iterations(M, whole, own, is_symmetric) <= most);
     }
   }
+}
+
+// For A = D S with a symmetric S, M D is symmetric only if R is the transpose of P times D^-1.
+TEST_CASE("multigrid undoes the scales of rows across the ranks' borders too") {
+  const auto scale = random_scales(2);
+  const host_coo whole =
+      changed(poisson_square(70), [&](int i, int, double value) { return value * scale(i); });
+  const share own = even_share(whole.num_rows);
+  auto options = spread_widely();
+  options.single_precision = false;
+  const auto A = own.spread(whole);
+  const amg M(A, options);
+  const auto product = [&](const std::vector<double>& left, std::vector<double> right) {
+    for (std::size_t i = 0; i < right.size(); ++i) right[i] *= scale(static_cast<int>(i));
+    vector image(A.layout());
+    cusp::multiply(M, own.spread(right), image);
+    return std::inner_product(left.begin(), left.end(), joined(image).begin(), 0.0);
+  };
+  const auto x = random_vector(whole.num_rows, 1);
+  const auto y = random_vector(whole.num_rows, 2);
+  CHECK(std::abs(product(x, y) / product(y, x) - 1) < 1e-11);
 }
 
 TEST_CASE("multigrid finds the nodes of elasticity, and takes each rank's modes") {

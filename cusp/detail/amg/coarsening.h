@@ -18,6 +18,7 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
+#include <cusp/detail/amg/limits.h>
 #include <cusp/detail/backend/ghosts.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -45,11 +46,6 @@ struct transfer_facts {
   bool has_restriction = false;  // If not, the hierarchy takes the adjoint of P.
   // A consists of full square blocks of the first size, and P of full blocks of both sizes.
   int fine_block = 1, coarse_block = 1;
-};
-
-struct cost_limits {
-  double operator_complexity = HUGE_VAL;
-  double width = 1;  // The entries that a row of P needs for each coarse node that it reads.
 };
 
 CUSP_NAMESPACE_END

@@ -72,19 +72,19 @@ class galerkin_plan {
 
  public:
   // P has sorted rows. After the first call, all four patterns must stay as they are. It gives up
-  // if A P would have over `most_terms` terms, or R (A P) four times that.
+  // if a product would have over `most_terms` terms.
   bool multiply(const context_in<Space>& context, const csr& R, const csr& A, const csr& P,
-                transfer_facts facts, double most_terms, csr& coarse) {
+                transfer_facts facts, galerkin_limits most_terms, csr& coarse) {
     const int fine_block = facts.fine_block;
     const int coarse_block = facts.coarse_block;
-    if (has_more_terms(context, rows_of(A), rows_of(P), most_terms)) return false;
+    if (has_more_terms(context, rows_of(A), rows_of(P), most_terms.a_times_p)) return false;
     scratch<V, context_in<Space>> values;
     a_times_p_.multiply(context, {fine_block, fine_block, coarse_block}, rows_of(A), rows_of(P),
                         P.num_cols, offsets_, columns_,
                         [&](std::size_t nnz) { return (values = {context, nnz}).data(); });
     const raw_rows<I, V> AP{raw_cbegin(offsets_), raw_cbegin(columns_), values.data(),
                             rows_of(A).num_rows, static_cast<decltype(AP.nnz)>(values.size())};
-    if (has_more_terms(context, rows_of(R), AP, 4 * most_terms)) return false;
+    if (has_more_terms(context, rows_of(R), AP, most_terms.r_times_ap)) return false;
     r_times_ap_.multiply(context, {coarse_block, fine_block, coarse_block}, rows_of(R), AP,
                          P.num_cols, coarse);
     return true;

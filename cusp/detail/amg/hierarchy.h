@@ -15,18 +15,6 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A coarse level has at most 4/5 of the rows above it, so no hierarchy is deeper than this.
-constexpr std::size_t deepest_hierarchy = 200;
-
-inline bool shrinks_enough(std::size_t rows, std::size_t coarse_rows) {
-  return coarse_rows != 0 && 5 * coarse_rows <= 4 * rows;
-}
-
-// The most rows of a coarsest level that is solved with a dense inverse.
-inline std::size_t most_dense_rows(std::size_t coarse_size) {
-  return std::clamp<std::size_t>(coarse_size, 1000, 20000);
-}
-
 template <class I, class V, class Space>
 struct spare_transfers {
   csr_matrix<I, V, Space> P, R, coarse;
@@ -148,7 +136,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
       const fine_type fine = prepare_level(context, l, *A, reciprocals, coarsening);
       spare_transfers<I, V, Space> made;
       if constexpr (std::is_same_v<Count, std::false_type>) {
-        if (l + 1 != levels.size()) coarsen(context, l, fine, coarsening, HUGE_VAL, gross, made);
+        if (l + 1 != levels.size()) coarsen(context, l, fine, coarsening, {}, gross, made);
       } else if (A->num_rows > min_level_size && l + 1 != most_levels) {
         add_level(context, l, fine, coarsening, gross, made);
       }
@@ -211,37 +199,35 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     return fine;
   }
 
-  // Adds level l + 1 with the densest transfers that the limits allow, if any. A level may take
-  // most of the entries that are left, but not all, which the next would need.
+  // Adds level l + 1 with the densest transfers that the limits allow, if any.
   template <class Coarsening>
   void add_level(const context_in<Space>& context, std::size_t l, const fine_type& fine,
                  Coarsening& coarsening, scratch_values& gross,
                  spare_transfers<I, V, Space>& spare) {
-    if (shrinks_enough(fine.A.num_rows, coarsening.choose(l, fine))) {
-      double room =
-          coarsening.limits().operator_complexity * static_cast<double>(this->num_entries);
-      for (std::size_t above = 0; above <= l; ++above)
-        room -= static_cast<double>(shape_of(above).num_entries);
-      do {
-        levels.emplace_back();
-        if (coarsen(context, l, fine, coarsening, 0.8 * room, gross, spare)) return;
-        levels.pop_back();
-        levels[l].P = matrix_type();
-        levels[l].R = matrix_type();
-        levels[l].plan.galerkin = {};
-        levels[l].plan.is_coarse = {};
-        spare = {};
-      } while (coarsening.thin_out(l));
-    }
-    coarsening.forget(l);
+    double so_far = 0;
+    for (std::size_t above = 0; above <= l; ++above)
+      so_far += static_cast<double>(shape_of(above).num_entries);
+    add_densest_level(coarsening, l, fine.A.num_rows, coarsening.choose(l, fine), [&] {
+      const level_budget budget =
+          coarsening.limits().budget(static_cast<double>(this->num_entries), so_far);
+      levels.emplace_back();
+      if (coarsen(context, l, fine, coarsening, budget, gross, spare)) return true;
+      levels.pop_back();
+      levels[l].P = matrix_type();
+      levels[l].R = matrix_type();
+      levels[l].plan.galerkin = {};
+      levels[l].plan.is_coarse = {};
+      spare = {};
+      return false;
+    });
   }
 
   // Makes P, R and the matrix of level l + 1, which go in `spare` if the levels are not CSR. It
-  // gives up if that matrix has over `room` entries, or is too much work.
+  // gives up if that is over the budget.
   template <class Coarsening>
   bool coarsen(const context_in<Space>& context, std::size_t l, const fine_type& fine,
-               Coarsening& coarsening, double room, scratch_values& gross,
-               [[maybe_unused]] spare_transfers<I, V, Space>& spare) {
+               Coarsening& coarsening, [[maybe_unused]] const level_budget& budget,
+               scratch_values& gross, [[maybe_unused]] spare_transfers<I, V, Space>& spare) {
     auto& plan = levels[l].plan;
     const auto result = [&]() -> level_transfers<I, V, Space> {
       if constexpr (std::is_same_v<matrix_type, csr>) {
@@ -257,14 +243,9 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
       require_transfer_shapes(Coarsening::name, R, fine.A, P,
                               decltype(shape_of(l))(P.num_cols, P.num_cols));
       if (!std::is_same_v<matrix_type, csr>) plan.galerkin = {};  // `coarse` has no pattern yet.
-      // A P has about 4 terms for each entry of A on a mesh. A small level needs no count.
-      const auto entries = static_cast<double>(this->num_entries);
-      const bool is_safe =
-          room == HUGE_VAL ||
-          static_cast<double>(P.num_rows) * static_cast<double>(P.num_cols) < entries;
-      const double most_terms = is_safe ? HUGE_VAL : 8 * coarsening.limits().width * entries;
+      const galerkin_limits most_terms = budget.terms(P.num_rows, P.num_cols);
       if (!plan.galerkin.multiply(context, R, fine.A, P, facts, most_terms, coarse) ||
-          static_cast<double>(coarse.num_entries) > room)
+          static_cast<double>(coarse.num_entries) > budget.entries)
         return false;
     }
     auto coarse_gross = make_scratch<V>(context, coarse.num_rows);

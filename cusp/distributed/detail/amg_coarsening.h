@@ -92,8 +92,10 @@ class distributed_coarsening {
       own.facts = {own.facts.has_restriction};
     own.P = own_rows_of(context_, level.P, rows, level.coarse);
     if (aggregates()) lower_energy(l, fine, rows, own);
-    own.R = own.facts.has_restriction ? own_rows_of(context_, level.R, level.coarse, rows)
-                                      : transpose_of_rows(context_, ranks_, own.P, true);
+    own.R = own.facts.has_restriction && !aggregates()
+                ? own_rows_of(context_, level.R, level.coarse, rows)
+                : transpose_of_rows(context_, ranks_, own.P, true);
+    if (own.facts.has_restriction && aggregates()) divide_by_diagonal(fine, rows, own.R);
     return own;
   }
 
@@ -123,6 +125,17 @@ class distributed_coarsening {
     level.coarse = std::move(all.columns);
     level.coarse_B =
         ghost_exchange(context_, ranks_, level.coarse).with_ghosts(vectors(l + 1), candidates());
+  }
+
+  // R reaches further than the ghost layers do, so the diagonal comes from its owners.
+  void divide_by_diagonal(const fine_type& fine, const local_numbering& rows,
+                          rank_rows<I, V, Space>& R) const {
+    const auto reciprocals = make_scratch<V>(context_, R.columns.size());
+    copy_elements(context_, range{fine.reciprocals + rows.below, rows.own()},
+                  range{reciprocals.data() + R.columns.below, rows.own()});
+    ghost_exchange(context_, ranks_, R.columns).refresh(reciprocals.data());
+    for_each_element(context_, scale_columns_step<I, V>{reciprocals.data()},
+                     reads(R.local.column_indices), updates(R.local.values));
   }
 
   void lower_energy(std::size_t l, const fine_type& fine, const local_numbering& rows,

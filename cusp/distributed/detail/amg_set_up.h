@@ -1,4 +1,4 @@
-// The loop over the levels of a hierarchy that spans the ranks, with the limits of hierarchy.h. It
+// The loop over the levels of a hierarchy that spans the ranks, with one process's limits. It
 // runs inside mpi_ranks::together; see requests.h.
 #pragma once
 
@@ -132,7 +132,7 @@ class distributed_set_up {
     if (is_update_ && l == 0 && had_next)
       is_outdated_ = ranks_.sum(coarsening_.method().is_outdated(fine) ? 1.0 : 0.0) != 0;
     if (is_outdated_) return false;
-    const bool has_next = is_update_ ? had_next && coarsen(l, A, fine, rows, HUGE_VAL)
+    const bool has_next = is_update_ ? had_next && coarsen(l, A, fine, rows, {})
                                      : may_coarsen && add_level(l, A, fine, rows);
     find_weights(level, fine, rows);
     level.is_solved = !has_next && level.total_rows <= most_dense_rows(options_.coarse_size);
@@ -167,36 +167,32 @@ class distributed_set_up {
 
   bool add_level(std::size_t l, const rows_type& A, const fine_type& fine,
                  const local_numbering& rows) {
-    if (shrinks_enough(levels[l].total_rows, coarsening_.choose(l, fine, rows))) {
-      double room = coarsening_.method().limits().operator_complexity * finest_entries();
-      for (const level_type& above : levels) room -= static_cast<double>(above.total_entries);
-      do {
-        if (coarsen(l, A, fine, rows, 0.8 * room)) return true;
-        levels[l].plan.is_coarse = {};
-      } while (coarsening_.thin_out(l));
-    }
-    coarsening_.forget(l);
-    return false;
+    double so_far = 0;
+    for (const level_type& above : levels) so_far += static_cast<double>(above.total_entries);
+    const std::size_t coarse_rows = coarsening_.choose(l, fine, rows);
+    return add_densest_level(coarsening_, l, levels[l].total_rows, coarse_rows, [&] {
+      const auto finest = static_cast<double>(levels[0].total_entries);
+      if (coarsen(l, A, fine, rows, coarsening_.method().limits().budget(finest, so_far)))
+        return true;
+      levels[l].plan.is_coarse = {};
+      return false;
+    });
   }
 
-  // Makes P, R and the next matrix, unless that has over `room` entries or is too much work.
+  // Makes P, R and the next matrix, unless that is over the budget.
   bool coarsen(std::size_t l, const rows_type& A, const fine_type& fine,
-               const local_numbering& rows, double room) {
+               const local_numbering& rows, const level_budget& budget) {
     level_type& level = levels[l];
     const auto [P, R, facts] = coarsening_.interpolate(l, fine, rows, level.plan.is_coarse);
-    const bool is_safe = room == HUGE_VAL || static_cast<double>(level.total_rows) *
-                                                     static_cast<double>(R.rows.total()) <
-                                                 finest_entries();
-    const double most_terms =
-        is_safe ? HUGE_VAL : 8 * coarsening_.method().limits().width * finest_entries();
-    auto product =
-        product_of_rows(context_, ranks_, A, P,
-                        {facts.fine_block, facts.fine_block, facts.coarse_block}, most_terms);
+    const galerkin_limits most_terms = budget.terms(level.total_rows, R.rows.total());
+    auto product = product_of_rows(context_, ranks_, A, P,
+                                   {facts.fine_block, facts.fine_block, facts.coarse_block},
+                                   most_terms.a_times_p);
     if (!product) return false;
-    product =
-        product_of_rows(context_, ranks_, R, *product,
-                        {facts.coarse_block, facts.fine_block, facts.coarse_block}, 4 * most_terms);
-    if (!product || ranks_.sum(static_cast<double>(product->local.num_entries)) > room)
+    product = product_of_rows(context_, ranks_, R, *product,
+                              {facts.coarse_block, facts.fine_block, facts.coarse_block},
+                              most_terms.r_times_ap);
+    if (!product || ranks_.sum(static_cast<double>(product->local.num_entries)) > budget.entries)
       return false;
     coarse_ = std::move(*product);
     drop_unused_ghosts(context_, coarse_);
@@ -230,7 +226,6 @@ class distributed_set_up {
     level.plan.is_coarse = {};
   }
 
-  double finest_entries() const { return static_cast<double>(levels[0].total_entries); }
   const auto& communicator() const { return finest_->neighbours->communicator(); }
 
   context_type context_;

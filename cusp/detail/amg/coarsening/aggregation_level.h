@@ -146,7 +146,7 @@ class aggregation_level {
                         rows_of(fine.A), fine.reciprocals, raw_cbegin(coarse_B),
                         static_cast<int>(choices_.candidates), energy_steps(), result.P);
       }
-      if (choices_.has_scaled_rows) {
+      if (choices_.has_scaled_rows && !fine.ghosts.is_distributed) {
         cusp::adjoint(exec, result.P, result.R);
         for_each_element(context, scale_columns_step<I, V>{fine.reciprocals},
                          reads(result.R.column_indices), updates(result.R.values));
