@@ -56,7 +56,7 @@ inline cusp::solver_report report_from(const cusp_report& given) {
 
 template <class V>
 cusp::solver_report solve(loaded_system<V>& system, const std::string& options,
-                          [[maybe_unused]] const cluster& ranks) {
+                          const cluster& ranks) {
   using cusp::compiled::check;
   const auto& A = system.rows.local;
   const auto count = [](std::size_t size) { return static_cast<std::int64_t>(size); };

@@ -17,11 +17,11 @@ struct divide_by_norm_step {
 };
 
 template <class Context, class Vector>
-double scaled_norm(const Context& context, const Vector& r, const double* row_norms) {
-  const auto scaled = make_scratch<value_t<Vector>>(context, r.size());
+auto divided_by_norms(const Context& context, const Vector& r, const double* row_norms) {
+  auto scaled = make_scratch<value_t<Vector>>(context, r.size());
   for_each_element(context, divide_by_norm_step{}, reads(r), reads(range{row_norms, r.size()}),
                    writes(scaled));
-  return blas::nrm2(policy_of(context), scaled);
+  return scaled;
 }
 
 struct modulus_of_entry {
@@ -66,7 +66,7 @@ class row_scaling {
       fail(name, "it scales ", size_, " rows, but the vector has ", r.size(), " elements");
     if (is_on_cpu_ != std::is_same_v<decltype(context), const cpu_context>)
       fail(name, "the matrix whose rows it scales is in another memory space than the vector");
-    return scaled_norm(context, r, norms_.get());
+    return blas::nrm2(policy_of(context), divided_by_norms(context, r, norms_.get()));
   }
 
  private:

@@ -176,10 +176,7 @@ class attempt_run {
   }
 
   double scaled_b_norm() const {
-    const auto scaled = make_scratch<V>(context_, b_.size());
-    for_each_element(context_, divide_by_norm_step{}, reads(b_), reads(matrix_.rows.norms),
-                     writes(scaled));
-    return norm_of(scaled);
+    return norm_of(divided_by_norms(context_, b_, raw_cbegin(matrix_.rows.norms)));
   }
 
   void remove_outside_range() {
