@@ -38,19 +38,21 @@ CUSP_HOST_DEVICE auto find_largest(const char* function, const any_policy<Policy
   }
 }
 
-// One pass, unless the squares overflow or are so small that lost ones could matter.
+// One pass, unless the squares overflow or are so small that lost ones could matter. A second pass
+// then scales down until any finite norm has a finite square, or up until every square is normal.
 CUSP_CALLS_ANYTHING
 template <class Policy, class X>
 CUSP_HOST_DEVICE auto euclidean_norm(const any_policy<Policy>& exec, const X& x) {
   using Real = std::conditional_t<std::is_integral_v<norm_t<X>>, double, norm_t<X>>;
   using limits = ::cuda::std::numeric_limits<Real>;
   const char* const function = "cusp::blas::nrm2";
-  const Real squares = sum_level1(function, exec, square_step<Real, false>{}, x);
+  const Real squares = sum_level1(function, exec, square_step<Real>{1}, x);
   const Real safe = limits::min() / limits::epsilon() * static_cast<Real>(x.size());
   if (squares >= safe && squares <= limits::max()) return ::cuda::std::sqrt(squares);
-  const auto unit = static_cast<Real>(find_largest(function, exec, x).modulus);
-  if (unit == 0 || !is_finite(unit)) return unit;
-  return unit * ::cuda::std::sqrt(sum_level1(function, exec, square_step<Real, true>{unit}, x));
+  const int exponent = squares < safe ? limits::digits + 1 - limits::min_exponent / 2
+                                      : -limits::max_exponent / 2 - 2;
+  const Real scale = ::cuda::std::ldexp(Real(1), exponent);
+  return ::cuda::std::sqrt(sum_level1(function, exec, square_step<Real>{scale}, x)) / scale;
 }
 
 CUSP_NAMESPACE_END
@@ -105,7 +107,7 @@ template <class Policy, class X>
 CUSP_HOST_DEVICE detail::norm_t<X> nrmmax(const any_policy<Policy>& exec, const X& x) {
   CUSP_UNLESS_REPLACED(nrmmax, exec, x) {
     return static_cast<detail::norm_t<X>>(
-        detail::find_largest("cusp::blas::nrmmax", exec, x).modulus);
+        detail::sum_level1("cusp::blas::nrmmax", exec, detail::max_norm_step{}, x).modulus);
   }
 }
 

@@ -39,7 +39,7 @@ double disks_spectral_radius(const any_policy<Policy>& exec, const Matrix& A) {
   const auto context = context_for<Matrix>(function, exec);
   const auto sums = make_scratch<double>(context, A.num_rows);
   spmv(function, context, A, repeating_iterator<int>(1), modulus_term{}, store_row{sums.data()});
-  return sum_elements(context, largest_step{}, reads(positions(sums.size())), reads(sums)).modulus;
+  return sum_elements(context, max_norm_step{}, reads(sums)).modulus;
 }
 
 /// An estimate from `k` steps of the power method.

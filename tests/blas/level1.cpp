@@ -77,6 +77,20 @@ TEST_CASE_TEMPLATE("nrm2 neither overflows nor underflows", M, BOTH_SPACES) {
   }
 }
 
+TEST_CASE_TEMPLATE("nrm2 is exact at every power of two", M, BOTH_SPACES) {
+  const auto misses = [](auto one) {
+    using limits = std::numeric_limits<decltype(one)>;
+    int count = 0;
+    for (int e = limits::min_exponent - limits::digits; e < limits::max_exponent - 4; ++e) {
+      const cusp::array1d<decltype(one), M> x(256, std::ldexp(one, e));
+      count += cusp::blas::nrm2(x) == std::ldexp(one, e + 4) ? 0 : 1;
+    }
+    return count;
+  };
+  CHECK(misses(1.0F) == 0);
+  CHECK(misses(1.0) == 0);
+}
+
 TEST_CASE_TEMPLATE("norms do not hide NaN or infinity", M, BOTH_SPACES) {
   const double infinity = std::numeric_limits<double>::infinity();
   cusp::array1d<double, M> x(50000, 1.0);

@@ -79,16 +79,16 @@ struct centred_step {
   }
 };
 
-// Sums the squares of x / unit.
-template <class Real, bool Scaled>
+// Sums the squares of x times a power of two.
+template <class Real>
 struct square_step {
-  Real unit;
+  Real scale;
   template <class X>
   CUSP_HOST_DEVICE Real operator()(const X& x) const {
     if constexpr (is_complex<X>) {
       return (*this)(x.real()) + (*this)(x.imag());
     } else {
-      const Real part = Scaled ? static_cast<Real>(x) / unit : static_cast<Real>(x);
+      const Real part = scale * static_cast<Real>(x);
       return part * part;
     }
   }
@@ -121,12 +121,32 @@ struct largest {
   }
 };
 
+// As wide as a position, so that `largest` has no padding to copy.
+template <class X>
+using wide_modulus_t =
+    std::conditional_t<std::is_integral_v<X>, std::uint64_t, promoted_t<real_t<X>, double>>;
+
 struct largest_step {
-  // As wide as a position, so that the total has no padding to copy.
-  template <class X, class Wide = std::conditional_t<std::is_integral_v<X>, std::uint64_t,
-                                                     promoted_t<real_t<X>, double>>>
-  CUSP_HOST_DEVICE largest<Wide> operator()(std::size_t i, const X& x) const {
-    return {static_cast<Wide>(cusp::abs(x)), i};
+  template <class X>
+  CUSP_HOST_DEVICE largest<wide_modulus_t<X>> operator()(std::size_t i, const X& x) const {
+    return {static_cast<wide_modulus_t<X>>(cusp::abs(x)), i};
+  }
+};
+
+// `largest` without the position, which takes far less code.
+template <class Real>
+struct max_norm {
+  Real modulus = 0;
+
+  CUSP_HOST_DEVICE max_norm operator+(const max_norm& other) const {
+    return {modulus > other.modulus || ::cuda::std::isnan(modulus) ? modulus : other.modulus};
+  }
+};
+
+struct max_norm_step {
+  template <class X>
+  CUSP_HOST_DEVICE max_norm<wide_modulus_t<X>> operator()(const X& x) const {
+    return {static_cast<wide_modulus_t<X>>(cusp::abs(x))};
   }
 };
 
