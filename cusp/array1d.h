@@ -25,6 +25,21 @@ using vector_t =
     std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_vector<T, Allocator>,
                        thrust::host_vector<T, Allocator>>;
 
+// On the GPU numbers take our kernel, which most programs have anyway, and not Thrust's as well.
+template <class Vector, class... Value>
+Vector filled_vector(std::size_t size, const Value&... value) {
+  if constexpr (is_on_gpu<Vector> && std::is_arithmetic_v<value_t<Vector>>) {
+    const auto context = context_beside<Vector>(device_memory{});
+    Vector vector;
+    allocate_unfilled(vector, size);
+    fill_elements(context, vector, value_t<Vector>{value...});
+    if (size != 0) context.wait();
+    return vector;
+  } else {
+    return Vector(size, value...);
+  }
+}
+
 // The library's arrays and views, and the standard and Thrust vectors.
 template <class T, class = void>
 constexpr bool is_array = false;
@@ -66,9 +81,10 @@ class array1d : public detail::vector_t<T, MemorySpace> {
   /// An empty array.
   array1d() = default;
   /// `size` zeros.
-  explicit array1d(std::size_t size) : vector(size) {}
+  explicit array1d(std::size_t size) : vector(detail::filled_vector<vector>(size)) {}
   /// `size` copies of `value`.
-  explicit array1d(std::size_t size, const T& value) : vector(size, value) {}
+  explicit array1d(std::size_t size, const T& value)
+      : vector(detail::filled_vector<vector>(size, value)) {}
   /// The listed elements.
   array1d(std::initializer_list<T> elements) : vector(elements.begin(), elements.end()) {}
 

@@ -6,6 +6,8 @@
 #include <cusp/format.h>
 #include <cusp/iterator/random_iterator.h>
 
+#include <thrust/iterator/counting_iterator.h>
+
 CUSP_NAMESPACE_BEGIN
 
 template <class T, class MemorySpace>
@@ -45,7 +47,7 @@ CUSP_NAMESPACE_BEGIN
 /// \snippet tour_of_data.cpp array1d_view
 template <class Iterator>
 class array1d_view {
-  using traits = ::cuda::std::iterator_traits<Iterator>;
+  using traits = detail::traits_of<Iterator>;
 
  public:
   /// \name Member types

@@ -10,6 +10,7 @@
 #include <thrust/iterator/iterator_traits.h>
 #include <cuda/std/iterator>
 
+#include <iterator>
 #include <memory>
 
 #if CUSP_DEVICE_IS_GPU
@@ -115,6 +116,14 @@ CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// CUDA's traits take far longer to compile than the standard's, so they serve only the iterators
+// that the standard's do not know.
+template <class Iterator, class = void>
+struct traits_of : ::cuda::std::iterator_traits<Iterator> {};
+template <class Iterator>
+struct traits_of<Iterator, std::void_t<typename std::iterator_traits<Iterator>::pointer>>
+    : std::iterator_traits<Iterator> {};
+
 template <class Reference>
 constexpr bool is_device_reference = false;
 template <class T>
@@ -123,7 +132,7 @@ inline constexpr bool is_device_reference<thrust::device_reference<T>> = true;
 // Thrust's C++ system has one tag for both spaces, so the reference type is consulted too.
 template <class Iterator>
 using iterator_space_t = std::conditional_t<
-    is_device_reference<typename ::cuda::std::iterator_traits<Iterator>::reference>, device_memory,
+    is_device_reference<typename traits_of<Iterator>::reference>, device_memory,
     typename iterator_system<typename thrust::iterator_system<Iterator>::type>::type>;
 
 // An operator that names no space works wherever its vectors are.

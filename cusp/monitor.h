@@ -53,11 +53,7 @@ class monitor {
       detail::fail("cusp::monitor", "tolerances cannot be negative or NaN, but are ",
                    relative_tolerance, " (relative) and ", absolute_tolerance, " (absolute)");
     }
-    if (verbose) {
-      std::cout << "Solver will continue until residual norm " << relative_tolerance
-                << " or reaching " << iteration_limit << " iterations \n"
-                << "  Iteration Number  | Residual Norm" << std::endl;
-    }
+    if (verbose) print_heading();
   }
 
   /// Records the norm of the residual `r`, and says whether to stop.
@@ -134,16 +130,10 @@ class monitor {
     wide_r_norm_ = norm;
     scaled_.recorded = scaled_.last;
     r_norm = static_cast<Real>(norm);
-    residuals.push_back(r_norm);
+    detail::append_number(residuals, r_norm);
     if (progress_) progress_(iteration_count_, r_norm);
     const bool stop = status() != solver_status::running;
-    if (verbose_) {
-      std::cout << detail::concatenate("       ", std::setw(10), iteration_count_, "       ",
-                                       std::setw(10), std::scientific, norm)
-                << std::endl;
-      owes_ending_ = stop && is_solving_;  // The true residual has yet to have its say.
-      if (stop && !is_solving_) print_ending();
-    }
+    if (verbose_) print_check(norm, stop);
     return stop;
   }
 
@@ -306,7 +296,7 @@ class monitor {
   Wide wide_residual() const { return unrounded(r_norm, wide_r_norm_); }
   Wide wide_right_side() const { return unrounded(b_norm, wide_b_norm_); }
 
-  bool is_within(Real factor, Wide norm) const {
+  [[gnu::noinline]] bool is_within(Real factor, Wide norm) const {
     if (!detail::is_finite(norm) || !detail::is_finite(wide_right_side())) return false;
     // Where Real holds both norms, solvers test against tolerance() too, and must agree to the bit.
     if (static_cast<Real>(norm) == norm && wide_right_side() == b_norm)
@@ -318,10 +308,10 @@ class monitor {
     return !rows_ || scaled_norm == 0 ||
            is_within(factor, scaled_norm / scaled_.b * wide_right_side());
   }
-  bool has_recorded_enough() const {
+  [[gnu::noinline]] bool has_recorded_enough() const {
     return is_within(1, wide_residual()) && is_scaled_within(1, scaled_.recorded);
   }
-  bool is_truly_within(Real factor) const {
+  [[gnu::noinline]] bool is_truly_within(Real factor) const {
     return is_within(factor, true_norm_) && is_scaled_within(factor, scaled_.last);
   }
 
@@ -336,7 +326,21 @@ class monitor {
     true_norm_ = not_computed;
   }
 
-  void print_ending() const {
+  [[gnu::cold]] void print_heading() const {
+    std::cout << "Solver will continue until residual norm " << relative_tolerance_
+              << " or reaching " << iteration_limit_ << " iterations \n"
+              << "  Iteration Number  | Residual Norm" << std::endl;
+  }
+
+  [[gnu::cold]] void print_check(Wide norm, bool stops) {
+    std::cout << detail::concatenate("       ", std::setw(10), iteration_count_, "       ",
+                                     std::setw(10), std::scientific, norm)
+              << std::endl;
+    owes_ending_ = stops && is_solving_;  // The true residual has yet to have its say.
+    if (stops && !is_solving_) print_ending();
+  }
+
+  [[gnu::cold]] void print_ending() const {
     std::cout << (converged() ? "Successfully converged after " : "Failed to converge after ")
               << iteration_count_ << " iterations." << std::endl;
   }

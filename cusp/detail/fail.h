@@ -4,6 +4,7 @@
 #include <cusp/detail/config.h>
 #include <cusp/exception.h>
 
+#include <initializer_list>
 #include <limits>
 #include <new>
 #include <sstream>
@@ -11,17 +12,47 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Anything that a stream can print, so that all messages share one formatter. That shortens
+// compilation.
+class message_part {
+ public:
+  template <class T>
+  message_part(const T& value) : value_(static_cast<const void*>(&value)), print_(print_as<T>) {}
+
+  void print(std::ostream& out) const { print_(out, value_); }
+
+ private:
+  template <class T>
+  [[gnu::cold]] static void print_as(std::ostream& out, const void* value) {
+    out << *static_cast<const T*>(value);
+  }
+
+  const void* value_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+[[gnu::cold, gnu::noinline]] inline std::string message_of(
+    std::initializer_list<message_part> parts) {
+  std::ostringstream text;
+  for (const message_part& part : parts) part.print(text);
+  return text.str();
+}
+
+template <class Exception>
+[[noreturn, gnu::cold, gnu::noinline]] void throw_message(
+    std::initializer_list<message_part> parts) {
+  throw Exception(message_of(parts));
+}
+
 // It takes the parts by value, so that literals of every length share an instantiation.
 template <class... Parts>
 [[gnu::cold, gnu::noinline]] std::string concatenate(Parts... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  return message_of({parts...});
 }
 
 template <class Exception = invalid_input_exception, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const char* function, Parts... parts) {
-  throw Exception(concatenate(function, ": ", parts...));
+  throw_message<Exception>({function, ": ", parts...});
 }
 
 class out_of_memory : public std::bad_alloc {

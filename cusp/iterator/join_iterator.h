@@ -15,7 +15,7 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Iterator>
-using reference_t = typename ::cuda::std::iterator_traits<Iterator>::reference;
+using reference_t = typename traits_of<Iterator>::reference;
 
 // The first of the iterators that is tied to a memory space.
 template <class First, class... Others>

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Times nvcc on typical programs, against one that only copies a device_vector.
+# compile_time.sh [ROUNDS [PROGRAM...]]: times nvcc on typical programs (csr, hyb, amg and solve),
+# against one that only copies a device_vector.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -30,18 +31,23 @@ int main() {
 }
 END
 
-# The least of two runs, since the first may wait for the disk.
-seconds_for() {
-  TIMEFORMAT=%R
-  for _ in 1 2; do
-    { time nvcc -O3 -arch=sm_90 -I"$root" -x cu "$1" -o "$work/program"; } 2>&1
-  done | sort -n | sed -n 1p
-}
-
 cp "$root/examples/read_and_solve.cpp" "$work/csr.cu"
 sed s/csr_matrix/hyb_matrix/g "$work/csr.cu" >"$work/hyb.cu"
 cp "$root/examples/first_solve.cpp" "$work/solve.cu"
-for program in 'bare device_vector' 'csr read and CG' 'hyb the same with HYB' 'amg SpMV, SpGEMM, CG and AMG' \
-  'solve read and cusp::solve'; do
-  echo "$(seconds_for "$work/${program%% *}.cu") ${program#* }"
+declare -A titles=([bare]=device_vector [csr]='read and CG' [hyb]='the same with HYB'
+  [amg]='SpMV, SpGEMM, CG and AMG' [solve]='read and cusp::solve')
+programs=("${@:2}")
+[ $# -gt 1 ] || programs=(csr hyb amg solve)
+
+# The programs take turns and the median counts, since a shared machine's speed drifts.
+TIMEFORMAT=%R
+for ((round = 0; round < ${1:-3}; ++round)); do
+  for program in bare "${programs[@]}"; do
+    { time nvcc -O3 -arch=sm_90 -I"$root" "$work/$program.cu" -o "$work/program" 2>&3; } 3>&2 2>>"$work/$program.times"
+  done
+done
+
+for program in bare "${programs[@]}"; do
+  median=$(sort -n "$work/$program.times" | awk '{ times[NR] = $1 } END { print times[int((NR + 1) / 2)] }')
+  echo "$median ${titles[$program]}"
 done | awk '{ seconds = $1; $1 = ""; if (NR == 1) bare = seconds; printf "nvcc,%s: %.1f s (%.2f times)\n", $0, seconds, seconds / bare }'

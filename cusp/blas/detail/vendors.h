@@ -18,6 +18,8 @@ extern "C" {
 #    define CUBLASAPI
 #  endif
 #  include <cublas_api.h>
+
+#  include <map>
 #  define CUSP_HAS_CUBLAS 1
 #endif
 

@@ -27,6 +27,31 @@ void resize_unfilled(Array& array, std::size_t size) {
   array.swap(fresh);
 }
 
+// Unlike resize, it compiles no code for growing.
+template <class Array>
+void shrink(Array& array, std::size_t size) {
+  if constexpr (std::is_trivially_copyable_v<value_t<Array>>) {
+    vector_storage<value_t<Array>, typename Array::allocator_type>::set_size(array, size);
+  } else {
+    array.resize(size);
+  }
+}
+
+// push_back for a host array of plain numbers, without Thrust's general insertion to compile.
+template <class Array>
+[[gnu::noinline]] void append_number(Array& array, value_t<Array> value) {
+  using storage = vector_storage<value_t<Array>, typename Array::allocator_type>;
+  const std::size_t size = array.size();
+  if (size == array.capacity()) {
+    Array roomier;
+    allocate_unfilled(roomier, 2 * size + 1);
+    cpu_context::transfer(raw_begin(roomier), raw_begin(array), size * sizeof(value));
+    array.swap(roomier);
+  }
+  storage::set_size(array, size + 1);
+  raw_begin(array)[size] = value;
+}
+
 // A copy of the object that owns a work array reads it, so new elements are set to zero.
 template <class Context, class Array>
 void resize_work_array(const Context& context, Array& array, std::size_t size) {

@@ -5,10 +5,8 @@
 //   sum_elements(context, step, operands...)     runs a step, and brings its sum to the host
 #pragma once
 
+#include <cusp/detail/backend/computed_arrays.h>
 #include <cusp/detail/backend/cpu/elements.h>
-
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 
 #if CUSP_HAS_KERNELS
 #  include <cusp/detail/backend/cuda/elements.h>
@@ -35,36 +33,6 @@ auto sum_elements(const Context& context, const Step& step, const Operands&... o
   const auto result = make_scratch<Total>(context, 1);
   for_each_element(context, store_total<Step, Total>{step, result.data()}, operands...);
   return fetch(context, result.data());
-}
-
-// 0, 1, 2, ... as an operand, for steps that need to know where they are.
-CUSP_HOST_DEVICE inline auto positions(std::size_t count) {
-  using counter = thrust::counting_iterator<std::size_t>;
-  return range<counter>{counter(0), count};
-}
-
-// The array of function(0), function(1), ..., computed as it is read.
-template <class Function>
-auto tabulated(std::size_t count, Function function) {
-  using counter = thrust::counting_iterator<std::ptrdiff_t>;
-  using T = decltype(function(std::ptrdiff_t{}));
-  return range{thrust::transform_iterator<Function, counter, T, T>(counter(0), function), count};
-}
-
-template <class Source, class Indices>
-struct gather_at {
-  Source source;
-  Indices indices;
-  CUSP_HOST_DEVICE iterator_value_t<Source> operator()(std::ptrdiff_t i) const {
-    return element(source, static_cast<std::ptrdiff_t>(element(indices, i)));
-  }
-};
-
-// The array of source[indices[i]], computed as it is read.
-template <class Source, class Indices>
-auto gathered(const Source& source, const Indices& indices) {
-  using at = gather_at<decltype(raw_cbegin(source)), decltype(raw_cbegin(indices))>;
-  return tabulated(indices.size(), at{raw_cbegin(source), raw_cbegin(indices)});
 }
 
 // A total that keeps the lowest position at which something was found.
@@ -126,6 +94,14 @@ template <class T, class Context>
 auto filled(const Context& context, std::size_t size, const T& value) {
   auto array = make_scratch<T>(context, size);
   fill_elements(context, array, value);
+  return array;
+}
+
+// As filled, with no kernel to compile.
+template <class T, class Context>
+auto zeroed(const Context& context, std::size_t size) {
+  auto array = make_scratch<T>(context, size);
+  clear_bytes(context, array);
   return array;
 }
 

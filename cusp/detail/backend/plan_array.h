@@ -30,13 +30,11 @@ class plan_array : public scratch<T, Context> {
   using scratch<T, Context>::scratch;
   plan_array() = default;
   plan_array(plan_array&&) noexcept = default;
-  plan_array(const plan_array& other) : scratch<T, Context>(other.context_, other.size_) {
-    this->context_.transfer(this->data_, other.data_, other.size_ * sizeof(T));
+  plan_array(const plan_array& other) : scratch<T, Context>(other.context_, other.size()) {
+    this->context_.transfer(this->first_, other.first_, other.bytes_);
   }
-  plan_array& operator=(plan_array other) noexcept {
-    scratch<T, Context>::operator=(std::move(other));
-    return *this;
-  }
+  plan_array& operator=(plan_array&&) noexcept = default;
+  plan_array& operator=(const plan_array& other) { return *this = plan_array(other); }
   ~plan_array() = default;
 };
 

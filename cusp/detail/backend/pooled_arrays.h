@@ -4,6 +4,10 @@
 
 #include <cusp/detail/backend/context.h>
 
+#if CUSP_HAS_KERNELS
+#  include <cusp/detail/backend/cuda/spare_blocks.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // While the result lives, the thread's new arrays come from the pool. Its owner uses them on the

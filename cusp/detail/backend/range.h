@@ -10,23 +10,49 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 template <class Iterator>
-using iterator_value_t =
-    std::remove_cv_t<typename ::cuda::std::iterator_traits<Iterator>::value_type>;
+using iterator_value_t = std::remove_cv_t<typename traits_of<Iterator>::value_type>;
 
 template <class Array>
 using value_t = std::remove_cv_t<typename std::decay_t<Array>::value_type>;
 
+// Thrust's test is slow to compile, so the usual iterators are answered without it.
+template <class Iterator>
+struct is_contiguous_iterator : thrust::is_contiguous_iterator<Iterator> {};
+template <class T>
+struct is_contiguous_iterator<T*> : std::true_type {};
+template <class T>
+struct is_contiguous_iterator<thrust::device_ptr<T>> : std::true_type {};
+template <class Pointer>
+struct is_contiguous_iterator<vector_iterator<Pointer>> : std::true_type {};
+
 template <class Array>
 constexpr bool is_contiguous =
-    thrust::is_contiguous_iterator_v<decltype(std::declval<Array&>().begin())>;
+    is_contiguous_iterator<decltype(std::declval<Array&>().begin())>::value;
+
+CUSP_CALLS_ANYTHING
+template <class Iterator>
+CUSP_HOST_DEVICE auto address_in(const Iterator& position) {
+  return thrust::raw_pointer_cast(&*position);
+}
+
+// These two spare compiling a device_reference.
+template <class T>
+CUSP_HOST_DEVICE T* address_in(const thrust::device_ptr<T>& position) {
+  return position.get();
+}
+
+CUSP_CALLS_ANYTHING
+template <class Pointer>
+CUSP_HOST_DEVICE auto address_in(const vector_iterator<Pointer>& position) {
+  return thrust::raw_pointer_cast(position.base());
+}
 
 CUSP_CALLS_ANYTHING
 template <class Array>
 CUSP_HOST_DEVICE auto raw_begin(Array& array) {
   using iterator = decltype(array.begin());
   if constexpr (is_contiguous<Array> && !std::is_pointer_v<iterator>) {
-    using pointer = decltype(thrust::raw_pointer_cast(&*array.begin()));
-    return array.size() == 0 ? pointer() : thrust::raw_pointer_cast(&*array.begin());
+    return array.size() == 0 ? nullptr : detail::address_in(array.begin());
   } else {
     return array.begin();
   }

@@ -32,7 +32,7 @@ void exclusive_sum(const cpu_context& context, Index* counts, std::size_t size) 
 
 #if CUSP_HAS_KERNELS
 template <class Index>
-void exclusive_sum(const cuda_context& context, Index* counts, std::size_t size) {
+[[gnu::noinline]] void exclusive_sum(const cuda_context& context, Index* counts, std::size_t size) {
 #  if CUB_VERSION < 200800
   if (!fits<int>(size)) fail("cusp", "CUDA 12.8 and older cannot scan ", size, " elements");
 #  endif

@@ -49,6 +49,9 @@ using falling = thrust::greater<T>;
 _CCCL_SUPPRESS_DEPRECATED_POP
 #endif
 
+template <class Pointer>
+using vector_iterator = thrust::detail::normal_iterator<Pointer>;
+
 // Thrust's vectors fill whatever they grow by, and do so on the default stream.
 template <class T, class Allocator>
 struct vector_storage : thrust::detail::vector_base<T, Allocator> {

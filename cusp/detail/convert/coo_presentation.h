@@ -5,6 +5,7 @@
 #include <cusp/iterator/join_iterator.h>
 
 #include <thrust/iterator/permutation_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include <memory>
 

@@ -267,7 +267,7 @@ class encoded_rows {
         select_positions<Index>(context, count, is_left_out<Index>{slices_.arrays().starts});
     if (found.size() == 1) return;
     left_out_ = {memory, found.size() - 1};
-    copy_elements(context, prefix(found, left_out_.size()), left_out_);
+    context.transfer(left_out_.data(), found.data(), left_out_.size() * sizeof(Index));
     const std::size_t last = fetch(context, left_out_.end() - 1);
     const std::size_t missing = last + 1 == count ? count * slice_rows - A.num_rows : 0;
     rest_ = {context,

@@ -194,7 +194,7 @@ class sliced_rows {
     const bool was_packed = values_.size() != entries_;
     const auto room = make_scratch<Value>(context, was_packed ? entries_ : 0);
     Value* const staged = was_packed ? room.data() : values_.data();
-    const auto stored = filled<Index>(context, count + 1, 0);
+    const auto stored = zeroed<Index>(context, count + 1);
     const auto links = make_scratch<piece_link>(context, pieces_.size());
     for_each_warp(context, count,
                   store_slice_values<Matrix>{A, starts_.data(), entries_before_.data(),
@@ -252,7 +252,7 @@ class sliced_rows {
         entries_before_.data(),
         links};
     const auto trial = make_scratch<piece_source>(context, pieces_.size());
-    const auto kept = filled<Index>(context, count + 1, 0);
+    const auto kept = zeroed<Index>(context, count + 1);
     for_each_warp(context, count, link_pieces<Index, Value>{staged, trial.data()});
     for_each_warp(context, count,
                   compare_linked_values<Index, Value>{staged, trial.data(), kept.data()});

@@ -7,6 +7,8 @@
 
 #include <cusparse.h>
 
+#include <map>
+
 static_assert(CUSP_HAS_KERNELS, "cuSPARSE needs nvcc");
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

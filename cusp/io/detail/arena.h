@@ -1,18 +1,23 @@
 // Keeps many small arrays in a few large allocations.
 #pragma once
 
-#include <cusp/detail/backend/cpu/pages.h>
+#include <cusp/detail/backend/cpu/context.h>
+#include <cusp/detail/backend/range.h>
 
-#include <algorithm>
 #include <cstring>
-#include <memory>
 #include <mutex>
-#include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 class arena {
  public:
+  arena() = default;
+  arena(const arena&) = delete;
+  arena& operator=(const arena&) = delete;
+  ~arena() {
+    while (last_ != nullptr) ::operator delete(std::exchange(last_, last_->before));
+  }
+
   // A copy that lasts as long as the arena. Threads may call this at once.
   template <class T>
   const T* keep(const T* first, std::size_t count) {
@@ -21,24 +26,26 @@ class arena {
   }
 
  private:
+  // A slab's bytes follow it.
+  struct alignas(std::max_align_t) slab {
+    slab* before;
+  };
+
   void* claim(std::size_t bytes) {
-    constexpr std::size_t alignment = alignof(std::max_align_t),
-                          largest_slab = std::size_t{64} << 20;
-    bytes = (bytes + alignment - 1) / alignment * alignment;
+    constexpr std::size_t largest_slab = std::size_t{64} << 20;
+    bytes = divide_up(bytes, alignof(slab)) * alignof(slab);
     const std::lock_guard<std::mutex> lock(mutex_);
     if (bytes > size_ - used_) {
-      const std::size_t size = std::max(bytes, std::min(4 * size_, largest_slab));
-      // It is not filled, so no page is touched yet.
-      slabs_.push_back(std::unique_ptr<char[]>(new char[size]));
-      prefer_huge_pages(slabs_.back().get(), size);
+      const std::size_t size = larger(bytes, smaller(4 * size_, largest_slab));
+      last_ = new (cpu_context{}.allocate(sizeof(slab) + size)) slab{last_};
       size_ = size;
       used_ = 0;
     }
-    return slabs_.back().get() + std::exchange(used_, used_ + bytes);
+    return reinterpret_cast<char*>(last_ + 1) + std::exchange(used_, used_ + bytes);
   }
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<char[]>> slabs_;
+  slab* last_ = nullptr;
   std::size_t size_ = 0, used_ = 0;
 };
 

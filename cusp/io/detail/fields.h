@@ -12,12 +12,13 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // What is wrong with a line. The caller knows which line it is.
 struct bad_line {
+  explicit bad_line(std::string cause) : cause(std::move(cause)) {}
   std::string cause;
 };
 
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void reject(Parts... parts) {
-  throw bad_line{concatenate(parts...)};
+  throw_message<bad_line>({parts...});
 }
 
 // Bytes outside ASCII are spelled out, since a no-break space would look like a blank.

@@ -6,9 +6,9 @@
 
 #include <cusp/coo_matrix.h>
 #include <cusp/csr_matrix.h>
+#include <cusp/io/detail/index_pair.h>
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -66,47 +66,50 @@ void sort_and_merge_rows(csr_matrix<I, V, host_memory>& A) {
   I* const offsets = raw_begin(A.row_offsets);
   I* const columns = raw_begin(A.column_indices);
   V* const values = raw_begin(A.values);
-  std::vector<std::pair<I, V>> sorted;
+  scratch<index_pair<I>, cpu_context> order;  // Columns, with the places that keep the sort stable.
+  scratch<V, cpu_context> listed;
   I kept = 0, first = 0;
   for (std::size_t row = 0; row < A.num_rows; ++row) {
     const I last = offsets[row + 1];
-    if (kept == first && std::adjacent_find(columns + first, columns + last,
-                                            std::greater_equal<>()) == columns + last) {
+    I rising = first;
+    while (rising != last && (rising == first || columns[rising - 1] < columns[rising])) ++rising;
+    if (kept == first && rising == last) {
       kept = first = last;
       continue;
     }
-    if (!std::is_sorted(columns + first, columns + last)) {
-      sorted.clear();
-      for (I k = first; k < last; ++k) sorted.emplace_back(columns[k], values[k]);
-      const auto by_column = [](const auto& a, const auto& b) { return a.first < b.first; };
-      if (sorted.size() <= 32) {  // std::stable_sort would allocate for each row.
-        for (auto next = sorted.begin(); next != sorted.end(); ++next) {
-          std::rotate(std::upper_bound(sorted.begin(), next, *next, by_column), next, next + 1);
-        }
-      } else {
-        std::stable_sort(sorted.begin(), sorted.end(), by_column);
-      }
-      for (I k = first; k < last; ++k) std::tie(columns[k], values[k]) = sorted[k - first];
+    const auto length = static_cast<std::size_t>(last - first);
+    if (order.size() < length) {
+      order = {{}, length};
+      listed = {{}, length};
     }
     for (I k = first; k < last; ++k) {
-      if (k != first && columns[k] == columns[kept - 1]) {
-        values[kept - 1] = add_duplicate(values[kept - 1], values[k]);
+      order.data()[k - first] = {columns[k], static_cast<I>(k - first)};
+      listed.data()[k - first] = values[k];
+    }
+    if (rising != last) std::sort(order.data(), order.data() + length);
+    for (const auto [column, place] : prefix(order, length)) {
+      if (kept != offsets[row] && column == columns[kept - 1]) {
+        values[kept - 1] = add_duplicate(values[kept - 1], listed.data()[place]);
       } else {
-        columns[kept] = columns[k];
-        values[kept++] = values[k];
+        columns[kept] = column;
+        values[kept++] = listed.data()[place];
       }
     }
     first = last;
     offsets[row + 1] = kept;
   }
-  A.resize(A.num_rows, A.num_cols, kept);
+  shrink(A.column_indices, kept);
+  shrink(A.values, kept);
+  A.num_entries = kept;
 }
 
 template <class I, class V, class Entries>
 csr_matrix<I, V, host_memory> sorted_rows(std::size_t rows, std::size_t columns, std::size_t count,
                                           const Entries& entries) {
-  csr_matrix<I, V, host_memory> A(rows, columns, 0);
-  A.num_entries = count;
+  require_index_range<I>("cusp::csr_matrix", rows, columns, 0);
+  csr_matrix<I, V, host_memory> A;
+  resize_work_array(cpu_context{}, A.row_offsets, rows + 1);
+  set_shape(A, rows, columns, count);
   place_in_rows(A, entries);
   sort_and_merge_rows(A);
   return A;

@@ -6,15 +6,22 @@
 #include <cusp/io/detail/arena.h>
 #include <cusp/io/detail/matrix_market_header.h>
 
+#include <exception>
+#include <vector>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class V>
+constexpr bool may_round_to_zero = std::is_same_v<real_t<V>, float>;
 
 template <class I, class V>
 struct mm_block {
+  std::string_view text;  // It lasts only until the next piece of the file is read.
   std::size_t size = 0;
   const I *rows = nullptr, *columns = nullptr;  // Null in an array file.
   const V* values = nullptr;
-  std::size_t below = 0, above = 0;     // Entries on either side of the diagonal.
-  std::vector<std::size_t> underflows;  // The entries that were too small for a float.
+  std::size_t below = 0, above = 0;        // Entries on either side of the diagonal.
+  range<const std::size_t*> underflows{};  // The entries that were too small for a float.
 
   // To find an entry's line later: after `entries` entries come `lines` that hold none.
   struct gap {
@@ -22,9 +29,10 @@ struct mm_block {
   };
   std::vector<gap> gaps;
   std::size_t first_line = 0, lines = 0;
-  std::optional<std::string> error;  // What is wrong with the line after the last one parsed.
+  std::string error;          // What is wrong with the line after the last one parsed, if anything.
+  std::exception_ptr thrown;  // No exception may leave a thread.
 
-  void add_gap(std::size_t entries, std::uint32_t count = 1) {
+  [[gnu::noinline]] void add_gap(std::size_t entries, std::uint32_t count = 1) {
     if (gaps.empty() || gaps.back().entries != entries)
       gaps.push_back({static_cast<std::uint32_t>(entries), 0});
     gaps.back().lines += count;
@@ -37,18 +45,24 @@ struct mm_block {
   }
 };
 
+constexpr const char* no_imaginary_part = "complex entry has no imaginary part";
+
+// It takes and returns the reader by value, so that the caller's can stay in registers.
+[[gnu::noinline]] inline field_reader skip_imaginary_zero(field_reader fields) {
+  if (const auto imaginary = fields.number<double>(no_imaginary_part); imaginary != 0)
+    reject("imaginary part ", imaginary, " does not fit a real matrix; read it as complex");
+  return fields;
+}
+
 template <class V>
 V read_mm_value(field_reader& fields, mm_field field) {
   if (field == mm_field::pattern) return V(1);
   const auto real = fields.number<real_t<V>>("entry has no value");
   if (field == mm_field::real) return V(real);
-  const char* const missing = "complex entry has no imaginary part";
   if constexpr (is_complex<V>) {
-    return V(real, fields.number<real_t<V>>(missing));
+    return V(real, fields.number<real_t<V>>(no_imaginary_part));
   } else {
-    if (const auto imaginary = fields.number<double>(missing); imaginary != 0) {
-      reject("imaginary part ", imaginary, " does not fit a real matrix; read it as complex");
-    }
+    fields = skip_imaginary_zero(fields);
     return real;
   }
 }
@@ -92,15 +106,17 @@ mm_entry<V> read_mm_entry(field_reader& fields, const mm_header& header) {
 
 // Flattened, so that the position in the text stays in a register.
 template <class I, class V>
-[[gnu::flatten]] mm_block<I, V> parse_mm_block(std::string_view text, const mm_header header,
-                                               arena& storage) {
+[[gnu::flatten]] void parse_mm_block(mm_block<I, V>& block, const mm_header header,
+                                     arena& storage) {
+  const std::string_view text = block.text;
   const cpu_context context;
   const std::size_t most_indices = header.is_array ? 0 : text.size() / std::size("1 1");
   const auto rows = make_scratch<I>(context, most_indices),
              columns = make_scratch<I>(context, most_indices);
   const auto values =
       make_scratch<V>(context, header.is_array ? text.size() / std::size("1") : most_indices);
-  mm_block<I, V> block;
+  const auto underflows =
+      make_scratch<std::size_t>(context, may_round_to_zero<V> ? values.size() : 0);
   std::size_t size = 0, lines = 0;
   try {
     for (field_reader fields(text); fields.has_line(); fields.finish_line(), ++lines) {
@@ -113,8 +129,8 @@ template <class I, class V>
         rows.data()[size] = static_cast<I>(entry.row);
         columns.data()[size] = static_cast<I>(entry.column);
       }
-      if constexpr (std::is_same_v<real_t<V>, float>) {
-        if (fields.take_underflow()) block.underflows.push_back(size);
+      if constexpr (may_round_to_zero<V>) {
+        if (fields.take_underflow()) underflows.data()[block.underflows.count++] = size;
       }
       values.data()[size++] = entry.value;
     }
@@ -127,13 +143,13 @@ template <class I, class V>
   block.rows = storage.keep(rows.data(), indices);
   block.columns = storage.keep(columns.data(), indices);
   block.values = storage.keep(values.data(), size);
+  block.underflows.first = storage.keep(underflows.data(), block.underflows.count);
   if (header.symmetry != mm_symmetry::general) {
     for (std::size_t k = 0; k < indices; ++k) {
       block.below += rows.data()[k] > columns.data()[k] ? 1 : 0;
       block.above += rows.data()[k] < columns.data()[k] ? 1 : 0;
     }
   }
-  return block;
 }
 
 CUSP_NAMESPACE_END

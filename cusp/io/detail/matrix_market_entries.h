@@ -1,12 +1,12 @@
 // The entries of a Matrix Market file that some rows need, checked, in the file's order.
 #pragma once
 
-#include <cusp/detail/backend/cpu/context.h>
+#include <cusp/detail/backend/elements.h>
+#include <cusp/io/detail/index_pair.h>
 #include <cusp/io/detail/matrix_market_share.h>
 
-#include <exception>
+#include <algorithm>
 #include <map>
-#include <tuple>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -19,8 +19,7 @@ class mm_entries {
     if (header.symmetry == mm_symmetry::skew && std::is_unsigned_v<V>) {
       source.fail_at(1, "a skew-symmetric matrix does not fit unsigned values");
     }
-    constexpr std::size_t bytes_per_thread = std::size_t{1}
-                                             << 18;  // Small enough to stay in the cache.
+    constexpr std::size_t bytes_per_thread = 262'144;  // Small enough to stay in the cache.
     const std::size_t window = bytes_per_thread * cpu_context{}.threads();
     for (auto text = source.peek(window); !text.empty(); text = source.peek(window)) {
       read_window(source, text);
@@ -29,7 +28,9 @@ class mm_entries {
       source.fail_at(source.lines_taken(), "file ends after ", listed_, " of ", header.entries,
                      " entries");
     }
-    if (!underflows_.empty()) check_underflows(source);
+    if constexpr (may_round_to_zero<V>) {
+      if (!underflows_.empty()) check_underflows(source);
+    }
     if (header.is_array) {
       check_array_diagonal(source);
     } else if (is_mirrored() && below_ != 0 && above_ != 0) {
@@ -64,39 +65,35 @@ class mm_entries {
 
   void read_window(text_source& source, std::string_view text) {
     constexpr std::size_t piece_bytes = std::size_t{1} << 16;
-    std::vector<std::string_view> pieces;
+    const std::size_t known = blocks_.size();
     for (const char *first = text.data(), *end = first + text.size(); first != end;) {
       const auto left = static_cast<std::size_t>(end - first);
       const char* const last = left <= piece_bytes ? end : next_line(first + piece_bytes, end);
-      pieces.emplace_back(first, static_cast<std::size_t>(last - first));
+      blocks_.emplace_back().text = {first, static_cast<std::size_t>(last - first)};
       first = last;
     }
+    const range pieces{blocks_.data() + known, blocks_.size() - known};
     const bool keeps_all = wanted_.count == header_.rows;
     arena passing;
-    const std::size_t known = blocks_.size();
-    blocks_.resize(known + pieces.size());
-    std::vector<std::exception_ptr> thrown(pieces.size());  // No exception may leave a thread.
     cpu_context{}.for_each_chunk(pieces.size(), [&](std::size_t p) {
       try {
-        blocks_[known + p] =
-            parse_mm_block<I, V>(pieces[p], header_, keeps_all ? storage_ : passing);
+        parse_mm_block(pieces.first[p], header_, keeps_all ? storage_ : passing);
       } catch (...) {
-        thrown[p] = std::current_exception();
+        pieces.first[p].thrown = std::current_exception();
       }
     });
 
-    for (std::size_t p = 0; p < pieces.size(); ++p) {
-      if (thrown[p]) std::rethrow_exception(thrown[p]);
-      auto& block = blocks_[known + p];
+    for (auto& block : pieces) {
+      if (block.thrown) std::rethrow_exception(block.thrown);
       block.first_line = source.lines_taken() + 1;
       if (block.size > header_.entries - listed_) {
         source.fail_at(block.line_of(header_.entries - listed_), "more entries than the ",
                        header_.entries, " declared");
       }
-      if (block.error) source.fail_at(block.first_line + block.lines, *block.error);
-      source.take(pieces[p].size(), block.lines);
+      if (!block.error.empty()) source.fail_at(block.first_line + block.lines, block.error);
+      source.take(block.text.size(), block.lines);
       listed_ += block.size;
-      note_underflows(block);
+      if constexpr (may_round_to_zero<V>) note_underflows(block);
       if constexpr (!std::is_same_v<Span, all_rows>) {
         if (!keeps_all)
           block = entries_for_rows(block, wanted_, is_mirrored(), position_, storage_);
@@ -110,7 +107,7 @@ class mm_entries {
   template <class Visit>
   void for_each_listed(Visit visit) const {
     mm_array_position position(header_);
-    for (const auto& block : blocks_) {
+    for (const auto& block : range{blocks_.data(), blocks_.size()}) {
       for (std::size_t k = 0; k < block.size; ++k) {
         const auto [row, column] = position.next(block, k);
         visit(block, k, row, column);
@@ -161,20 +158,22 @@ class mm_entries {
   // A file that lists both (i, j) and (j, i) may mean their sum, or each once.
   [[gnu::cold]] void check_one_triangle_each(const text_source& source) const {
     const bool keep_above = above_ <= below_;
-    std::vector<std::pair<I, I>> fewer;
-    fewer.reserve(std::min(above_, below_));
+    const auto fewer = make_scratch<index_pair<I>>(cpu_context{}, smaller(above_, below_));
+    index_pair<I>* next = fewer.begin();
     for_each_listed([&](const mm_block<I, V>&, std::size_t, std::size_t row, std::size_t column) {
-      if (row != column && (row < column) == keep_above) fewer.emplace_back(row, column);
+      if (row != column && (row < column) == keep_above)
+        *next++ = {static_cast<I>(row), static_cast<I>(column)};
     });
     std::sort(fewer.begin(), fewer.end());
-    std::vector<std::uint8_t> sides_seen(fewer.size());
+    const auto sides_seen = zeroed<std::uint8_t>(cpu_context{}, fewer.size());
     for_each_listed(
         [&](const mm_block<I, V>& block, std::size_t k, std::size_t row, std::size_t column) {
           const bool is_kept = (row < column) == keep_above;
-          const std::pair<I, I> key(is_kept ? row : column, is_kept ? column : row);
+          const index_pair<I> key{static_cast<I>(is_kept ? row : column),
+                                  static_cast<I>(is_kept ? column : row)};
           const auto found = std::lower_bound(fewer.begin(), fewer.end(), key);
-          if (found == fewer.end() || *found != key) return;
-          std::uint8_t& sides = sides_seen[found - fewer.begin()];
+          if (found == fewer.end() || key < *found) return;
+          std::uint8_t& sides = sides_seen.data()[found - fewer.begin()];
           sides |= is_kept ? 1 : 2;
           if (sides == 3) {
             source.fail_at(block.line_of(k), "entry (", row + 1, ",", column + 1,
@@ -190,7 +189,8 @@ class mm_entries {
   arena storage_;
   std::vector<mm_block<I, V>> blocks_;
   std::size_t listed_ = 0, kept_ = 0, below_ = 0, above_ = 0;
-  std::map<std::size_t, std::size_t> underflows_;  // Each row's first line with an underflow.
+  // Each row's first line with an underflow.
+  std::conditional_t<may_round_to_zero<V>, std::map<std::size_t, std::size_t>, bool> underflows_{};
   bool has_nonzero_ = false;
 };
 

@@ -20,8 +20,14 @@ struct mm_header {
 };
 
 template <class T>
+struct keyword {
+  const char* name;
+  T meaning;
+};
+
+template <class T>
 [[gnu::cold]] T read_keyword(field_reader& fields, const char* what,
-                             std::initializer_list<std::pair<const char*, T>> choices) {
+                             std::initializer_list<keyword<T>> choices) {
   const std::string_view word = fields.word();
   std::string expected;
   for (const auto& [name, meaning] : choices) {
@@ -32,7 +38,7 @@ template <class T>
   reject("unknown ", what, " ", in_quotes(word), " (expected ", expected, ")");
 }
 
-inline void read_banner(std::string_view line, mm_header& header) {
+[[gnu::cold]] inline void read_banner(std::string_view line, mm_header& header) {
   field_reader fields(line);
   const std::string first = lower_case(fields.word());
   if (first != "%%matrixmarket" && first != "%matrixmarket") {
@@ -62,7 +68,7 @@ inline void read_banner(std::string_view line, mm_header& header) {
   }
 }
 
-inline void read_sizes(field_reader fields, mm_header& header) {
+[[gnu::cold]] inline void read_sizes(field_reader fields, mm_header& header) {
   const char* const needs = header.is_array
                                 ? "an array size line needs rows and columns"
                                 : "a coordinate size line needs rows, columns and entry count";

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <istream>
 #include <string_view>
-#include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -57,11 +56,16 @@ class text_source {
 
   template <class... Parts>
   [[noreturn, gnu::cold]] void fail_at(std::size_t line, Parts... parts) const {
-    throw io_exception(
-        concatenate(name_, ", line ", std::max<std::size_t>(line, 1), ": ", parts...));
+    fail_with(line, {parts...});
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_with(
+      std::size_t line, std::initializer_list<message_part> parts) const {
+    throw io_exception(
+        concatenate(name_, ", line ", line == 0 ? 1 : line, ": ", message_of(parts)));
+  }
+
   void refill(std::size_t bytes) {
     const std::size_t kept = filled_ - taken_;
     if (kept > longest_line)
@@ -86,7 +90,7 @@ class text_source {
 
   std::istream& in_;
   std::string name_;
-  std::vector<char> buffer_;
+  std::string buffer_;
   std::size_t taken_ = 0, whole_ = 0, filled_ = 0, lines_ = 0;
   bool ended_ = false;
 };

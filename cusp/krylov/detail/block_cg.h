@@ -12,8 +12,8 @@ CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 template <class Run>
 struct column_run {
   template <class... Arguments>
-  explicit column_run(Arguments&... arguments)
-      : run("cusp::krylov::cg", arguments..., {true, false, false}),
+  explicit column_run(typename Run::checked_matrix& shared, Arguments&... arguments)
+      : run("cusp::krylov::cg", arguments..., {}, &shared),
         r(run.make_vector()),
         stored(run.make_vector(stores_z<Run> ? r.size() : 0)) {}
 
@@ -25,15 +25,17 @@ struct column_run {
 // The columns of X, P and Q are contiguous. multiply(first, last) sets those columns of Q = A P.
 template <class Run, class Policy, class Matrix, class Dense, class B, class Monitors,
           class Preconditioner, class Multiply>
-void advance_together(Policy& exec, const Matrix& A, Dense& X, Dense& P, Dense& Q, const B& b,
-                      Monitors& monitors, const Preconditioner& M, Multiply multiply) {
+void advance_together(Policy& exec, const Matrix& A, typename Run::checked_matrix& shared, Dense& X,
+                      Dense& P, Dense& Q, const B& b, Monitors& monitors, const Preconditioner& M,
+                      Multiply multiply) {
   std::vector<typename Dense::column_view> xs;
   xs.reserve(X.num_cols);
   for (std::size_t j = 0; j < X.num_cols; ++j) xs.push_back(X.column(j));
   std::vector<std::unique_ptr<column_run<Run>>> columns;
   for (std::size_t j = 0; j < X.num_cols; ++j) {
     const auto right = b.column(j);
-    columns.push_back(std::make_unique<column_run<Run>>(exec, A, xs[j], right, monitors[j], M));
+    columns.push_back(
+        std::make_unique<column_run<Run>>(shared, exec, A, xs[j], right, monitors[j], M));
   }
   auto spare = columns[0]->run.make_vector();
   const auto for_each_running = [&](auto work) {
@@ -110,7 +112,7 @@ void solve_block(Policy& exec, const Matrix& A, X& x, const B& b, Monitors& moni
       using Run = restarting_run<scalars, Policy, Matrix, typename decltype(own_x)::column_view,
                                  Monitor, Preconditioner>;
       advance_together<Run>(
-          exec, A, own_x, P, Q, b, monitors, M, [&](std::size_t first, std::size_t last) {
+          exec, A, matrix, own_x, P, Q, b, monitors, M, [&](std::size_t first, std::size_t last) {
             auto from = columns(count + first, count + last),
                  to = columns(2 * count + first, 2 * count + last);
             if constexpr (traits::fuses_spmv) {

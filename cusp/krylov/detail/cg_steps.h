@@ -7,6 +7,7 @@ CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
 template <class V>
 struct scalars : checked<> {
+  using only_epilogue = choose_alpha;
   V rho{}, alpha{}, beta{};
 };
 

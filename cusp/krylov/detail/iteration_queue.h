@@ -32,16 +32,15 @@ struct iteration_queue {
   // ends at the `milestone`.
   template <class Monitor>
   std::size_t surely_needed(const Monitor& monitor, std::size_t milestone) const {
-    const auto& norms = monitor.residuals;
+    if (queued < 2) return 1;
+    const auto* const last = raw_cbegin(monitor.residuals) + monitor.residuals.size() - 1;
     const std::size_t checks_each = State::checks == checks::halfway_too ? 2 : 1;
     const auto gain_over = [&](std::size_t iterations) {
-      const std::size_t span = smaller(checks_each * iterations, norms.size() - 1);
-      return std::log(norms[norms.size() - 1 - span] / norms.back()) /
-             static_cast<double>(iterations);
+      const std::size_t span = smaller(checks_each * iterations, monitor.residuals.size() - 1);
+      return std::log(*(last - span) / *last) / static_cast<double>(iterations);
     };
-    if (queued < 2) return 1;
     const double gain = larger(gain_over(1), gain_over(smaller<std::size_t>(queued, 4)));
-    const double needed = std::log(norms.back() / monitor.tolerance()) / larger(gain, 0.5);
+    const double needed = std::log(*last / monitor.tolerance()) / larger(gain, 0.5);
     std::size_t most = smaller(queued, monitor.iteration_limit() - monitor.iteration_count());
     if (queued < milestone) most = smaller(most, milestone - queued);
     if (!(needed > 3) || most == 0) return 1;

@@ -84,7 +84,7 @@ class restarting_run : public solver_run<Scalars, Operands...> {
   // Brings r and A M near 1, by powers of two. Returns whether either was far from that.
   // It does nothing if x would then leave its range.
   template <class Measure>
-  bool rescale(vector& r, Real norm, Measure measure) {
+  [[gnu::cold]] bool rescale(vector& r, Real norm, Measure measure) {
     const Real per_unit = reciprocal_power_of_two(norm);
     blas::scal(exec, r, per_unit);
     const operator_sizes<Real> sizes = measure();

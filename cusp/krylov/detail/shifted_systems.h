@@ -39,7 +39,7 @@ class shifted_systems {
   shifted_systems(const char* function, Policy& exec, const Matrix& A, X& x, const B& b,
                   const Shifts& sigma, Monitor& monitor)
       : seed(unfilled(A.num_cols)),
-        run(function, exec, A, seed, b, monitor, identity_, {true, true, true, true}),
+        run(function, exec, A, seed, b, monitor, identity_, {true, true, true}),
         exec_(exec),
         A_(A),
         x_(x),

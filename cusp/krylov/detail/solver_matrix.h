@@ -33,7 +33,7 @@ class solver_matrix<Context, Matrix, true, false> {
       encoded_rows<typename Matrix::index_type, value_t<Matrix>, Context, encoding_for::one_solve>;
 
  public:
-  solver_matrix(const char* function, const Context& context, const Matrix& A)
+  [[gnu::noinline]] solver_matrix(const char* function, const Context& context, const Matrix& A)
       : rows(kernel_arrays(function, A)), longest_row_(require_safe_indices(function, context, A)) {
     if (A.num_rows != 0 && A.num_cols != 0) encoded_ = {context, context, rows};
   }

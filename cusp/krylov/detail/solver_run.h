@@ -25,7 +25,6 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 struct run_options {
   bool is_square = true;
   bool waits = false;           // The host needs each iteration's scalars.
-  bool checks_indices = true;   // False if the method has checked them, and multiplies by itself.
   bool keeps_residual = false;  // Other systems follow r, so a restart must not replace it.
 };
 
@@ -41,19 +40,23 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
  public:
   using System::context, System::exec, System::monitor;
   using typename System::vector;
+  using checked_matrix = solver_matrix<typename System::context_type, Matrix, System::fuses_spmv>;
 
   Scalars<V> first_scalars{};  // What each Krylov space begins with.
 
+  // Runs that advance together pass a `shared` matrix, and have checked the preconditioner.
   template <class B>
   solver_run(const char* function, Policy& policy, const Matrix& matrix, X& solution, const B& b,
-             Monitor& stopping_rule, const Preconditioner& inverse, run_options options = {})
+             Monitor& stopping_rule, const Preconditioner& inverse, run_options options = {},
+             checked_matrix* shared = nullptr)
       : System(policy, matrix, solution, stopping_rule, inverse,
                context_for<Matrix, X, B, Preconditioner, Others...>(function, policy)),
         function_(function),
-        options_(options) {
+        options_(options),
+        matrix_(shared) {
     System::check(function, b, options.is_square);
-    if (!options.checks_indices) return;
-    matrix_.emplace(function, context, matrix);
+    if (shared != nullptr) return;
+    matrix_ = &own_matrix_.emplace(function, context, matrix);
     if (!is_distributed<X>) require_safe_indices(function, context, inverse);
     if constexpr (System::is_trusted)
       matrix_->borrow(context, borrower::from(std::addressof(inverse)));
@@ -119,7 +122,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   }
 
   // Begins the next iteration, or returns false. Those queued past the last one do nothing.
-  bool next(const vector& r) {
+  [[gnu::noinline]] bool next(const vector& r) {
     if (queue_.queued == queue_.batch_end) {
       const bool has_halves = State::checks == checks::halfway_too && System::fuses_monitor;
       const auto is_finished = [&](Real norm) { return ask_monitor(r, norm); };
@@ -142,7 +145,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   }
 
   void consider_encoding(std::size_t iterations) {
-    if (iterations == encoding_time() && matrix_ && !is_resident_) matrix_->encode(context);
+    if (iterations == encoding_time() && !is_resident_) matrix_->encode(context);
   }
 
   // Runs Iteration::apply(*this, arrays...) to the end of the solve. That calls only the members
@@ -171,13 +174,12 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   // to = A from.
   void multiply(const vector& from, vector& to) {
     if constexpr (System::fuses_spmv) {
-      if (matrix_ && from.size() != 0 && to.size() != 0) {
-        matrix_->encoding().template multiply<V>(context, matrix_->rows, raw_cbegin(from),
-                                                 store_row{raw_begin(to)});
-        return apply_gain(to);
-      }
+      if (from.size() == 0 || to.size() == 0) return fill_elements(context, to, V{});
+      matrix_->encoding().template multiply<V>(context, matrix_->rows, raw_cbegin(from),
+                                               storing_epilogue(raw_cbegin(from), raw_begin(to)));
+    } else {
+      this->apply_operator(this->A, from, to);
     }
-    this->apply_operator(this->A, from, to);
     apply_gain(to);
   }
 
@@ -301,6 +303,15 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
  private:
   static constexpr bool is_on_gpu_ = !std::is_same_v<typename System::context_type, cpu_context>;
 
+  static auto storing_epilogue([[maybe_unused]] const V* from, V* to) {
+    using Step = typename Scalars<V>::only_epilogue;
+    if constexpr (std::is_void_v<Step>) {
+      return store_row{to};
+    } else {
+      return fused_epilogue<Step, V, State>{{nullptr, 0}, from, to, 1};
+    }
+  }
+
   void end_rescaling() {
     unscale(this->x);
     state_.gain = state_.unit = 1;
@@ -323,7 +334,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   }
 
   kernel_chain chain_ = kernel_chain::begin_if(System::is_trusted && !is_distributed<X>);
-  std::optional<solver_matrix<typename System::context_type, Matrix, System::fuses_spmv>> matrix_;
+  std::optional<checked_matrix> own_matrix_;
+  checked_matrix* matrix_;
   bool is_resident_ = false;
   bool has_looked_early_ = false;
 };

@@ -19,6 +19,9 @@ template <checks When = checks::after_counting>
 struct checked {
   static constexpr auto checks = When;
   static constexpr bool restarts = false;  // Whether a new Krylov space gets past a breakdown.
+  // The epilogue of every SpMV in the iterations, if there is one. The few SpMVs outside them then
+  // use its kernels too, so that no others are compiled.
+  using only_epilogue = void;
 };
 
 template <class V>
@@ -262,12 +265,21 @@ struct fused_step {
 };
 
 // A solver's step as the epilogue of the SpMV y = A x, which calls Step::apply(blas, scalars,
-// other, y).
+// other, y). With no state it only stores y.
 template <class Step, class V, class State>
 struct fused_epilogue : fused_step<Step, V, State> {
   const V* other;
   V* y;
   real_t<V> gain;
+
+  CUSP_HOST_DEVICE bool begin() {
+    return this->state == nullptr || fused_step<Step, V, State>::begin();
+  }
+
+  template <class Total>
+  CUSP_HOST_DEVICE void finish(const Total& total) const {
+    if (this->state != nullptr) fused_step<Step, V, State>::finish(total);
+  }
 
   template <class Index>
   CUSP_HOST_DEVICE auto operator()(Index row, const V& product) const {

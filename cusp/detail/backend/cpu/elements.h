@@ -45,4 +45,9 @@ void run_step(const cpu_context& context, std::size_t count, Step step, Cursors.
   }
 }
 
+template <class T>
+void clear_bytes(const cpu_context&, const scratch<T, cpu_context>& array) {
+  if (array.size() != 0) std::memset(array.data(), 0, array.size() * sizeof(T));
+}
+
 CUSP_NAMESPACE_END

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cusp/detail/backend/cuda/memory.h>
-#include <cusp/detail/backend/cuda/spare_blocks.h>
 #include <cusp/detail/backend/user_allocator.h>
 
 #include <atomic>
@@ -17,6 +16,38 @@ inline cudaStream_t default_stream() {
 // Whether some device has had no pool. cudaFree takes memory from a pool too, so it then frees all.
 inline std::atomic<bool> lacks_pools = false;
 
+// Keeps a thread's small blocks on one stream for use again. It is abstract so that only programs
+// with a set-up compile the tables of spare_blocks.h.
+class block_cache {
+ public:
+  // Null if the block must come from the pool itself.
+  static block_cache* serving(cudaStream_t stream, std::size_t bytes) {
+    const bool serves = outermost_ != nullptr && outermost_->stream_ == stream && bytes <= largest;
+    return serves ? outermost_ : nullptr;
+  }
+
+  virtual void* take(std::size_t bytes) = 0;
+  // Returns false for a block that it did not give out.
+  virtual bool keep(void* block) = 0;
+
+  block_cache(const block_cache&) = delete;
+  block_cache& operator=(const block_cache&) = delete;
+
+ protected:
+  explicit block_cache(cudaStream_t stream) : stream_(stream) {
+    if (outermost_ == nullptr) outermost_ = this;
+  }
+  virtual ~block_cache() {
+    if (outermost_ == this) outermost_ = nullptr;
+  }
+
+  cudaStream_t stream_;
+
+ private:
+  static constexpr std::size_t largest = std::size_t{8} << 20;
+  static inline thread_local block_cache* outermost_ = nullptr;
+};
+
 struct cuda_context {
   cudaStream_t stream = default_stream();
   user_allocator allocator = {};
@@ -25,14 +56,8 @@ struct cuda_context {
     if (allocator) return allocator.allocate(allocator.policy, bytes);
     const cudaMemPool_t pool = scratch_pool();
     if (pool == nullptr) lacks_pools = true;
-    const auto afresh = [&] {
-      return allocate_on_gpu(bytes, [&](void** pointer) {
-        return pool == nullptr ? cudaMalloc(pointer, bytes)
-                               : cudaMallocFromPoolAsync(pointer, bytes, pool, stream);
-      });
-    };
-    spare_blocks* const spare = lacks_pools ? nullptr : spare_blocks::serving(stream, bytes);
-    return spare != nullptr ? spare->take(bytes, afresh) : afresh();
+    block_cache* const cache = lacks_pools ? nullptr : block_cache::serving(stream, bytes);
+    return cache != nullptr ? cache->take(bytes) : allocate_on_gpu(bytes, pool, stream);
   }
 
   // A failure here is a kernel's fault. That is sticky, so the next checked call reports it.
@@ -45,15 +70,15 @@ struct cuda_context {
       cudaStreamSynchronize(stream);
       cudaFree(pointer);
     } else {
-      spare_blocks* const spare = spare_blocks::serving(stream, bytes);
-      if (spare == nullptr || !spare->keep(pointer)) cudaFreeAsync(pointer, stream);
+      block_cache* const cache = block_cache::serving(stream, bytes);
+      if (cache == nullptr || !cache->keep(pointer)) cudaFreeAsync(pointer, stream);
     }
   }
 
   void wait() const { check_cuda(cudaStreamSynchronize(stream), "waiting for a stream"); }
 
   // Copies between this context's memory and the host's, in either direction, and waits.
-  void transfer(void* to, const void* from, std::size_t bytes) const {
+  [[gnu::noinline]] void transfer(void* to, const void* from, std::size_t bytes) const {
     if (bytes == 0) return;
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream),
                "copying between host and GPU");

@@ -3,7 +3,6 @@
 
 #include <cusp/detail/backend/cuda/error.h>
 
-#include <map>
 #include <mutex>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -25,16 +24,20 @@ int read_attribute(int device) {
 // because the runtime may be gone by then and a global's destructor may still need it.
 template <auto Make>
 [[gnu::noinline]] auto once_per_device() {
-  struct table {
-    std::mutex mutex;
-    std::map<int, decltype(Make(0))> values;
+  struct entry {
+    int device;
+    decltype(Make(0)) value;
+    const entry* next;
   };
-  static table& known = *new table;
+  static std::mutex& mutex = *new std::mutex;
+  static const entry* known = nullptr;
   const int device = current_device();
-  const std::lock_guard<std::mutex> lock(known.mutex);
-  const auto found = known.values.find(device);
-  if (found != known.values.end()) return found->second;
-  return known.values.emplace(device, Make(device)).first->second;
+  const std::lock_guard<std::mutex> lock(mutex);
+  for (const entry* found = known; found != nullptr; found = found->next) {
+    if (found->device == device) return found->value;
+  }
+  known = new entry{device, Make(device), known};
+  return known->value;
 }
 
 inline std::size_t multiprocessors() {

@@ -84,19 +84,31 @@ __global__ __launch_bounds__(element_threads) void step_kernel(next_kernel next,
   }
 }
 
+struct step_shape {
+  std::size_t per_block = element_threads * elements_per_batch;
+  std::size_t blocks;
+
+  step_shape(std::size_t count, bool sums) {
+    if (sums) per_block *= count / (per_block * most_summing_blocks) + 1;
+    blocks = larger<std::size_t>(1, divide_up(count, per_block));
+  }
+};
+
+// It is not inlined, so that a step's launch is compiled once however often it is called.
 template <class Step, class... Cursors>
-void run_step(const cuda_context& context, std::size_t count, Step step, Cursors... cursors) {
+[[gnu::noinline]] void run_step(const cuda_context& context, std::size_t count, Step step,
+                                Cursors... cursors) {
   using Total = total_t<Step, typename Cursors::value_type...>;
   if (count == 0 && !is_summed<Total>) return;
-  std::size_t per_block = element_threads * elements_per_batch;
-  if (is_summed<Total>) per_block *= count / (per_block * most_summing_blocks) + 1;
-  const std::size_t blocks = larger<std::size_t>(1, divide_up(count, per_block));
-  const auto totals = make_scratch<Total>(context, is_summed<Total> && blocks > 1 ? blocks : 0);
-  launch(context, {blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
-         kernel_after(is_summed<Total> && blocks > 1), count, per_block, step, totals.data(),
-         cursors...);
+  const step_shape shape(count, is_summed<Total>);
   if constexpr (is_summed<Total>) {
-    if (blocks > 1) finish_step(context, step, totals.data(), blocks);
+    const auto totals = make_scratch<Total>(context, shape.blocks > 1 ? shape.blocks : 0);
+    launch(context, {shape.blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
+           kernel_after(shape.blocks > 1), count, shape.per_block, step, totals.data(), cursors...);
+    if (shape.blocks > 1) finish_step(context, step, totals.data(), shape.blocks);
+  } else {
+    launch(context, {shape.blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
+           kernel_after(), count, shape.per_block, step, nullptr, cursors...);
   }
 }
 

@@ -53,14 +53,18 @@ inline std::size_t pool_size() {
   return bytes;
 }
 
-// Calls allocate(&pointer); if memory is short, once more after trimming the pool.
-template <class Allocate>
-void* allocate_on_gpu(std::size_t bytes, Allocate allocate) {
+// From the pool, or else by cudaMalloc. If memory is short, it trims the pool and tries once more.
+[[gnu::noinline]] inline void* allocate_on_gpu(std::size_t bytes, cudaMemPool_t pool,
+                                               cudaStream_t stream) {
   void* pointer = nullptr;
-  cudaError_t status = allocate(&pointer);
+  const auto allocate = [&] {
+    return pool == nullptr ? cudaMalloc(&pointer, bytes)
+                           : cudaMallocFromPoolAsync(&pointer, bytes, pool, stream);
+  };
+  cudaError_t status = allocate();
   if (status == cudaErrorMemoryAllocation) {
     trim_pool();
-    status = allocate(&pointer);
+    status = allocate();
     cudaGetLastError();
   }
   if (status == cudaErrorMemoryAllocation)
@@ -81,12 +85,8 @@ class stream_of_arrays {
 
   static void* allocate(std::size_t bytes) {
     const cudaMemPool_t pool = current_ ? scratch_pool() : nullptr;
-    const std::size_t skipped = pool == nullptr ? 0 : offset;
-    return skipped + static_cast<char*>(allocate_on_gpu(bytes, [&](void** pointer) {
-             return pool == nullptr
-                        ? cudaMalloc(pointer, bytes)
-                        : cudaMallocFromPoolAsync(pointer, skipped + bytes, pool, *current_);
-           }));
+    if (pool == nullptr) return allocate_on_gpu(bytes, nullptr, nullptr);
+    return offset + static_cast<char*>(allocate_on_gpu(offset + bytes, pool, *current_));
   }
 
   // cudaFree waits for the device, but not if the memory came from a pool.
