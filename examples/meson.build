@@ -9,10 +9,14 @@ cusp_solve = executable(
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
 
+tiny_problem_args = get_option('quick_examples') ? ['-O0'] : []
+
 # These take a file.
 file_examples = {}
 foreach name : ['first_solve', 'read_and_solve']
-  file_examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
+  file_examples += {
+    name: executable(name, name + '.cpp', cpp_args: tiny_problem_args, dependencies: [cusp_dep, openmp]),
+  }
 endforeach
 
 # Each of these is also a CUDA program, with nvcc -x cu.
@@ -35,7 +39,8 @@ foreach name : [
   'tour_of_solvers',
   'vibration_modes',
 ]
-  examples += {name: executable(name, name + '.cpp', dependencies: [cusp_dep, openmp])}
+  args = name in ['multigrid', 'recipes', 'vibration_modes'] ? [] : tiny_problem_args
+  examples += {name: executable(name, name + '.cpp', cpp_args: args, dependencies: [cusp_dep, openmp])}
 endforeach
 
 eigen = dependency('eigen3', include_type: 'system', required: false)
