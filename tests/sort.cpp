@@ -86,3 +86,11 @@ TEST_CASE("sorts with a comparator match std::stable_sort") {
     CHECK(holds(keys, given));
   }
 }
+
+// The runs of a sort allocate inside such a loop.
+TEST_CASE("a lack of memory in one of the CPU's threads reaches the caller") {
+  const auto run_out = [](std::size_t chunk) {
+    if (chunk == 5) throw std::bad_alloc();
+  };
+  CHECK_THROWS_AS(cusp::detail::cpu_context{}.for_each_chunk(8, run_out), std::bad_alloc);
+}

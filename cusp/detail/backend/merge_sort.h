@@ -2,6 +2,7 @@
 // reads its input before it has waited for the kernel that writes it.
 #pragma once
 
+#include <cusp/detail/backend/cpu/stable_sort.h>
 #include <cusp/detail/backend/sparse_arrays.h>
 #include <cusp/detail/backend/thrust_policy.h>
 
@@ -122,13 +123,17 @@ void stable_sort_items(const Context& context, Keys keys, Values values, std::si
                        Compare compare) {
   using Key = iterator_value_t<Keys>;
   const auto by_thrust = [&](auto order) {
-    with_thrust_policy(context, count, [&](const auto& policy) {
-      if constexpr (std::is_null_pointer_v<Values>) {
-        thrust::stable_sort(policy, keys, keys + count, order);
-      } else {
-        thrust::stable_sort_by_key(policy, keys, keys + count, values, order);
-      }
-    });
+    if constexpr (std::is_same_v<Context, cpu_context>) {
+      stable_sort_on_threads(context, keys, values, count, order);
+    } else {
+      with_thrust_policy(context, [&](const auto& policy) {
+        if constexpr (std::is_null_pointer_v<Values>) {
+          thrust::stable_sort(policy, keys, keys + count, order);
+        } else {
+          thrust::stable_sort_by_key(policy, keys, keys + count, values, order);
+        }
+      });
+    }
   };
   if constexpr (std::is_arithmetic_v<Key> &&
                 is_one_of<Compare, rising<Key>, ::cuda::std::less<Key>, ::cuda::std::less<>>) {

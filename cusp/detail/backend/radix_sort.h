@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cusp/detail/backend/bits.h>
-#include <cusp/detail/backend/thrust_policy.h>
-
-#include <thrust/sort.h>
+#include <cusp/detail/backend/cpu/stable_sort.h>
+#include <cusp/detail/backend/thrust_internals.h>
 
 #if CUSP_HAS_KERNELS
 #  include <cusp/detail/backend/cuda/cub.h>
@@ -30,14 +29,11 @@ struct high_bits_less {
 template <class Key, class Value, class Use>
 void radix_sort(const cpu_context& context, Key* keys, Value* values, std::size_t count,
                 bit_range bits, Use use) {
-  const auto sort = [&](const auto& policy) {
-    if (bits.low == 0) {
-      thrust::stable_sort_by_key(policy, keys, keys + count, values);
-    } else {
-      thrust::stable_sort_by_key(policy, keys, keys + count, values, high_bits_less<Key>{bits.low});
-    }
-  };
-  if (bits.low < bits.high) with_thrust_policy(context, count, sort);
+  if (bits.low == 0 && bits.high != 0) {
+    stable_sort_on_threads(context, keys, values, count, rising<Key>());
+  } else if (bits.low < bits.high) {
+    stable_sort_on_threads(context, keys, values, count, high_bits_less<Key>{bits.low});
+  }
   use(range{keys, count}, range{values, count});
 }
 

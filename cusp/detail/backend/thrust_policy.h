@@ -1,17 +1,9 @@
-// Calls Thrust's algorithms with a context's stream, threads and scratch memory.
+// Calls Thrust's algorithms with a context's stream and scratch memory.
 #pragma once
 
 #include <cusp/detail/backend/elements.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
-
-// Calls algorithm(policy), for work on `count` elements.
-template <class Algorithm>
-void with_thrust_policy(const cpu_context& context, std::size_t count, Algorithm algorithm) {
-  using threads = std::conditional_t<CUSP_DEVICE_IS_GPU, host_memory, device_memory>;
-  if (context.threaded && count > 4 * elements_per_chunk) return algorithm(threads{});
-  algorithm(host_memory{});
-}
 
 #if CUSP_HAS_KERNELS
 struct context_allocator {
@@ -27,7 +19,7 @@ struct context_allocator {
 };
 
 template <class Algorithm>
-void with_thrust_policy(const cuda_context& context, std::size_t, Algorithm algorithm) {
+void with_thrust_policy(const cuda_context& context, Algorithm algorithm) {
   algorithm(thrust::cuda::par_nosync(context_allocator{context}).on(context.stream));
 }
 #endif

@@ -98,15 +98,16 @@ class product_rows {
     });
   }
 
-  // Calls visit(A's value, B's entry, its place) for each term of a row.
-  template <class Visit>
-  void for_each_term(Index row, Visit visit) const {
+  // Calls visit(m, its place) for each entry m of B that makes a term of the row, where `visit` is
+  // what visitor_for(A's entry) gives. It reads no value, since a pattern has none.
+  template <class VisitorFor>
+  void for_each_term(Index row, VisitorFor visitor_for) const {
     const Index* const place = places.of_entries();
     const auto i = static_cast<typename Left::index>(row);
     for (auto k = A.row_at(i), last = A.row_at(i + 1); k < last; ++k) {
       const auto j = static_cast<typename Right::index>(element(A.columns, k));
-      const typename Left::value_type a = element(A.values, k);
-      for (auto m = B.row_at(j), end = B.row_at(j + 1); m < end; ++m) visit(a, m, place[m]);
+      const auto visit = visitor_for(k);
+      for (auto m = B.row_at(j), end = B.row_at(j + 1); m < end; ++m) visit(m, place[m]);
     }
   }
 
@@ -126,27 +127,31 @@ class product_rows {
   Index count_columns(std::size_t worker, Index row) const {
     Index* const last_row_at = markers_.of(worker);
     Index count = 0;
-    for_each_term(row, [&](const auto&, auto, Index place) {
-      count += std::exchange(last_row_at[place], row) != row ? 1 : 0;
+    for_each_term(row, [&](auto) {
+      return [&](auto, Index place) {
+        count += std::exchange(last_row_at[place], row) != row ? 1 : 0;
+      };
     });
     return count;
   }
 
   // Visits the terms as for_each_term does, and returns the places that they fell on, in order.
-  template <class Visit>
+  template <class VisitorFor>
   range<Index*> find_places(std::size_t worker, Index row, std::size_t known_count,
-                            Visit visit) const {
+                            VisitorFor visitor_for) const {
     Index* const last_row_at = markers_.of(worker);
     Index* const found = found_.of(worker);
     if (repeats_last_row(row)) {
-      for_each_term(row, visit);
+      for_each_term(row, visitor_for);
       return {found, known_count};
     }
     std::size_t count = 0;
-    for_each_term(row, [&](const auto& a, auto m, Index place) {
-      found[count] = place;  // Storing it in any case spares a branch that is hard to predict.
-      count += std::exchange(last_row_at[place], row) != row ? 1 : 0;
-      visit(a, m, place);
+    for_each_term(row, [&](auto k) {
+      return [&, visit = visitor_for(k)](auto m, Index place) {
+        found[count] = place;  // Storing it in any case spares a branch that is hard to predict.
+        count += std::exchange(last_row_at[place], row) != row ? 1 : 0;
+        visit(m, place);
+      };
     });
     column_sort(bitmaps_.of(worker), places.count()).sort(found, count);
     return {found, count};
@@ -199,7 +204,7 @@ class symbolic_phase<cpu_context, Left, Right, I> {
         [&](std::size_t worker, Index row) {
           I* next = columns + offsets_[row];
           for (const Index place : rows_.find_places(worker, row, offsets_[row + 1] - offsets_[row],
-                                                     [](const auto&...) {}))
+                                                     [](auto) { return [](auto, Index) {}; }))
             *next++ = static_cast<I>(rows_.places.column_at(place));
         });
   }
@@ -224,8 +229,11 @@ class numeric_phase<cpu_context, Left, Right, I, Term, Step> {
     const auto clear_sums = [&](std::size_t worker) { sums_.fill(worker, Sum{}); };
     rows_.for_each_row(clear_sums, [&](std::size_t worker, Index row) {
       Sum* const sums = sums_.of(worker);
-      const auto add = [sums, term, values = rows_.B.values](const auto& a, auto m, Index place) {
-        sums[place] = sums[place] + term(a, element(values, m));
+      const auto add = [sums, term, left = rows_.A.values, right = rows_.B.values](auto entry) {
+        const typename Left::value_type a = element(left, entry);
+        return [sums, term, right, a](auto m, Index place) {
+          sums[place] = sums[place] + term(a, element(right, m));
+        };
       };
       auto k = static_cast<Index>(offsets[row]);
       if (knows_places) {
