@@ -83,6 +83,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
     detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
       this->require_pattern(name, context, finest);
       if (this->levels.empty()) return;
+      if (is_adjoint_) return build(context, finest, {});
       auto policy = detail::policy_of(context);
       const auto& kept = state_.aggregation;
       const values none;
@@ -102,6 +103,20 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   void update_values(const Matrix& A) {
     update_values(MemorySpace{}, A);
   }
+
+  /// The operator whose cycle is the conjugate transpose of this one's, as BiCG needs. Its
+  /// update_values, which takes the adjoint of the new matrix, makes a set-up of its own.
+  template <class Policy>
+  amg adjoint(const any_policy<Policy>& exec) const {
+    amg result(options_);
+    result.decisions_ = decisions_;
+    result.is_adjoint_ = true;
+    result.become_adjoint_of(detail::context_for<csr>(name, exec), *this);
+    return result;
+  }
+
+  /// `adjoint` with no policy: it runs where the hierarchy is.
+  amg adjoint() const { return adjoint(MemorySpace{}); }
 
   /// The options of the last set-up, with what it chose filled in.
   const amg_options& chosen_options() const { return decisions_.options; }
@@ -178,6 +193,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   }
 
   std::optional<std::uint64_t> hash_of_values_;
+  bool is_adjoint_ = false;  // It then has none of the coarsening's state.
   amg_options options_;
   detail::amg_decisions decisions_;
   detail::chosen_state<IndexType, V, MemorySpace> state_;

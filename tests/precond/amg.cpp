@@ -382,4 +382,28 @@ TEST_CASE("amg says what it chose, and what it cannot do") {
   }
 }
 
+TEST_CASE("the adjoint of a cycle is exact, and can be given new values") {
+  host_coo wind;
+  host_array<double> unused;
+  cusp::gallery::convection(wind, unused, 50);
+  amg_options twice;
+  twice.cycle = cusp::cycle_kind::W;
+  twice.smoother = cusp::smoother_kind::chebyshev;
+  twice.sweeps = 2;
+  for (const auto& [A, options] : {std::pair(wind, amg_options{}),
+                                   {upwind_square(50, 1), twice},
+                                   {upwind_square(5, 3), amg_options{}}}) {
+    const amg M(A, options);
+    amg adjoint = M.adjoint();
+    const device_array<double> u = cusp::random_array<double>(A.num_rows, 1);
+    const device_array<double> v = cusp::random_array<double>(A.num_rows, 2);
+    device_array<double> right(A.num_rows), left(A.num_rows);
+    M(v, right);
+    adjoint(u, left);
+    CHECK(cusp::blas::dot(u, right) == doctest::Approx(cusp::blas::dot(left, v)).epsilon(1e-5));
+    adjoint.update_values(flipped(A));
+    CHECK(iterations(adjoint, flipped(A), method::gmres) < 60);
+  }
+}
+
 }  // namespace amg_tests

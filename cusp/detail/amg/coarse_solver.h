@@ -69,6 +69,15 @@ struct diagonal_matrix_of {
 };
 
 template <class V>
+struct adjoint_element {
+  const V* matrix;
+  std::size_t order;
+  CUSP_HOST_DEVICE V operator()(std::size_t i, std::size_t j) const {
+    return cusp::conj(matrix[j * order + i]);
+  }
+};
+
+template <class V>
 struct multiply_dense_row {
   const V *matrix, *x;
   V* y;
@@ -115,6 +124,15 @@ class dense_inverse {
     if (fetch(context, needs_pivoting.data()) == 0) return;
     add_rows(context, A, lay_out<row_major>(other.data(), order_, order_, order_));
     invert_with_pivoting(context, order_, other.data(), elements_.data());
+  }
+
+  dense_inverse adjoint(const Context& context) const {
+    dense_inverse result;
+    result.order_ = order_;
+    result.elements_ = {persistent(context), elements_.size()};
+    set_elements(context, lay_out<row_major>(result.elements_.data(), order_, order_, order_),
+                 adjoint_element<V>{elements_.data(), order_});
+    return result;
   }
 
   void apply(const Context& context, const V* b, V* x) const {

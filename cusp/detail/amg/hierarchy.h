@@ -87,6 +87,43 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     compute_levels(finest, coarsening, std::false_type{});
   }
 
+  /// Fills an empty hierarchy so that its cycle is the adjoint of the other's, and waits for the
+  /// stream. The sweeps before and after a correction mirror each other, so they keep their order.
+  void become_adjoint_of(const context_in<Space>& context, const hierarchy& other) {
+    if (other.levels.empty()) return;
+    const auto exec = policy_of(context);
+    csr finest, transposed;
+    cusp::convert(exec, *other.A_ptr, finest);
+    cusp::adjoint(exec, finest, transposed);
+    A_ptr = std::make_shared<finest_type>();
+    optimized_access::encode_checked(context, transposed, *A_ptr);
+    pattern_ = optimized_access::pattern(*A_ptr);
+    set_shape(*this, other.num_rows, other.num_cols, other.num_entries);
+    min_level_size = other.min_level_size;
+    max_levels = other.max_levels;
+    cycle_ = other.cycle_;
+    solves_last_ = other.solves_last_;
+    solver = other.solver.adjoint(context);
+    levels.resize(other.levels.size());
+    for (std::size_t l = 0; l < levels.size(); ++l) {
+      const level& given = other.levels[l];
+      level& own = levels[l];
+      const auto take = [&](const csr& from, csr& to, auto& encoded, bool is_transfer) {
+        if (from.num_rows == 0) return;
+        cusp::adjoint(exec, from, to);
+        encoded.prepare(context, to, false, nullptr, is_transfer);
+      };
+      take(given.A, own.A, own.plan.A, false);
+      take(given.R, own.P, own.plan.P, true);
+      take(given.P, own.R, own.plan.R, true);
+      own.plan.spectral_radius = given.plan.spectral_radius;
+      allocate_unfilled(own.plan.weights, given.plan.weights.size());
+      copy_elements(context, given.plan.weights, own.plan.weights);
+      for_each_element(context, conjugate_step{}, updates(own.plan.weights));
+    }
+    context.wait();
+  }
+
   /// Whether new values of the same pattern call for a new set-up.
   template <class Coarsening>
   bool is_outdated(const csr& finest, const Coarsening& coarsening) const {
