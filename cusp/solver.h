@@ -53,20 +53,13 @@ struct engine_maker {
 template <class Matrix, class I = typename Matrix::index_type>
 using solver_index_t = std::conditional_t<(sizeof(I) > sizeof(int)), I, int>;
 
-// Whether a's outcome is further from a solution than b's.
-inline bool is_worse(const solver_attempt& a, const solver_attempt& b) {
-  const auto rank = [](const solver_attempt& one) {
-    const int failure = one.converged() ? 0 : one.status == solver_status::least_squares ? 1 : 2;
-    return std::pair(failure, is_finite(one.relative_residual) ? one.relative_residual : HUGE_VAL);
-  };
-  return rank(a) > rank(b);
-}
-
 // Adds one right-hand side's report to that of the earlier ones.
 inline void merge_into(solver_report& all, const solver_report& one) {
   const std::size_t iterations = larger(all.iterations, one.iterations);
+  const double error = std::fmax(all.error_estimate, one.error_estimate);
   if (all.columns.empty() || is_worse(one, all)) static_cast<solver_attempt&>(all) = one;
   all.iterations = iterations;
+  if (!std::isnan(all.error_estimate)) all.error_estimate = error;
   all.null_space_dimension = one.null_space_dimension;
   all.removed_from_b = larger(all.removed_from_b, one.removed_from_b);
   all.rebuilt |= one.rebuilt;
@@ -81,9 +74,10 @@ CUSP_NAMESPACE_BEGIN
 /// Solves A x = b for any sparse matrix, with a method that it chooses or that its options name.
 ///
 /// It looks at the matrix, sets up the method that suits it, and goes on to the next if that fails.
-/// It judges the true residual, with the rows scaled too, and projects out a null space that it
-/// finds or is given. The choice counts work and reads no clock, so a solve gives the same bits on
-/// every run. The last resort is direct_solver, if the program has SuperLU.
+/// It judges the true residual, with the rows scaled too, and an estimate of the error. It projects
+/// out a null space that it finds or is given. The choice counts work and reads no clock, so a
+/// solve gives the same bits on every run. The last resort is direct_solver, if the program has
+/// SuperLU.
 ///
 /// It takes a distributed::csr_matrix too; see distributed/solver.h.
 ///
@@ -136,7 +130,8 @@ class solver {
   /// Solves A x = b. A solve that fails throws nothing; the report says how it ended.
   /// \param exec Where to run.
   /// \param b The right-hand side, or an array2d with one in each column, which are solved in turn.
-  /// \param x The guess, and then the result, or the closest that any method came.
+  /// \param x The guess, and then the result, or the closest that any method came. A guess that is
+  ///        worse than zero is not used.
   /// \throws invalid_input_exception if the shapes do not match, or x and b share memory.
   template <class Policy, class B, class X>
   solver_report solve(const any_policy<Policy>& exec, const B& b, X&& x) {
@@ -146,11 +141,14 @@ class solver {
     static_assert(is_complex<V> || !(is_complex<value_t<B>> || is_complex<value_t<X>>),
                   "complex vectors need a complex solver");
     const traced_range trace(solver_name);
+    const float_environment_scope without_traps;
     const stopwatch clock;
     const auto context = context_for<csr, B, X>(solver_name, exec);
     solver_report report;
     report.status = solver_status::converged;
-    report.tolerance = *options().tolerance;
+    const solver_options all = options();
+    report.tolerance = *all.tolerance;
+    report.error_tolerance = *all.error_tolerance;
     solve_columns(context, local_part(b), local_part(x), report);
     const double setting_up = engine_->take_setup_seconds();
     report.setup_seconds = std::exchange(setup_seconds_, 0) + setting_up;
@@ -185,7 +183,7 @@ class solver {
     update_values(MemorySpace{}, A);
   }
 
-  /// The options, with the tolerance and the iteration limit filled in.
+  /// The options, with the tolerances and the iteration limit filled in.
   solver_options options() const { return engine().options(); }
 
  private:
@@ -199,6 +197,7 @@ class solver {
   template <class Policy, class Work>
   void set_up(const any_policy<Policy>& exec, Work work) {
     const detail::traced_range trace(detail::solver_name);
+    const detail::float_environment_scope without_traps;
     const detail::stopwatch clock;
     const auto context = detail::context_for<csr>(detail::solver_name, exec);
     [[maybe_unused]] const auto pooled = detail::pool_arrays(context);

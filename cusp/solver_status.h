@@ -9,7 +9,8 @@
 // The status is the same type for every back end, so it can pass from a .cu file to a .cpp file.
 namespace cusp {
 
-/// How a solve ended; see monitor::status.
+/// How a solve ended. These are the meanings for monitor::status; cusp::solver judges the error in
+/// x too, as solver_attempt::status says.
 enum class solver_status : std::uint8_t {
   running,          ///< No reason to stop has been seen.
   converged,        ///< The residual met the tolerance, and the true one is within 10 times that.

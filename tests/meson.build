@@ -59,6 +59,8 @@ test_groups = {
     'solver/choice.cpp',
     'solver/interface.cpp',
     'solver/on_stream.cu',
+    'solver/accuracy.cpp',
+    'solver/least_squares.cpp',
   ],
   'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
@@ -149,7 +151,7 @@ endif
 for_cpu = {
   'cpp_args': ['-D_GLIBCXX_ASSERTIONS', sanitizer_args],
   'link_args': sanitizer_args,
-  'override_options': ['optimization=1'],
+  'override_options': ['optimization=' + get_option('test_optimization')],
 }
 is_only_checked = get_option('quick_cuda') or get_option('only_parse_cuda')
 for_gpu = {

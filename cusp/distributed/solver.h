@@ -7,7 +7,7 @@
 /// but for its times.
 ///
 /// Multigrid is distributed::amg, and any other preconditioner works on each rank's diagonal block.
-/// There is no `direct`, `lsqr` or `bicg`. The only null vector that is found is the constant.
+/// There is no `direct`, `qr`, `lsqr` or `bicg`.
 #pragma once
 
 #include <cusp/distributed/detail/solver_system.h>
@@ -60,7 +60,7 @@ struct engine_maker<I, V, Space, distributed::csr_matrix<OfMatrix...>> {
     require_square_shares(solver_name, distributed_access::parts(A)->rows);
     check_options(solver_name, options, A.num_rows, A.num_cols);
     if (options.method == method_kind::direct || options.method == method_kind::lsqr ||
-        options.method == method_kind::bicg)
+        options.method == method_kind::bicg || options.method == method_kind::qr)
       fail(solver_name, "the method ", to_string(options.method), " takes no distributed matrix");
     ranks.agree();
     for_each_option(options, [&](const char* key, const auto& value, const auto&...) {

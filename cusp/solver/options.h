@@ -11,7 +11,7 @@
 
 namespace cusp {
 
-/// How a solver iterates. All but the last are in cusp::krylov.
+/// How a solver iterates. All but the last two are in cusp::krylov.
 enum class method_kind : std::uint8_t {
   automatic,  ///< Chosen from the matrix.
   cg,         ///< Conjugate gradients.
@@ -20,8 +20,9 @@ enum class method_kind : std::uint8_t {
   bicg,       ///< BiCG.
   bicgstab,   ///< BiCGStab.
   gmres,      ///< Restarted GMRES.
-  lsqr,       ///< LSQR, the only one for a matrix that is not square.
-  direct      ///< direct_solver, which needs SuperLU and takes no preconditioner.
+  lsqr,       ///< LSQR, for a matrix of any shape.
+  direct,     ///< direct_solver, which needs SuperLU and takes no preconditioner.
+  qr          ///< Dense QR on the host, for a small matrix of any shape and rank.
 };
 
 /// A solver's preconditioner, from cusp::precond.
@@ -54,6 +55,9 @@ struct solver_options {
   /// The largest true residual to accept, relative to b. Unset, it is 1e-8, or 1e-5 for `float`.
   std::optional<double> tolerance;
   double absolute_tolerance = 0;  ///< It is added to the residual that `tolerance` allows.
+  /// The largest solver_attempt::error_estimate to accept. Unset, it is 1e-4, or 1e-2 for `float`,
+  /// or the square root of the tolerance if that is larger. With infinity, none is made.
+  std::optional<double> error_tolerance;
   /// Whether the residual must be small with the rows scaled too; see solver_attempt::status.
   bool scale_rows = true;
   /// For each method that is tried. Unset, it is 10 times the rows, from 1,000 to 100,000.
@@ -79,7 +83,7 @@ struct solver_options {
 namespace detail {
 // In the order of the enumerators.
 inline constexpr const char* method_names[] = {"automatic", "cg",    "cr",   "minres", "bicg",
-                                               "bicgstab",  "gmres", "lsqr", "direct"};
+                                               "bicgstab",  "gmres", "lsqr", "direct", "qr"};
 inline constexpr const char* preconditioner_names[] = {
     "automatic", "none", "jacobi", "block_jacobi", "chebyshev",  "ilu0",
     "ic0",       "ilut", "ainv",   "amg",          "field_split"};

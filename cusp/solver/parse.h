@@ -15,6 +15,7 @@ void for_each_option(Options& o, Visit visit) {
   using names = std::vector<const char*>;
   visit("tolerance", o.tolerance);
   visit("absolute_tolerance", o.absolute_tolerance);
+  visit("error_tolerance", o.error_tolerance);
   visit("scale_rows", o.scale_rows, names{"false", "true"});
   visit("max_iterations", o.max_iterations);
   visit("method", o.method, names(std::begin(method_names), std::end(method_names)));

@@ -19,9 +19,9 @@ struct solver_attempt {
   preconditioner_kind preconditioner = preconditioner_kind::none;  ///< Its preconditioner.
   std::string reason;                                              ///< Why it was chosen.
   std::string error;  ///< Why its set-up failed, if it did. The status is then `breakdown`.
-  /// It is `converged` only if the true residual meets the tolerance. With the rows scaled it must
-  /// also be within 100 times that or at the level of rounding; or, once every method has been
-  /// tried, within its square root.
+  /// It is `converged` only if the true residual meets the tolerance and `error_estimate` the error
+  /// tolerance. With the rows scaled, the residual must also be within 100 times the tolerance or
+  /// at the level of rounding.
   solver_status status = solver_status::running;
   std::size_t iterations = 0;      ///< The iterations, of which a direct solve is one.
   double relative_residual = NAN;  ///< The norm of b - A x, computed afresh, over that of b.
@@ -32,15 +32,26 @@ struct solver_attempt {
   double solve_seconds = 0;  ///< The rest of the time.
   /// The iterations and the relative residual at each check.
   std::vector<std::pair<std::size_t, double>> history;
+  /// The norm of the error in x over that of x, as estimated. It includes what rounding A and b to
+  /// their type may do, and leaves out the null space of a singular matrix. It is NaN if there is
+  /// no estimate, as for a method that failed.
+  double error_estimate = NAN;
 
-  /// Whether the true residual meets the tolerance.
+  /// Whether the true residual and the error meet their tolerances.
   bool converged() const { return status == solver_status::converged; }
 
   /// The method in words, such as "GMRES with ILUT".
   std::string description() const {
-    constexpr const char* methods[] = {
-        "none", "conjugate gradients", "conjugate residuals", "MINRES", "BiCG", "BiCGStab", "GMRES",
-        "LSQR", "SuperLU, on the host"};
+    constexpr const char* methods[] = {"none",
+                                       "conjugate gradients",
+                                       "conjugate residuals",
+                                       "MINRES",
+                                       "BiCG",
+                                       "BiCGStab",
+                                       "GMRES",
+                                       "LSQR",
+                                       "SuperLU, on the host",
+                                       "dense QR, on the host"};
     constexpr const char* preconditioners[] = {
         "",      "",     "Jacobi", "block Jacobi", "Chebyshev",    "ILU(0)",
         "IC(0)", "ILUT", "AINV",   "AMG",          "a field split"};
@@ -54,8 +65,11 @@ struct solver_attempt {
 /// update_values did since the last report. Of several right-hand sides it gives the worst.
 struct solver_report : solver_attempt {
   double tolerance = 0;                  ///< The relative tolerance that was asked for.
+  double error_tolerance = 0;            ///< The same for the error.
   std::size_t null_space_dimension = 0;  ///< The vectors that were projected out of x.
   /// The share of b's norm that lies outside the matrix's range, as far as the null space shows.
+  /// A row that is heavier than all those with such a part, as under a penalty, counts as no
+  /// heavier.
   double removed_from_b = 0;
   bool rebuilt = false;                  ///< Whether a set-up had gone stale, and was made anew.
   std::vector<solver_attempt> attempts;  ///< All that were made, in their order.
@@ -91,6 +105,10 @@ struct solver_report : solver_attempt {
         << "true residual  " << relative_residual << " of |b| (tolerance " << tolerance << ")";
     if (!std::isnan(scaled_residual)) out << ", and " << scaled_residual << " with scaled rows";
     out << "\n";
+    if (!std::isnan(error_estimate)) {
+      out << "error          about " << error_estimate << " of |x| (tolerance " << error_tolerance
+          << ")\n";
+    }
     if (null_space_dimension != 0) {
       out << "null space     of dimension " << null_space_dimension << "; " << removed_from_b
           << " of |b| was removed\n";
@@ -105,6 +123,7 @@ struct solver_report : solver_attempt {
     out << std::boolalpha << std::setprecision(17) << "{";
     write_fields(out, *this);
     write_number(out, "tolerance", tolerance);
+    write_number(out, "error_tolerance", error_tolerance);
     write_number(out, "removed_from_b", removed_from_b);
     out << ", \"null_space_dimension\": " << null_space_dimension << ", \"rebuilt\": " << rebuilt;
     for (const auto* list : {&attempts, &columns}) {
@@ -135,6 +154,7 @@ struct solver_report : solver_attempt {
         << ", \"iterations\": " << a.iterations;
     write_number(out, "relative_residual", a.relative_residual);
     write_number(out, "scaled_residual", a.scaled_residual);
+    write_number(out, "error_estimate", a.error_estimate);
     write_number(out, "setup_seconds", a.setup_seconds);
     write_number(out, "solve_seconds", a.solve_seconds);
   }

@@ -1,14 +1,11 @@
 // An exact factorisation on the host: its order, its cost, and solves with iterative refinement.
 #pragma once
 
+#include <cusp/direct_solver/detail/memory_limit.h>
 #include <cusp/direct_solver/detail/superlu.h>
-#include <cusp/direct_solver/options.h>
 #include <cusp/multiply.h>
 #include <cusp/precond/detail/matching.h>
 
-#include <unistd.h>
-
-#include <iomanip>
 #include <optional>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -56,17 +53,12 @@ class host_factors {
     }
     const auto graph = undirected_graph(function, cpu_context{}, A);
     elimination_tree tree(graph.arrays(), superlu::order_by_minimum_degree(graph.arrays()));
-    const auto require = [&](double needed, double limit, const char* unit) {
-      if (needed <= limit) return;
-      fail<runtime_exception>(function, std::setprecision(2), "the factors would take about ",
-                              needed, unit, ", but the limit is ", limit);
-    };
-    const double half_of_memory = 0.5 * static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
-                                  static_cast<double>(sysconf(_SC_PAGESIZE));
-    require(tree.entries * (sizeof(W) + sizeof(int)),
-            options.memory_limit != 0 ? options.memory_limit : half_of_memory, " bytes");
-    require(tree.entries, INT_MAX / 1.5, " entries");  // SuperLU grows its arrays by half.
-    require(tree.operations * (is_complex<W> ? 4 : 1), options.operation_limit, " operations");
+    require_affordable(function, tree.entries * (sizeof(W) + sizeof(int)), memory_limit_of(options),
+                       " bytes");
+    // SuperLU grows its arrays by half.
+    require_affordable(function, tree.entries, INT_MAX / 1.5, " entries");
+    require_affordable(function, tree.operations * (is_complex<W> ? 4 : 1), options.operation_limit,
+                       " operations");
     return std::move(tree.postorder_places);
   }
 

@@ -15,6 +15,7 @@ class distributed_preconditioner : public matrix_base<I, V, Space, distributed_f
 
  public:
   candidate choice;
+  static constexpr bool scales_columns = false;
 
   distributed_preconditioner(const context_type& context, const matrix_type& A,
                              const candidate& given, const solver_options& options,

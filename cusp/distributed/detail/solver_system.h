@@ -18,6 +18,17 @@ double norm_over_ranks(const Context& context, MPI_Comm communicator, range<V*> 
   return mpi_ranks(communicator).sum(joint_norm{blas::nrm2(policy_of(context), x)}).norm;
 }
 
+struct random_if_fixed_step {
+  std::size_t first_row;
+
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, double norm, const row_traits& traits,
+                                   V& w) const {
+    const double random = from_random_bits<double>(mix_bits(first_row + row));
+    w = V(traits.kind == equation_kind::fixed ? random / norm : 0);
+  }
+};
+
 // An orthonormal basis of distributed vectors; see projector.
 template <class V, class Space>
 class distributed_projector {
@@ -82,21 +93,28 @@ class examined_distributed_matrix {
     const std::size_t count = sum(longest{own_columns() == 0 ? 0 : given.num_cols}).length;
     if (own_columns() != 0 && given.num_cols != count)
       fail(solver_name, "this rank has ", given.num_cols, " null vectors, but another ", count);
+    facts.has_given_null_space = count != 0 || options.null_space == null_space_kind::constant;
     solver_options with_found = options;
     if (options.null_space == null_space_kind::automatic && count == 0 &&
         facts.balanced == static_cast<double>(A->num_rows))
       with_found.null_space = null_space_kind::constant;
     add_given_null_space(context, *this, with_found, given, count);
+    test_symmetry(context);
+  }
+
+  // The test passes over the fixed rows' columns, which may make the adjoint's null space another.
+  void test_symmetry(const context_type& context) {
     facts.has_null_space = null_space.dimension() != 0;
-    facts.is_hermitian = seems_hermitian(context, *this, A->layout().first());
-    // The test passes over the fixed rows' columns, which may make the adjoint's null space
-    // another.
-    if (facts.has_null_space && facts.is_hermitian && facts.count(equation_kind::fixed) == 0)
+    facts.is_hermitian = seems_hermitian(context, *this);
+    outside_range.reset();
+    if (facts.has_null_space && facts.is_hermitian &&
+        (facts.count(equation_kind::fixed) == 0 || is_range_orthogonal(context)))
       outside_range = null_space;
   }
 
   const csr_matrix<I, V, Space>& own_rows() const { return parts().rows.local; }
   std::size_t first_own() const { return parts().rows.columns.below; }
+  std::size_t first_row() const { return A->layout().first(); }
   std::size_t own_columns() const { return A->layout().local_size(); }
 
   void together(std::size_t count, const std::function<void()>& work) const {
@@ -165,6 +183,20 @@ class examined_distributed_matrix {
   }
 
  private:
+  // Whether A takes a random vector on the fixed rows to one with no part along the null space.
+  bool is_range_orthogonal(const context_type& context) const {
+    const std::size_t size = own_columns();
+    const auto w = make_scratch<V>(context, size), image = make_scratch<V>(context, size);
+    for_each_element(context, random_if_fixed_step{first_row()}, reads(positions(size)),
+                     reads(rows.norms), reads(rows.traits), writes(w));
+    multiply(context, {w.data(), size}, {image.data(), size});
+    const double before = norm(context, {image.data(), size});
+    const auto rest = scratch_copy<V>(context, image);
+    null_space.remove_from(context, {rest.data(), size});
+    blas::axpy(policy_of(context), rest, image, V(-1));
+    return norm(context, {image.data(), size}) <= 1000 * rounding_imbalance<V> * before;
+  }
+
   const matrix_parts<I, V, Space>& parts() const { return *distributed_access::parts(*A); }
 };
 

@@ -1,262 +1,189 @@
-// One method's try at one right-hand side. It iterates, judges the true residual with and without
-// the rows' scales, and solves for corrections while those help.
+// One method's try at one right-hand side. It iterates, corrects x until the true residual is small
+// with and without the rows' scales, and then has the error estimated.
 #pragma once
 
+#include <cusp/solver/detail/dropped_part.h>
+#include <cusp/solver/detail/error_estimate.h>
 #include <cusp/solver/detail/system.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// The residual may be this many times the tolerance once its rows are scaled. Rough coefficients
-// alone, as a reservoir has, make it over 10 times.
-constexpr double room_for_scaled_rows = 100;
-
-// The squares of norms, each relative to that of b.
-struct residual_squares {
-  double plain = 0, scaled = 0;
-  double plain_terms = 0, scaled_terms = 0;  // Of |A| |x|, roughly, which bounds rounding errors.
-
-  CUSP_HOST_DEVICE residual_squares operator+(const residual_squares& other) const {
-    return {plain + other.plain, scaled + other.scaled, plain_terms + other.plain_terms,
-            scaled_terms + other.scaled_terms};
-  }
+struct attempt_outcome {
+  solution_measures measures;
+  bool is_final = false;  // Whether rounding would stop any other method too.
+  bool hides_error =
+      false;  // Whether the residual is small, but the method cannot lower the error.
+  bool may_be_singular = false;  // Whether it has seen a sign of an unknown null space.
 };
 
-struct measure_residual_step {
-  double b_norm, scaled_b_norm;
-
-  template <class V>
-  CUSP_HOST_DEVICE residual_squares operator()(const V& r, const V& x, double row_norm) const {
-    const auto square = [](double value) { return value * value; };
-    const double size = cusp::abs(r);
-    return {square(size / b_norm), row_norm == 0 ? 0 : square(size / row_norm / scaled_b_norm),
-            square(cusp::abs(x) * row_norm / b_norm), square(cusp::abs(x) / scaled_b_norm)};
-  }
-};
-
-// The rounding errors of huge rows would otherwise be all that a correction sees.
-struct drop_rounding_step {
-  template <class V>
-  CUSP_HOST_DEVICE void operator()(const V& x, double row_norm, V& r) const {
-    if (cusp::abs(r) <= rounding_noise<real_t<V>>() * row_norm * cusp::abs(x)) r = V{};
-  }
-};
-
-// A Jacobi sweep over the fixed rows.
-template <class I, class V>
-struct solve_fixed_row_step {
-  raw_rows<I, V> A;
-  std::size_t first_own;
-  const V *b, *x;
-
-  CUSP_HOST_DEVICE void operator()(std::size_t row, const row_traits& traits, V& next) const {
-    const std::size_t middle = first_own + row;
-    next = x[middle];
-    if (traits.kind != equation_kind::fixed) return;
-    V rest = b[row];
-    for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (static_cast<std::size_t>(A.columns[k]) != middle) rest -= A.values[k] * x[A.columns[k]];
-    }
-    next = rest / entry_at(A, row, middle);
-  }
-};
+// A method for solves that are not the user's. Their progress function sees the last `iterations`
+// and `residual` again, so that it can still interrupt.
+template <class Examined>
+corrector<Examined> aside_corrector(const typename Examined::set_up_type& set_up,
+                                    const solver_options& options, std::size_t iterations,
+                                    double residual) {
+  corrector<Examined> method(set_up, options.restart, larger<std::size_t>(1000, 5 * iterations),
+                             [&options, iterations, residual](std::size_t, double) {
+                               if (options.on_progress) options.on_progress(iterations, residual);
+                             });
+  method.grace = 4 * iterations + 1;
+  return method;
+}
 
 template <class Examined, class V = typename Examined::value_type,
           class Space = typename Examined::memory_space>
 class attempt_run {
-  using set_up_type = typename Examined::set_up_type;
-  using Real = real_t<V>;
-  static constexpr double epsilon = std::numeric_limits<Real>::epsilon();
+  using status = solver_status;
+  static constexpr double epsilon = std::numeric_limits<real_t<V>>::epsilon();
 
  public:
-  // b_norm is the norm of b, and is finite and not zero.
-  attempt_run(const context_in<Space>& context, const Examined& matrix,
-              const solver_options& options, range<const V*> b, double b_norm, range<V*> x)
-      : context_(context),
-        exec_(policy_of(context)),
-        matrix_(matrix),
+  // system.x holds the guess.
+  attempt_run(true_residual<Examined> system, const typename Examined::set_up_type& set_up,
+              const solver_options& options, const verdict& wanted, solver_attempt& result)
+      : system_(std::move(system)),
+        facts_(system_.matrix.facts),
+        choice_(set_up.choice),
         options_(options),
-        b_(b),
-        x_(x),
-        b_norm_(b_norm),
-        tolerance_(larger(*options.tolerance + options.absolute_tolerance / b_norm, 1e-100)),
-        is_square_(matrix.facts.rows == matrix.facts.columns),
-        scales_(options.scale_rows && is_square_ && !matrix.facts.has_even_rows()) {}
+        wanted_(wanted),
+        result_(result),
+        scales_(options.scale_rows && !facts_.has_even_rows()),
+        method_(set_up, options.restart, *options.max_iterations,
+                [this](std::size_t iteration, double norm) { record(iteration, norm); }) {}
 
-  void run(const set_up_type& set_up, solver_attempt& result) {
-    const matrix_facts& facts = matrix_.facts;
-    if (is_square_ && facts.count(equation_kind::fixed) != 0 && facts.coupled() != 0)
-      solve_fixed_rows();
-    solver_status ending = solver_status::converged;
-    if (!facts.has_null_space && set_up.choice.method != method_kind::direct)
-      ending = iterate(set_up, b_, b_norm_, tolerance_, x_, result);
-    if (scales_ || facts.has_null_space || !(true_residual_ <= tolerance_)) measure();
-    for (double before = HUGE_VAL; excess() > 1 && excess() < before / 2 && has_met(ending);) {
-      before = excess();
-      ending = correct(set_up, result);
-      measure();
-    }
-    result.relative_residual = true_residual_;
-    if (scales_) result.scaled_residual = std::sqrt(squares_.scaled);
-    result.status = verdict(ending);
+  attempt_outcome run(known_condition& known) {
+    const status lowered = is_factored_least_squares() ? status::converged : lower_residual();
+    error_estimator<Examined> estimator(
+        system_, wanted_, known, method_,
+        aside_corrector<Examined>(method_.set_up, options_, method_.iterations,
+                                  system_.whole / system_.units.plain));
+    const status ending = judge_error(estimator, lowered);
+    attempt_outcome outcome{conclude(estimator, ending)};
+
+    const bool is_small = wanted_.residual_excess(outcome.measures) <= 1;
+    // A huge x is the sign of a b that is outside the range.
+    const bool is_huge = std::isgreater(system_.x_norm * std::sqrt(epsilon), system_.units.scaled);
+    outcome.may_be_singular =
+        lowered == status::least_squares || estimator.is_singular || (is_huge && !is_small);
+    // An incomplete factor of a singular matrix may blow x up too, and with it the rounding errors.
+    const bool may_be_too_large = has_blown_up() || estimator.is_singular ||
+                                  choice_.preconditioner == preconditioner_kind::ilut;
+    outcome.is_final = result_.status == status::precision_limit && (is_small || !may_be_too_large);
+    outcome.hides_error = is_small && !estimator.is_singular;
+    return outcome;
   }
-
-  // Whether the residual is no more than rounding explains, so that no method could lower it much.
-  bool is_at_rounding_level() const {
-    return squares_.plain < 1 && std::sqrt(squares_.plain / squares_.plain_terms) < 10 * epsilon;
-  }
-
-  double removed_from_b() const { return removed_; }
 
  private:
-  static bool has_met(solver_status ending) {
-    return ending == solver_status::converged || ending == solver_status::precision_limit;
+  bool is_factored_least_squares() const {
+    return choice_.method == method_kind::qr || (choice_.is_exact() && !facts_.is_square());
   }
 
-  // `ending` is how the method's last call ended.
-  solver_status verdict(solver_status ending) const {
-    if (!is_finite(true_residual_)) return solver_status::not_finite;
-    if (excess() > 1) return has_met(ending) ? solver_status::precision_limit : ending;
-    return true_residual_ <= tolerance_ ? solver_status::converged : solver_status::least_squares;
+  void record(std::size_t iteration, double norm) {
+    result_.history.emplace_back(iteration, norm / system_.units.plain);
+    if (options_.on_progress) options_.on_progress(iteration, norm / system_.units.plain);
   }
 
-  // What is left of the tolerance for the part of the residual that can be lowered.
-  double plain_target() const {
-    if (removed_ > 0.99 * tolerance_) return tolerance_;
-    return std::sqrt((tolerance_ - removed_) * (tolerance_ + removed_));
+  solution_measures measures() const {
+    const auto& [plain, scaled] = system_.units;
+    solution_measures x;
+    x.residual = system_.whole / plain;
+    x.reachable = system_.norms.plain / plain;
+    x.removed = removed_;
+    x.scaled = scales_ ? system_.norms.scaled / scaled : 0;
+    x.scaled_rounding = system_.norms.scaled_rounding / scaled;
+    return x;
   }
 
-  double plain_excess() const {
-    const double residual = is_measured_ ? std::sqrt(squares_.plain) : true_residual_;
-    return residual == 0 ? 0 : residual / plain_target();
+  // Whether x is so large that its rounding errors are as large as b.
+  bool has_blown_up() const {
+    return !std::isless(system_.norms.scaled_rounding, system_.units.scaled) &&
+           !std::islessequal(wanted_.residual_excess(measures()), 1.0);
   }
 
-  double scaled_excess() const {
-    if (!scales_ || squares_.scaled == 0) return 0;
-    return std::sqrt(squares_.scaled) / larger(room_for_scaled_rows * tolerance_,
-                                               10 * epsilon * std::sqrt(squares_.scaled_terms));
-  }
-
-  // The factor by which the residual is too large.
-  double excess() const { return larger(plain_excess(), scaled_excess()); }
-
-  // Boundary values go in first. That leaves a system whose other rows set the residual's size, and
-  // on which CG works even if the boundary's columns were left in.
-  void solve_fixed_rows() {
-    const auto next = make_scratch<V>(context_, x_.size());
-    const auto known = matrix_.with_ghosts(context_, {x_.first, x_.size()});
-    for_each_element(context_,
-                     solve_fixed_row_step<typename Examined::matrix_type::index_type, V>{
-                         rows_of(matrix_.own_rows()), matrix_.first_own(), b_.first,
-                         known.size() != 0 ? known.data() : x_.first},
-                     reads(positions(x_.size())), reads(matrix_.rows.traits), writes(next));
-    copy_elements(context_, next, x_);
-  }
-
-  // Leaves in r_ the part of b - A x that lies in the matrix's range.
-  void measure() {
-    matrix_.null_space.remove_from(context_, x_);
-    if (!std::exchange(is_measured_, true)) r_ = make_scratch<V>(context_, b_.size());
-    matrix_.multiply(context_, {x_.first, x_.size()}, prefix(r_, r_.size()));
-    blas::axpby(exec_, b_, r_, r_, V(1), V(-1));
-    if (matrix_.outside_range || !is_square_) true_residual_ = norm_of(r_) / b_norm_;
-    if (!is_square_) {
-      squares_.plain = true_residual_ * true_residual_;
-      return;
-    }
-    if (matrix_.outside_range) remove_outside_range();
-    if (scaled_b_norm_ == 0) scaled_b_norm_ = scales_ ? scaled_b_norm() : 1;
-    squares_ = matrix_.sum(sum_elements(context_, measure_residual_step{b_norm_, scaled_b_norm_},
-                                        reads(r_), reads(x_), reads(matrix_.rows.norms)));
-    if (!matrix_.outside_range) true_residual_ = std::sqrt(squares_.plain);
-  }
-
-  template <class Vector>
-  double norm_of(const Vector& v) const {
-    return matrix_.norm(context_, {raw_cbegin(v), v.size()});
-  }
-
-  double scaled_b_norm() const {
-    return norm_of(divided_by_norms(context_, b_, raw_cbegin(matrix_.rows.norms)));
-  }
-
-  void remove_outside_range() {
-    const auto outside = scratch_copy<V>(context_, r_);
-    matrix_.outside_range->remove_from(context_, prefix(r_, r_.size()));
-    blas::axpy(exec_, r_, outside, V(-1));
-    removed_ = norm_of(outside) / b_norm_;
-  }
-
-  // Solves A e = r as far as the tolerance needs, and adds e to x.
-  solver_status correct(const set_up_type& set_up, solver_attempt& result) {
-    if (plain_excess() <= 1) {
-      for_each_element(context_, drop_rounding_step{}, reads(x_), reads(matrix_.rows.norms),
-                       updates(r_));
-    }
-    // Once more, since the rounding errors of a large part outside the range may exceed the target.
-    if (matrix_.outside_range) matrix_.outside_range->remove_from(context_, prefix(r_, r_.size()));
-    const range<const V*> r{r_.data(), r_.size()};
-    const auto change = filled(context_, x_.size(), V{});
-    solver_status ending = solver_status::converged;
-    if (set_up.choice.method == method_kind::direct) {
-      if (result.iterations == *options_.max_iterations) return solver_status::iteration_limit;
-      if constexpr (Examined::is_whole) set_up.M(exec_, r, change);
-      ++result.iterations;
+  status lower_residual() {
+    // A loose tolerance would call a solvable system's residual the least there is.
+    method_.normal_tolerance = larger(1e-8, 10 * epsilon);
+    system_.solve_fixed_rows();
+    status ending = status::converged;
+    if (facts_.has_null_space || method_.is_exact()) {
+      system_.measure();
     } else {
-      // A scaled residual that must fall aims at the tolerance itself. A later correction aims a
-      // little lower, since the one before has missed.
-      const bool is_first = result.iterations == 0;
-      const bool aims_scaled = is_first || scaled_excess() > 1;
-      const double needed =
-          larger(plain_excess(), aims_scaled ? room_for_scaled_rows * scaled_excess() : 0);
-      const double margin = is_first ? 1 : 0.3;
-      ending = iterate(set_up, r, norm_of(r), larger(margin / needed, epsilon * epsilon),
-                       prefix(change, change.size()), result);
+      double norm = 0;
+      std::tie(ending, norm) = method_.start(system_, wanted_.tolerance());
+      const bool is_done = std::islessequal(norm, wanted_.tolerance() * system_.units.plain);
+      is_done&& facts_.has_even_rows() && facts_.is_square() ? system_.take(norm)
+                                                             : system_.measure();
     }
-    blas::axpy(exec_, change, x_, V(1));
-    return ending;
+    if (!is_finite(system_.whole)) return status::not_finite;
+    if (!has_met(ending) && reduction() < 1) return ending;
+    return method_.lower(system_, [&] { return reduction(); });
   }
 
-  // Lowers the residual to `share` of the norm of `right`.
-  solver_status iterate(const set_up_type& set_up, range<const V*> right, double right_norm,
-                        double share, range<V*> solution, solver_attempt& result) {
-    // The relative tolerance also says when LSQR takes a matrix for singular, and a loose one would
-    // call a solvable system's residual the least there is.
-    const bool tests_singularity = set_up.choice.method == method_kind::lsqr && is_square_;
-    const double relative = tests_singularity ? smaller(share, larger(1e-8, 10 * epsilon)) : share;
-    monitor<V> monitor(exec_, range<const V*>{}, *options_.max_iterations - result.iterations,
-                       static_cast<Real>(relative),
-                       static_cast<Real>((share - relative) * right_norm));
-    progress_watch watch(set_up.choice, options_.restart, share * right_norm);
-    bool is_given_up = false;
-    monitor.on_progress([&](std::size_t iteration, double norm) {
-      result.history.emplace_back(result.iterations + iteration, norm / b_norm_);
-      if (options_.on_progress) options_.on_progress(result.iterations + iteration, norm / b_norm_);
-      if (iteration >= monitor.iteration_limit() || !watch.is_hopeless(iteration, norm)) return;
-      is_given_up = true;
-      monitor.stop();
-    });
-    monitor.use_unit_norm();  // So that it takes its tolerance from the method's right-hand side.
-    matrix_.iterate(context_, set_up, options_.restart, solution, right, monitor);
-    result.iterations += monitor.iteration_count();
-    true_residual_ = monitor.true_residual_norm() / b_norm_;
-    return is_given_up ? solver_status::stagnation : monitor.status();
+  // A scaled residual that must fall aims at the tolerance itself. A later correction aims a little
+  // lower, since the one before has missed.
+  double reduction() {
+    const double dropped = system_.whole - system_.norms.plain;
+    removed_ = std::sqrt(larger(dropped, 0.0) / system_.units.plain) *
+               std::sqrt((system_.whole + system_.norms.plain) / system_.units.plain);
+    const solution_measures x = measures();
+    if (wanted_.residual_excess(x) <= 1) return 1;
+    const bool is_first = method_.iterations == 0;
+    const double scaled = wanted_.scaled_excess(x);
+    const double needed =
+        larger(wanted_.plain_excess(x), is_first || scaled > 1 ? room_for_scaled_rows * scaled : 0);
+    return (is_first ? 1 : 0.3) / needed;
   }
 
-  context_in<Space> context_;
-  context_policy<context_in<Space>> exec_;
-  const Examined& matrix_;
+  // `lowered` is how the fall of the residual ended. Returns the status if x is no answer.
+  status judge_error(error_estimator<Examined>& estimator, status lowered) {
+    if (is_factored_least_squares()) return estimator.of_factored_least_squares();
+    const bool is_least = choice_.minimises() && lowered == status::least_squares;
+    if (wanted_.error_tolerance() == HUGE_VAL) {
+      estimator.is_least = is_least;
+      return lowered;
+    }
+    if (is_least || (choice_.method == method_kind::lsqr && has_met(lowered)))
+      return estimator.of_iterated_least_squares(method_.set_up.scales_columns);
+    if (!has_met(lowered) || has_blown_up()) return lowered;
+    const status estimated = estimator.of_solution();
+    if (lowered == status::precision_limit) return lowered;
+    if (!has_met(estimated)) return estimated;
+    // A correction of the error may have raised the plain residual.
+    return method_.lower(system_, [&] { return reduction(); });
+  }
+
+  // Fills in the result.
+  solution_measures conclude(const error_estimator<Examined>& estimator, status ending) {
+    solution_measures x = measures();
+    x.error = estimator.error;
+    x.removed = dropped_share(system_);
+    const bool leaves_only_rounding = ending == status::precision_limit &&
+                                      x.removed > wanted_.tolerance() &&
+                                      larger(x.reachable, x.scaled) <= x.removed / 10;
+    x.is_least = estimator.is_least || leaves_only_rounding;
+    const status failure = ending == status::converged       ? status::precision_limit
+                           : ending == status::least_squares ? status::stagnation
+                                                             : ending;
+    if (wanted_.status(x, failure) == status::converged && system_.x_norm != 0)
+      x.error = larger(x.error, norm_of_lost_mean(system_) / system_.x_norm);
+    result_.status = wanted_.status(x, failure);
+    result_.iterations = method_.iterations;
+    result_.relative_residual = x.residual;
+    if (scales_) result_.scaled_residual = x.scaled;
+    if (is_finite(x.error)) result_.error_estimate = x.error;
+    if (estimator.is_singular && facts_.is_square())
+      result_.reason += "; it is singular to working precision, so x is one of many solutions";
+    return x;
+  }
+
+  true_residual<Examined> system_;
+  const matrix_facts& facts_;
+  const candidate& choice_;
   const solver_options& options_;
-  range<const V*> b_;
-  range<V*> x_;
-  double b_norm_;
-  double tolerance_;  // It is never 0, so that it can divide.
-  bool is_square_, scales_;
-  bool is_measured_ = false;
-  double scaled_b_norm_ = 0;
-  double true_residual_ = HUGE_VAL;  // Like the next two, it is relative to b.
+  const verdict& wanted_;
+  solver_attempt& result_;
+  bool scales_;
+  corrector<Examined> method_;
   double removed_ = 0;
-  residual_squares squares_;
-  scratch<V, context_in<Space>> r_;
 };
 
 CUSP_NAMESPACE_END

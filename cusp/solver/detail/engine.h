@@ -28,6 +28,8 @@ template <class Examined, class V = typename Examined::value_type,
 class solver_engine final : public any_engine<V, Space> {
   using context_type = context_in<Space>;
   using matrix_type = typename Examined::matrix_type;
+  using system_type = true_residual<Examined>;
+  static constexpr bool is_float = sizeof(real_t<V>) == sizeof(float);
 
  public:
   // `modes` are multigrid's near-nullspace vectors, and may be empty.
@@ -52,10 +54,12 @@ class solver_engine final : public any_engine<V, Space> {
     matrix_.together(count, work);
   }
 
-  // The options with the tolerance and the iteration limit filled in.
+  // The options with the tolerances and the iteration limit filled in.
   solver_options options() const override {
     solver_options all = options_;
-    all.tolerance = options_.tolerance.value_or(sizeof(real_t<V>) == sizeof(float) ? 1e-5 : 1e-8);
+    all.tolerance = options_.tolerance.value_or(is_float ? 1e-5 : 1e-8);
+    all.error_tolerance =
+        verdict(*all.tolerance, options_.error_tolerance, is_float).error_tolerance();
     all.max_iterations = iteration_limit(options_, larger(matrix().num_rows, matrix().num_cols));
     return all;
   }
@@ -76,6 +80,7 @@ class solver_engine final : public any_engine<V, Space> {
     const bool keeps_choice = std::equal(candidates.begin(), candidates.end(), candidates_.begin(),
                                          candidates_.end(), is_same);
     matrix_ = std::move(fresh);
+    has_probed_null_space_ = false;
     candidates_ = candidates;
     if (!keeps_choice) turn_ = 0;
     set_up_.update_values(context, matrix_, keeps_choice && !matrix_.facts.not_finite);
@@ -87,15 +92,14 @@ class solver_engine final : public any_engine<V, Space> {
     const solver_options all = options();
     report.tolerance = *all.tolerance;
     const double b_norm = matrix_.norm(context, b);
-    if (matrix_.facts.not_finite || !is_finite(b_norm) || b_norm == 0 || matrix().num_cols == 0) {
-      end_at_once(context, b_norm, x, report);
+    if (const auto row = matrix_.facts.not_finite) {
+      end_not_finite(concatenate("row ", row.position, " (counting from 0) is not finite"), report);
+    } else if (!is_finite(b_norm)) {
+      end_not_finite("the right-hand side is not finite", report);
+    } else if (b_norm == 0 || matrix_.facts.norms == 0) {
+      end_with_zero(context, b_norm, x, report);
     } else {
       try_candidates(context, all, b, b_norm, x, report);
-      // No method could do more for the smallest rows, and they have half their digits.
-      if (report.status != solver_status::iteration_limit &&
-          report.relative_residual <= report.tolerance &&
-          report.scaled_residual <= std::sqrt(report.tolerance))
-        report.status = solver_status::converged;
     }
     report.null_space_dimension = matrix_.null_space.dimension();
     return report;
@@ -129,30 +133,54 @@ class solver_engine final : public any_engine<V, Space> {
     return turn_ < candidates_.size();
   }
 
-  void end_at_once(const context_type& context, double b_norm, range<V*> x,
-                   solver_report& report) const {
+  solver_attempt& begin_without_method(solver_report& report) const {
     solver_attempt& result = report;
-    result = candidates_[smaller(turn_, candidates_.size() - 1)].begin_attempt();
-    if (const auto row = matrix_.facts.not_finite) {
-      result.status = solver_status::not_finite;
-      result.reason = concatenate("row ", row.position, " (counting from 0) is not finite");
-    } else if (!is_finite(b_norm)) {
-      result.status = solver_status::not_finite;
-      result.reason = "the right-hand side is not finite";
-    } else {
-      fill_elements(context, x, V{});
-      result.status = b_norm == 0 ? solver_status::converged : solver_status::least_squares;
-      result.relative_residual = b_norm == 0 ? 0 : 1;
-    }
+    return result = candidates_[smaller(turn_, candidates_.size() - 1)].begin_attempt();
+  }
+
+  void end_not_finite(std::string reason, solver_report& report) const {
+    solver_attempt& result = begin_without_method(report);
+    result.status = solver_status::not_finite;
+    result.reason = std::move(reason);
     report.attempts.push_back(result);
+  }
+
+  // For a zero b or a zero matrix.
+  void end_with_zero(const context_type& context, double b_norm, range<V*> x,
+                     solver_report& report) const {
+    solver_attempt& result = begin_without_method(report);
+    fill_elements(context, x, V{});
+    result.status = b_norm == 0 ? solver_status::converged : solver_status::least_squares;
+    result.relative_residual = b_norm == 0 ? 0 : 1;
+    result.error_estimate = 0;
+    report.attempts.push_back(result);
+  }
+
+  // Replaces a guess by zero if that leaves less of the scaled residual. Returns a copy of any
+  // other, which is empty if it is zero.
+  scratch<V, context_type> take_guess(system_type system, double guess_norm) const {
+    if (guess_norm == 0) return {};
+    system.solve_fixed_rows();
+    auto guess = scratch_copy<V>(system.context, system.x);
+    system.measure();
+    if (std::islessequal(system.norms.scaled, system.units.scaled)) return guess;
+    fill_elements(system.context, system.x, V{});
+    return {};
   }
 
   // Each attempt starts from the guess, and x ends as the best of their results.
   void try_candidates(const context_type& context, const solver_options& all, range<const V*> b,
                       double b_norm, range<V*> x, solver_report& report) {
-    const auto guess = scratch_copy<V>(context, x);
+    const residual_units units = system_type::units_of(context, matrix_, b, b_norm);
+    const auto system = [&] { return system_type(context, matrix_, b, x, units); };
+    const verdict wanted(report.tolerance + all.absolute_tolerance / b_norm,
+                         options_.error_tolerance, is_float);
+    const double guess_norm = matrix_.norm(context, {x.first, x.size()});
+    if (!is_finite(guess_norm) && has_non_finite_element(context, x))
+      return end_not_finite("the guess is not finite", report);
+    const auto guess = take_guess(system(), guess_norm);
     scratch<V, context_type> best;
-    solver_attempt& result = report;
+    std::optional<solution_measures> of_best;
     bool may_wrap = std::exchange(has_solved_, false) && turn_ != 0;
     for (bool is_first = true;; is_first = false) {
       const double seconds_before = setup_seconds_;
@@ -163,69 +191,92 @@ class solver_engine final : public any_engine<V, Space> {
       }
       set_up_.report_to(report);
       if (turn_ == candidates_.size()) break;
-      if (!is_first) copy_elements(context, guess, x);
+      if (!is_first)
+        guess.size() != 0 ? copy_elements(context, guess, x) : fill_elements(context, x, V{});
 
       const stopwatch clock;
       solver_attempt& attempt = report.attempts.emplace_back(candidates_[turn_].begin_attempt());
-      attempt_run<Examined> run(context, matrix_, all, b, b_norm, x);
-      run.run(set_up_.get(), attempt);
+      const attempt_outcome outcome =
+          attempt_run<Examined>(system(), set_up_.get(), all, wanted, attempt)
+              .run(set_up_.condition());
       attempt.setup_seconds = setup_seconds_ - seconds_before;
       attempt.solve_seconds = clock.seconds();
 
-      const bool is_answer = attempt.converged() || is_least_squares(attempt, run.removed_from_b());
-      const bool is_best = is_answer || std::isnan(result.relative_residual) ||
-                           attempt.relative_residual < result.relative_residual;
-      if (is_best) {
-        result = attempt;
-        report.removed_from_b = run.removed_from_b();
+      if (is_answer(attempt.status) || !of_best || wanted.is_better(outcome.measures, *of_best)) {
+        static_cast<solver_attempt&>(report) = attempt;
+        report.removed_from_b = outcome.measures.removed;
+        if (is_answer(attempt.status)) return learn_from(attempt);
+        of_best = outcome.measures;
+        best = scratch_copy<V>(context, x);
       }
-      if (is_answer) return learn_from(attempt);
-      if (is_best) best = scratch_copy<V>(context, x);
-      if (!is_finite(matrix_.norm(context, {guess.data(), guess.size()}))) {
-        result.reason = "the guess is not finite";
-        break;
-      }
-      if (!move_on(context, attempt, run.is_at_rounding_level())) break;
+      if (!move_on(context, attempt, outcome)) break;
     }
     if (turn_ == candidates_.size()) turn_ = 0;
     if (best.size() != 0) copy_elements(context, best, x);
   }
 
-  // A preconditioned MINRES minimises another norm.
-  bool is_least_squares(const solver_attempt& attempt, double removed_from_b) const {
-    return attempt.status == solver_status::least_squares &&
-           (removed_from_b != 0 || attempt.method == method_kind::lsqr ||
-            attempt.preconditioner == preconditioner_kind::none);
+  bool has_non_finite_element(const context_type& context, range<V*> x) const {
+    const auto zeros = scratch_copy<V>(context, x);
+    blas::axpy(policy_of(context), x, zeros, V(-1));
+    return !is_finite(matrix_.norm(context, {zeros.data(), zeros.size()}));
   }
 
   // Decides what follows a failed attempt. Returns false if nothing could do better.
   bool move_on(const context_type& context, const solver_attempt& failed,
-               bool is_at_rounding_level) {
-    const bool is_limited = failed.status == solver_status::precision_limit && is_at_rounding_level;
+               const attempt_outcome& outcome) {
     if constexpr (Examined::is_whole) {
       if (find_more_null_space(context)) return true;
     }
-    // An incomplete factor of a singular matrix may blow x up, and with it the rounding errors.
-    if (is_limited && failed.preconditioner != preconditioner_kind::ilut) return false;
+    if (outcome.is_final) return false;
     if (set_up_.note_failed_solve()) return true;
     if (failed.status == solver_status::iteration_limit && options_.max_iterations &&
         !candidates_[turn_].is_gamble)
       return false;
-    ++turn_;
+    if (outcome.may_be_singular && probe_null_space(context, failed)) return true;
+    const bool needs_factors = outcome.hides_error && !candidates_[turn_].is_gamble;
+    const auto next = candidates_.begin() + static_cast<std::ptrdiff_t>(++turn_);
+    const auto factoring = std::find_if(next, candidates_.end(), std::mem_fn(&candidate::factors));
+    if (needs_factors && factoring != candidates_.end()) turn_ += factoring - next;
     return true;
+  }
+
+  // Finds null vectors that the rows do not show, such as a free structure's. In `float` a regular
+  // matrix would often seem to have some, so there it serves only the scaled LSQR, which needs it.
+  bool probe_null_space(const context_type& context, const solver_attempt& failed) {
+    const bool is_needed = set_up_.get().scales_columns;
+    if (candidates_[turn_].is_exact() ||
+        (!is_needed && (is_float || options_.null_space == null_space_kind::none ||
+                        !matrix_.facts.is_square() || has_probed_null_space_)))
+      return false;
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
+    const null_search outcome =
+        add_null_vectors(context, matrix_,
+                         aside_corrector<Examined>(set_up_.get(), options_, failed.iterations,
+                                                   failed.relative_residual));
+    has_probed_null_space_ = outcome != null_search::needs_better_method;
+    if (outcome != null_search::has_added) return false;
+    start_again(context);
+    return true;
+  }
+
+  // For a null space that has grown.
+  void start_again(const context_type& context) {
+    matrix_.test_symmetry(context);
+    candidates_ = solver_rules(matrix_.facts, options_).candidates;
+    turn_ = 0;
+    set_up_.note_new_null_space();
   }
 
   // Searches that cost too much for every matrix are made once a solve has failed.
   bool find_more_null_space(const context_type& context) {
     [[maybe_unused]] const auto pooled = pool_arrays(context);
     if (matrix_.find_floating_components(context)) {
-      matrix_.test_symmetry(context);
-      candidates_ = solver_rules(matrix_.facts, options_).candidates;
-      turn_ = 0;
-      set_up_.note_new_null_space();
+      start_again(context);
       return true;
     }
-    return find_outside_range(context, matrix_);
+    if (!find_outside_range(context, matrix_)) return false;
+    set_up_.condition() = {};
+    return true;
   }
 
   // A null vector z becomes one of the adjoint by a solve of A^H y = 0 from y = z. Returns whether
@@ -236,10 +287,10 @@ class solver_engine final : public any_engine<V, Space> {
         matrix.facts.rows != matrix.facts.columns || std::exchange(matrix.has_tried_adjoint, true))
       return false;
     const auto exec = policy_of(context);
-    const auto adjoint = std::make_shared<matrix_type>();
-    cusp::adjoint(exec, *matrix.A, *adjoint);
+    const auto adjoint = std::make_shared<const matrix_type>(matrix.adjoint(context));
     solver_options tight;
     tight.tolerance = 100 * std::numeric_limits<real_t<V>>::epsilon();
+    tight.error_tolerance = HUGE_VAL;
     tight.max_iterations = 1000;
     tight.null_space = null_space_kind::none;
     solver_engine inner(context, adjoint, tight, {}, {});
@@ -278,6 +329,7 @@ class solver_engine final : public any_engine<V, Space> {
   double lost_to_gamble_ = 0;
   double setup_seconds_ = 0;
   bool has_solved_ = false;
+  bool has_probed_null_space_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -63,8 +63,15 @@ struct matrix_facts : matrix_census {
   std::size_t rows = 0, columns = 0, entries = 0;
   bool is_hermitian = false;  // Apart from the fixed rows and their columns.
   bool has_null_space = false;
+  bool has_given_null_space = false;
+  bool may_have_uneven_columns = true;  // Only a matrix that is not square is examined for that.
   bool is_on_gpu = false;
   bool is_distributed = false;
+
+  bool is_square() const { return rows == columns; }
+  double mean_norm() const {
+    return norms / (static_cast<double>(rows) - count(equation_kind::empty));
+  }
 };
 
 CUSP_NAMESPACE_END

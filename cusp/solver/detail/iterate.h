@@ -37,8 +37,9 @@ void iterate(const context_in<Space>& context, const solver_set_up<I, V, Space>&
   if (method == method_kind::bicg) {
     krylov::bicg(exec, A, At, x, b, monitor, set_up.M, set_up.M_adjoint);
   } else if (method == method_kind::lsqr) {
-    is_plain ? krylov::lsqr(exec, A, At, x, b, monitor)
-             : krylov::lsqr(exec, A, At, x, b, monitor, set_up.M, set_up.M_adjoint);
+    is_plain && !set_up.scales_columns
+        ? krylov::lsqr(exec, A, At, x, b, monitor)
+        : krylov::lsqr(exec, A, At, x, b, monitor, set_up.M, set_up.M_adjoint);
   } else if (is_plain) {
     iterate(exec, method, restart, A, x, b, monitor, identity_operator<V, any_memory>());
   } else if (set_up.M.diagonal() != nullptr) {
@@ -56,6 +57,7 @@ class progress_watch {
         budget_(choice.budget),
         target_(target),
         is_gamble_(choice.is_gamble),
+        may_level_off_(choice.method == method_kind::lsqr),
         stale_span_(choice.method == method_kind::gmres ? 20 * larger<std::size_t>(restart, 50)
                                                         : SIZE_MAX) {}
 
@@ -66,6 +68,7 @@ class progress_watch {
     // GMRES never loses ground, so once it stands still for many cycles it will not recover.
     if (iteration > stale_span_ && least > 0.999 * least_[iteration - stale_span_]) return true;
     if (patience_ == HUGE_VAL) return false;
+    if (may_level_off_) return static_cast<double>(iteration) > budget_;
     if (norm > 1e10 * least_.front()) return true;
     if (static_cast<double>(iteration) < patience_) return false;
     const double before = least_[iteration / 2];
@@ -79,6 +82,7 @@ class progress_watch {
  private:
   double patience_, budget_, target_;
   bool is_gamble_;
+  bool may_level_off_;  // At the least residual, so that its rate says nothing.
   std::size_t stale_span_;
   std::vector<double> least_;  // The least residual up to each iteration.
 };

@@ -2,6 +2,7 @@
 // set-ups have failed on this matrix.
 #pragma once
 
+#include <cusp/solver/detail/error_estimate.h>
 #include <cusp/solver/detail/system.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -17,15 +18,18 @@ class kept_set_up {
   explicit kept_set_up(array2d<V, Space> modes) : modes_(std::move(modes)) {}
 
   const set_up_type& get() const { return *set_up_; }
+  known_condition& condition() { return condition_; }
 
   // Makes get() serve `choice`. A failure is thrown if that `is_required`, and otherwise noted.
   bool prepare(const context_type& context, const Examined& matrix, const candidate& choice,
                const solver_options& options, bool is_required) {
     if (set_up_ && !is_stale_ && set_up_->choice.shares_set_up_with(choice)) {
+      if (!set_up_->choice.is_same_as(choice)) condition_ = {};
       set_up_->choice = choice;
       return true;
     }
     set_up_.reset();
+    condition_ = {};
     has_rebuilt_ |= std::exchange(is_stale_, false);
     is_updated_ = false;
     fresh_pace_ = 0;
@@ -46,6 +50,7 @@ class kept_set_up {
   // Takes the matrix's new values if the set-up `may_stay` and can, and otherwise drops it.
   void update_values(const context_type& context, const Examined& matrix, bool may_stay) {
     failures_.clear();
+    condition_ = {};
     auto earlier = std::exchange(set_up_, nullptr);
     if (!earlier || !may_stay || is_stale_) return;
     try {
@@ -59,6 +64,7 @@ class kept_set_up {
   // Factors must be pinned now, and those that failed as singular may work.
   void note_new_null_space() {
     failures_.clear();
+    condition_ = {};
     if (set_up_->choice.factors()) set_up_.reset();
   }
 
@@ -68,8 +74,10 @@ class kept_set_up {
   void note_solve(const solver_attempt& solved) {
     if (solved.history.empty()) return;
     const auto iterations = static_cast<double>(solved.iterations);
-    const double digits = std::log10(solved.history.front().second / solved.history.back().second);
-    if (!(digits >= 1)) return;
+    const double first = solved.history.front().second;
+    const double last = solved.history.back().second;
+    if (last == 0 || first < 10 * last) return;
+    const double digits = std::log10(first / last);
     if (fresh_pace_ == 0) fresh_pace_ = iterations / digits;
     is_stale_ = is_updated_ && iterations > 1.5 * fresh_pace_ * digits + 2;
   }
@@ -105,6 +113,7 @@ class kept_set_up {
 
   array2d<V, Space> modes_;
   std::unique_ptr<set_up_type> set_up_;
+  known_condition condition_;
   std::vector<failure> failures_;
   double fresh_pace_ = 0;    // The iterations for each digit, in the set-up's first solve.
   bool is_updated_ = false;  // Whether it was first made for other values.

@@ -26,7 +26,8 @@ struct candidate {
   double budget = HUGE_VAL;
   // The most operations of a direct solver, or the factor by which ILUT drops less.
   double effort = 1;
-  bool is_gamble = false;  // It comes first only because it needs no set-up.
+  bool is_gamble = false;       // It comes first only because it needs no set-up.
+  bool scales_columns = false;  // For LSQR, if they are uneven.
 
   solver_attempt begin_attempt() const {
     solver_attempt attempt;
@@ -36,16 +37,29 @@ struct candidate {
     return attempt;
   }
 
+  bool is_exact() const { return method == method_kind::direct || method == method_kind::qr; }
+
+  // Whether it minimises the plain residual, even if b is outside the range.
+  bool minimises() const {
+    return method == method_kind::lsqr ||
+           (method == method_kind::minres && preconditioner == preconditioner_kind::none);
+  }
+
   bool factors() const {
     return method == method_kind::direct || preconditioner == preconditioner_kind::ilut;
+  }
+
+  bool is_same_as(const candidate& other) const {
+    return method == other.method && budget == other.budget && shares_set_up_with(other);
   }
 
   bool shares_set_up_with(const candidate& other) const {
     const auto takes_its_own = [](method_kind m) {
       return m == method_kind::minres || m == method_kind::bicg || m == method_kind::lsqr ||
-             m == method_kind::direct;
+             m == method_kind::direct || m == method_kind::qr;
     };
     return preconditioner == other.preconditioner && effort == other.effort &&
+           scales_columns == other.scales_columns &&
            (method == other.method || !(takes_its_own(method) || takes_its_own(other.method)));
   }
 };
@@ -57,6 +71,10 @@ inline double cost_of_multigrid(const matrix_facts& A) {
   const double iteration_seconds = A.is_on_gpu ? 6e-6 + 1.8e-12 * work : 1e-9 * work;
   const double fixed_seconds = A.is_on_gpu ? 6e-3 : 1e-9 * std::pow(smaller(A.coupled(), 300.0), 3);
   return 130 + fixed_seconds / iteration_seconds;
+}
+
+inline double dense_qr_operations(std::size_t rows, std::size_t columns) {
+  return 6.0 * rows * columns * smaller(rows, columns);
 }
 
 class solver_rules {
@@ -71,10 +89,13 @@ class solver_rules {
     const bool has_preconditioner = options.preconditioner != with::automatic;
     if (options.method == method::direct) {
       add_direct("as the options say", HUGE_VAL);
+    } else if (options.method == method::qr) {
+      add({method::qr, with::none, "as the options say"});
     } else if (has_method && has_preconditioner) {
       add({options.method, options.preconditioner, "as the options say"});
-    } else if (A.rows != A.columns) {
-      add({method::lsqr, with::none, "the matrix is not square"});
+    } else if (!A.is_square() || options.method == method::lsqr) {
+      add_least_squares(A.is_square() ? "as the options say" : "the matrix is not square",
+                        !has_method && !has_preconditioner);
     } else if (has_preconditioner) {
       choose_methods(options.preconditioner);
     } else {
@@ -87,7 +108,8 @@ class solver_rules {
   // Whether the choice depends on the matrix's symmetry.
   static bool needs_symmetry(const solver_options& options) {
     return options.method == method::automatic ||
-           (options.preconditioner == with::automatic && options.method != method::direct);
+           (options.preconditioner == with::automatic && options.method != method::direct &&
+            options.method != method::qr);
   }
 
  private:
@@ -147,14 +169,42 @@ class solver_rules {
     }
     add({method::gmres, with::ilut, hard, 50, 300});
     if (has_direct_solver) {
-      add_direct(hard, options_.direct.operation_limit == HUGE_VAL ? 2e12 : HUGE_VAL);
+      add_direct(hard, most_operations());
     } else {
       add({method::gmres, with::ilut, hard, 50, 500, 1e3});
       add({method::gmres, with::ilut, hard, 50, 500, 1e9});
     }
     const std::string last = "the matrix is singular, or too hard to factor";
     if (A_.is_hermitian) add({method::minres, cheap, last});
-    add({method::lsqr, with::none, last});
+    add_least_squares(last, options_.method == method::automatic);
+  }
+
+  // Scaled columns change which solution is the shortest, so they suit a matrix with few null
+  // vectors, and no wide one.
+  void add_least_squares(const std::string& reason, bool may_factor) {
+    const auto add_lsqr = [&](double budget) {
+      const candidate plain{method::lsqr, with::none, reason, budget, budget};
+      if (A_.rows >= A_.columns && A_.may_have_uneven_columns) {
+        add(plain);
+        candidates.back().scales_columns = true;
+      }
+      add(plain);
+    };
+    if (may_factor) {
+      const double dense = dense_qr_operations(A_.rows, A_.columns);
+      const candidate qr{method::qr, with::none, reason};
+      const bool is_quick = dense <= std::clamp(600.0 * A_.entries, 5e7, 2e9);
+      if (is_quick && !options_.max_iterations) return add(qr);
+      add_lsqr(A_.is_on_gpu ? 20000 : 2000);
+      if (dense <= 1e10) return add(qr);
+      if (has_direct_solver && !A_.is_square()) add_direct(reason, most_operations());
+      if (dense <= 3e11) add(qr);
+    }
+    add_lsqr(HUGE_VAL);
+  }
+
+  double most_operations() const {
+    return options_.direct.operation_limit == HUGE_VAL ? 2e12 : HUGE_VAL;
   }
 
   void add_direct(const std::string& reason, double most_operations) {
@@ -175,7 +225,7 @@ class solver_rules {
     if (A_.scattered > 0.3 * rows && !is_like_helmholtz())
       consider(40, "its entries are scattered, as in a graph whose paths are short");
     // On a mesh, the share of the rows that touch a wall tells how far the others are from one.
-    if (may_be_definite() && A_.count(equation_kind::positive) == rows)
+    if (may_be_definite() && A_.count(equation_kind::positive) == rows && A_.anchored != 0)
       consider(15 * rows / A_.anchored, "its boundary is near, so multigrid would not pay");
     const double budget = cost_of_multigrid(A_) / (may_be_definite() ? 1 : 2);
     if (1.3 * expected > budget) return;
@@ -198,7 +248,7 @@ class solver_rules {
   // These need the whole matrix or its adjoint, and a field split is no use on one rank's block.
   void keep_distributed() {
     const auto needs_whole = [&](const candidate& c) {
-      return c.method == method::direct || c.method == method::lsqr ||
+      return c.is_exact() || c.method == method::lsqr ||
              (c.preconditioner == with::field_split && options_.preconditioner == with::automatic);
     };
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), needs_whole),
@@ -212,15 +262,15 @@ class solver_rules {
   void keep_to(method given) {
     const bool is_general = given == method::bicgstab || given == method::gmres;
     const bool takes_multigrid =
-        given != method::bicg && given != method::lsqr &&
+        given != method::bicg &&
         (given != method::minres ||
          (may_be_definite() && A_.usual_sign() == equation_kind::positive));
     std::vector<candidate> all = std::exchange(candidates, {});
     for (candidate& c : all) {
-      const bool suits = c.preconditioner == with::amg ? takes_multigrid
-                         : c.preconditioner == with::jacobi
-                             ? given != method::lsqr
-                             : is_general && c.preconditioner != with::none;
+      const bool suits =
+          c.preconditioner == with::amg
+              ? takes_multigrid
+              : c.preconditioner == with::jacobi || (is_general && c.preconditioner != with::none);
       c.method = given;
       if (suits && (candidates.empty() || !candidates.back().shares_set_up_with(c))) add(c);
     }

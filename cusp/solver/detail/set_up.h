@@ -8,7 +8,8 @@
 #include <cusp/precond/ic0.h>
 #include <cusp/precond/ilu0.h>
 #include <cusp/precond/ilut.h>
-#include <cusp/solver/detail/rules.h>
+#include <cusp/solver/detail/pseudo_inverse.h>
+#include <cusp/solver/detail/survey.h>
 
 #ifdef CUSP_HAS_SUPERLU
 #  include <cusp/direct_solver.h>
@@ -22,6 +23,23 @@ struct make_positive_step {
     value = cusp::abs(value);
   }
 };
+
+struct one_if_zero_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(double norm, V& value) const {
+    value = V(norm == 0 ? 1 : norm);
+  }
+};
+
+// Its values are left unset.
+template <class Csr, class Context>
+Csr diagonal_pattern(const Context& context, std::size_t order) {
+  Csr D;
+  resize_unfilled(D, order, order, order);
+  copy_elements(context, positions(order + 1), D.row_offsets);
+  copy_elements(context, positions(order), D.column_indices);
+  return D;
+}
 
 inline precond::amg_options multigrid_options(const solver_options& options) {
   precond::amg_options own = options.amg;
@@ -44,7 +62,7 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
   template <class Policy>
   chosen_preconditioner(const any_policy<Policy>& given, const csr& A, const candidate& choice,
                         const solver_options& options, const array2d<V, Space>& modes = {}) {
-    const policy exec = policy_of(context_for<csr>("cusp::solver", given));
+    const policy exec = policy_of(context_for<csr>(solver_name, given));
     this->resize(A.num_cols, A.num_cols, 0);
     if (choice.method == method_kind::direct) {
       factor(exec, A, options.direct, choice.effort);
@@ -95,6 +113,16 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
   // Solvers fuse a diagonal preconditioner if they see its type. It is null for the others.
   const precond::diagonal<V, Space>* diagonal() const { return diagonal_.get(); }
 
+  const multigrid* hierarchy() const { return multigrid_; }  // It is null for the others.
+
+  // The exact adjoint of multigrid's cycle.
+  chosen_preconditioner adjoint(const policy& exec) const {
+    chosen_preconditioner result;
+    result.resize(this->num_rows, this->num_cols, 0);
+    result.multigrid_ = result.hold(multigrid_->adjoint(exec));
+    return result;
+  }
+
   // Says that the solver will be given the matrix that this was made from.
   void vouch_for_matrix() { is_vouched_for_ = true; }
 
@@ -115,9 +143,7 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
   void take_diagonal(const policy& exec, const csr& A, bool must_be_definite) {
     csr moduli;
     if (must_be_definite) {
-      resize_unfilled(moduli, A.num_rows, A.num_rows, A.num_rows);
-      copy_elements(exec.context, positions(A.num_rows + 1), moduli.row_offsets);
-      copy_elements(exec.context, positions(A.num_rows), moduli.column_indices);
+      moduli = diagonal_pattern<csr>(exec.context, A.num_rows);
       cusp::extract_diagonal(exec, A, moduli.values);
       for_each_element(exec.context, make_positive_step{}, updates(moduli.values));
     }
@@ -161,7 +187,7 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
 #ifdef CUSP_HAS_SUPERLU
     hold(direct_solver<V, Space>(exec, A, options));
 #else
-    fail("cusp::solver", "the direct method needs SuperLU, and this program was built without it");
+    fail(solver_name, needs_superlu);
 #endif
   }
 
@@ -180,6 +206,11 @@ class chosen_preconditioner : public emptied_by_move<linear_operator<V, Space>>,
   bool is_vouched_for_ = false;
 };
 
+// Takes the census of the adjoint.
+inline bool needs_scaling(const matrix_census& columns) {
+  return columns.largest_norm > 100 * columns.least_norm;
+}
+
 // All that one candidate needs beside the matrix.
 template <class I, class V, class Space>
 struct solver_set_up {
@@ -188,24 +219,52 @@ struct solver_set_up {
   candidate choice;
   chosen_preconditioner<I, V, Space> M, M_adjoint;
   csr A_adjoint;
+  array1d<double, Space> column_norms;  // Only for LSQR.
+  bool scales_columns = false;          // Whether M does that.
 
   // M is made from `regular`, which is A but for a 1 in each empty row.
   solver_set_up(const context_in<Space>& context, const csr& A, const csr& regular,
                 const candidate& choice, const solver_options& options,
                 const array2d<V, Space>& modes)
-      : choice(choice), M(policy_of(context), regular, choice, options, modes) {
+      : choice(choice) {
+    if (choice.method == method_kind::qr || (choice.is_exact() && A.num_rows != A.num_cols)) {
+      least_squares_.emplace(context, A, choice, options.direct);
+      return;
+    }
+    const auto exec = policy_of(context);
+    M = {exec, regular, choice, options, modes};
     if (&regular == &A) M.vouch_for_matrix();
     if (choice.method != method_kind::bicg && choice.method != method_kind::lsqr) return;
-    cusp::adjoint(policy_of(context), regular, A_adjoint);
-    M_adjoint = {policy_of(context), A_adjoint, choice, options, modes};
+    cusp::adjoint(exec, regular, A_adjoint);
+    M_adjoint = {exec, A_adjoint, choice, options, modes};
     M_adjoint.resize(A.num_cols, A.num_cols, 0);
-    if (&regular != &A) cusp::adjoint(policy_of(context), A, A_adjoint);
+    if (&regular != &A) cusp::adjoint(exec, A, A_adjoint);
+    if (choice.method == method_kind::lsqr) examine_columns(context, options);
+  }
+
+  // For a choice that is exact.
+  void solve(const context_in<Space>& context, range<const V*> b, range<V*> x) const {
+    least_squares_ ? (*least_squares_)(context, b, x) : M(policy_of(context), b, x);
   }
 
   // Returns false if it must be made anew.
   bool update_values(const context_in<Space>& context, const csr& A) {
     return A_adjoint.num_rows == 0 && M.update_values(policy_of(context), A);
   }
+
+ private:
+  void examine_columns(const context_in<Space>& context, const solver_options& options) {
+    row_survey<Space> columns(context, A_adjoint);
+    column_norms = std::move(columns.norms);
+    scales_columns = choice.scales_columns && needs_scaling(columns.census);
+    if (!scales_columns) return;
+    csr D = diagonal_pattern<csr>(context, column_norms.size());
+    for_each_element(context, one_if_zero_step{}, reads(column_norms), writes(D.values));
+    M = {policy_of(context), D, {method_kind::lsqr, preconditioner_kind::jacobi, ""}, options};
+    M_adjoint = M;
+  }
+
+  std::optional<pseudo_inverse<V, Space>> least_squares_;
 };
 
 CUSP_NAMESPACE_END

@@ -143,13 +143,14 @@ struct asymmetry_step {
 // Compares u^H A v with (A u)^H v for random u and v. They are scaled so that one entry which
 // differs from its mirror shows at any size, while rounding errors cancel.
 template <class Context, class Examined>
-bool seems_hermitian(const Context& context, const Examined& matrix, std::size_t first_row = 0) {
+bool seems_hermitian(const Context& context, const Examined& matrix) {
   using V = typename Examined::value_type;
   if (matrix.facts.rows != matrix.facts.columns) return false;
   const std::size_t size = matrix.rows.norms.size();
   const auto vector = [&] { return make_scratch<V>(context, size); };
   const auto u = vector(), v = vector(), Au = vector(), Av = vector();
-  for_each_element(context, make_probes_step{}, reads(range{positions(0).first + first_row, size}),
+  for_each_element(context, make_probes_step{},
+                   reads(range{positions(0).first + matrix.first_row(), size}),
                    reads(matrix.rows.norms), reads(matrix.rows.traits), writes(u), writes(v));
   matrix.multiply(context, {u.data(), size}, {Au.data(), size});
   matrix.multiply(context, {v.data(), size}, {Av.data(), size});

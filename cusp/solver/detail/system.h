@@ -10,8 +10,6 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-constexpr const char* solver_name = "cusp::solver";
-
 struct is_empty_row {
   const row_traits* traits;
   CUSP_HOST_DEVICE bool operator()(std::size_t row) const {
@@ -73,7 +71,13 @@ class examined_matrix {
     facts = {rows.census, A->num_rows, A->num_cols, A->num_entries};
     facts.is_on_gpu = !std::is_same_v<context_type, cpu_context>;
     if (facts.not_finite || A->num_rows == 0) return;
-    const bool is_square = A->num_rows == A->num_cols;
+    const bool is_square = facts.is_square();
+    facts.has_given_null_space =
+        given_null_space.num_cols != 0 || options.null_space == null_space_kind::constant;
+    if (A->num_rows > A->num_cols) {
+      facts.may_have_uneven_columns =
+          needs_scaling(row_survey<Space>(context, adjoint(context)).census);
+    }
     if (is_square && facts.count(equation_kind::empty) != 0) fill_empty_rows(context);
     may_float_ =
         is_square && options.null_space != null_space_kind::none && given_null_space.num_cols == 0;
@@ -90,6 +94,7 @@ class examined_matrix {
   // This process's rows, and the column of their first diagonal entry.
   const csr& own_rows() const { return *A; }
   static std::size_t first_own() { return 0; }
+  static std::size_t first_row() { return 0; }  // Among those of all processes.
   std::size_t own_columns() const { return A->num_cols; }
 
   static void together(std::size_t, const std::function<void()>& work) { work(); }
@@ -133,6 +138,12 @@ class examined_matrix {
            earlier.update_values(context, *A);
   }
 
+  csr adjoint(const context_type& context) const {
+    csr result;
+    cusp::adjoint(policy_of(context), *A, result);
+    return result;
+  }
+
   // Returns whether that added to the null space.
   bool find_floating_components(const context_type& context) {
     const std::size_t before = null_space.dimension();
@@ -146,11 +157,10 @@ class examined_matrix {
     facts.has_null_space = null_space.dimension() != 0;
     outside_range.reset();
     if (!facts.has_null_space || A->num_rows != A->num_cols) return;
-    csr adjoint;
-    cusp::adjoint(policy_of(context), *A, adjoint);
+    const csr transposed = adjoint(context);
     bool is_shared = true;
     null_space.for_each_piece([&](const auto& z, const I*, std::size_t) {
-      is_shared &= imbalance_along(context, adjoint, raw_cbegin(z)) <=
+      is_shared &= imbalance_along(context, transposed, raw_cbegin(z)) <=
                    2 * imbalance_along(context, *A, raw_cbegin(z)) + rounding_imbalance<V>;
     });
     if (is_shared) outside_range = std::make_shared<const projector<I, V, Space>>(null_space);
@@ -161,7 +171,7 @@ class examined_matrix {
   const csr& regular() const { return filled_.num_rows != 0 ? filled_ : *A; }
 
   bool needs_pins(const candidate& choice) const {
-    return choice.factors() && facts.has_null_space;
+    return choice.factors() && facts.has_null_space && facts.is_square();
   }
 
   // A regular matrix with the same solution for any b in A's range: one unknown of each null vector

@@ -1,0 +1,93 @@
+// The one definition of "solved", for one device and for MPI. It also ranks the attempts.
+#pragma once
+
+#include <cusp/solver/report.h>
+
+#include <algorithm>
+#include <cmath>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// The residual may be this many times the tolerance once its rows are scaled. Rough coefficients
+// alone, as a reservoir has, make it over 10 times.
+constexpr double room_for_scaled_rows = 100;
+
+// A residual of up to this many times epsilon (|A| |x| + |b|) cannot be lowered much.
+constexpr double roundings_in_a_residual = 10;
+
+// What is known of one x. A residual is relative to b, and the error to x.
+struct solution_measures {
+  double residual = HUGE_VAL;   // Of b - A x.
+  double reachable = HUGE_VAL;  // Of its part in the range of A, as far as the null space shows.
+  double removed = 0;           // Of the other part; see solver_report::removed_from_b.
+  double scaled = 0;            // `reachable` with the rows scaled, or 0 if that is not asked for.
+  double scaled_rounding = 0;   // What rounding errors explain of that.
+  double error = HUGE_VAL;      // It is infinite until it has been estimated.
+  bool is_least = false;        // Whether a least-squares method has found no smaller residual.
+};
+
+class verdict {
+ public:
+  // `tolerance` is relative to b, and includes the absolute one.
+  verdict(double tolerance, std::optional<double> error_tolerance, bool is_float)
+      : tolerance_(std::max(tolerance, 1e-100)),
+        error_tolerance_(
+            error_tolerance.value_or(std::max(is_float ? 1e-2 : 1e-4, std::sqrt(tolerance)))) {}
+
+  double tolerance() const { return tolerance_; }  // It is never 0, so that it can divide.
+  double error_tolerance() const { return error_tolerance_; }
+
+  // The factor by which the residual is too large. A removed part that is within the tolerance
+  // leaves less of it for the rest.
+  double plain_excess(const solution_measures& x) const {
+    const double share = x.removed > 0.99 * tolerance_ ? 0 : x.removed / tolerance_;
+    return x.reachable / (tolerance_ * std::sqrt(1 - share * share));
+  }
+
+  // Rounding excuses a scaled residual only so far, since a huge x has huge rounding errors.
+  double scaled_excess(const solution_measures& x) const {
+    const double excused = std::min(roundings_in_a_residual * x.scaled_rounding, error_tolerance_);
+    return x.scaled / std::max(room_for_scaled_rows * tolerance_, excused);
+  }
+
+  double residual_excess(const solution_measures& x) const {
+    return std::max(plain_excess(x), scaled_excess(x));
+  }
+
+  // `failure` is the status if x is no answer, and the method is to blame.
+  solver_status status(const solution_measures& x, solver_status failure) const {
+    if (!std::isfinite(x.residual)) return solver_status::not_finite;
+    const bool is_small = residual_excess(x) <= 1;
+    if (!(is_small || x.is_least) || x.error > error_tolerance_) return failure;
+    const bool solves = is_small && std::max(x.residual, x.removed) <= tolerance_;
+    return solves ? solver_status::converged : solver_status::least_squares;
+  }
+
+  // Of two that are no answer. An estimate of the error counts if it shows a correct digit.
+  bool is_better(const solution_measures& a, const solution_measures& b) const {
+    const auto key = [&](const solution_measures& x) {
+      if (!std::isfinite(x.residual)) return std::pair(HUGE_VAL, HUGE_VAL);
+      return std::pair(x.error < 0.1 ? x.error : 1, residual_excess(x));
+    };
+    return key(a) < key(b);
+  }
+
+ private:
+  double tolerance_, error_tolerance_;
+};
+
+inline bool is_answer(solver_status status) {
+  return status == solver_status::converged || status == solver_status::least_squares;
+}
+
+// Of the results for two right-hand sides, whether the first is further from a solution.
+inline bool is_worse(const solver_attempt& a, const solver_attempt& b) {
+  const auto key = [](const solver_attempt& one) {
+    const int failure = one.converged() ? 0 : is_answer(one.status) ? 1 : 2;
+    return std::pair(failure,
+                     std::isfinite(one.relative_residual) ? one.relative_residual : HUGE_VAL);
+  };
+  return key(a) > key(b);
+}
+
+CUSP_NAMESPACE_END
