@@ -131,7 +131,7 @@ class monitor {
     scaled_.recorded = scaled_.last;
     r_norm = static_cast<Real>(norm);
     detail::append_number(residuals, r_norm);
-    if (progress_) progress_(iteration_count_, r_norm);
+    show_progress(r_norm);
     const bool stop = status() != solver_status::running;
     if (verbose_) print_check(norm, stop);
     return stop;
@@ -225,6 +225,11 @@ class monitor {
   /// where the calls come in bursts, after their iterations have run.
   void on_progress(std::function<void(std::size_t, Real)> progress) {
     progress_ = std::move(progress);
+  }
+
+  /// Calls the function of on_progress, during long work that comes between two checks.
+  void show_progress(Real norm) const {
+    if (progress_) progress_(iteration_count_, norm);
   }
 
   /// The last norm over the one before; NaN with fewer than two.

@@ -2,6 +2,7 @@
 /// The outer eigenpairs of a Hermitian matrix or pencil, by Knyazev's LOBPCG.
 #pragma once
 
+#include <cusp/eigen/detail/definiteness.h>
 #include <cusp/eigen/detail/lobpcg_space.h>
 #include <cusp/krylov/detail/solver_checks.h>
 
@@ -31,6 +32,7 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
   if constexpr (!is_identity<Mass>) {
     require_shape(function, "the mass matrix", B, A.num_rows, A.num_rows);
     require_hermitian(function, exec, B);
+    if (has_negative_curvature(function, exec, B, 200)) fail_not_definite(function);
   }
   real_t<V> relative = 0;
   real_t<V> absolute = 0;
@@ -51,7 +53,11 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
   for (; space.choose_best(); ++monitor) {
     space.measure(false);
     if (passes()) space.measure(true);
-    if (reports && passes() && !space.find_missed_pairs(M, most_steps)) {
+    [[maybe_unused]] const auto worst = space.worst();
+    const auto show_progress = [&] {
+      if constexpr (reports) as_monitor(&monitor)->show_progress(worst);
+    };
+    if (reports && passes() && !space.find_missed_pairs(M, most_steps, show_progress)) {
       status = solver_status::iteration_limit;
       break;
     }
@@ -97,7 +103,8 @@ CUSP_NAMESPACE_BEGIN_IN(eigen)
 ///          library's monitors see it over |lambda|, so their relative tolerance does not depend on
 ///          the scale of A. An eigenvalue that is zero to within rounding needs a residual as
 ///          small.
-/// \param M For the smallest pairs, an approximate inverse of A.
+/// \param M For the smallest pairs, an approximate inverse of A. It must be positive definite
+///          even if A is not, or pairs may be missed.
 /// \param largest Which end of the spectrum.
 /// \returns The monitor's status, or `running` where a monitor of your own ended the iterations.
 /// \throws invalid_input_exception if A is not Hermitian.
@@ -122,12 +129,14 @@ solver_status lobpcg(const any_policy<Policy>& exec, const Matrix& A, Values&& v
 /// \param values Gets the eigenvalues, rising, in its first elements. It grows if it has too few.
 /// \param X Holds guesses, which may be zero, and then eigenvectors with X^H M X = I.
 /// \param monitor As above, but it sees the norm of K x - lambda M x over that of M x.
-/// \param T For the smallest pairs, an approximate inverse of K; or an identity_operator.
+/// \param T For the smallest pairs, a positive definite approximate inverse of K; or an
+/// identity_operator.
 /// \param largest Which end of the spectrum.
 /// \param Y A vector or an array2d of them, to which X stays orthogonal in M's inner product: the
 ///          rigid-body modes of a free structure, or the pairs of an earlier call.
 /// \returns The monitor's status, or `running` where a monitor of your own ended the iterations.
-/// \throws invalid_input_exception if K or M is not Hermitian, or M shows that it is not definite.
+/// \throws invalid_input_exception if K or M is not Hermitian, or up to 200 steps of
+///         conjugate gradients show that M is indefinite.
 /// \snippet recipes.cpp vibration
 template <class Policy, class Stiffness, class Mass, class Values, class Vectors, class Monitor,
           class Preconditioner, class Known = detail::no_vectors<Vectors>>

@@ -19,7 +19,8 @@ class lobpcg_space {
   // With both tolerances 0, every residual is pursued.
   lobpcg_space(const char* function, Policy& exec, const Matrix& A, const Mass& B,
                std::size_t pairs, bool largest, Real relative_tolerance, Real absolute_tolerance)
-      : exec_(exec),
+      : function_(function),
+        exec_(exec),
         A_(A),
         pairs_(pairs),
         largest_(largest),
@@ -132,15 +133,15 @@ class lobpcg_space {
 
   // Guesses may lie in an invariant subspace, and then converge to pairs that are not the outer
   // ones. So one more vector starts at random, and takes the place of any pair that it beats.
-  // Returns false if it has not settled in `most_steps`.
-  template <class Preconditioner>
-  bool find_missed_pairs(const Preconditioner& M, std::size_t most_steps) {
+  // Returns false if it has not settled in `most_steps`, before each of which it calls on_step().
+  template <class Preconditioner, class OnStep>
+  bool find_missed_pairs(const Preconditioner& M, std::size_t most_steps, OnStep on_step) {
     if (!std::exchange(has_guess_, false) || pairs_ == basis_.room()) return true;
     for (std::size_t round = 0, rounds = pairs_; round < rounds; ++round) {
       const std::vector<Real> before = values, margins = allowed_;
       keep_first(pairs_++);
       add_random(0x6775617264 + round);
-      const bool has_settled = settle_with_spare(M, most_steps);
+      const bool has_settled = settle_with_spare(M, most_steps, on_step);
       keep_first(pairs_--);
       choose_best();
       measure(true);
@@ -174,15 +175,16 @@ class lobpcg_space {
       S_.randomise(w_, seed);
       if (extend()) return;
     }
-    basis_.fail_not_definite();
+    fail_not_definite(function_);
   }
 
   // The spare pair needs only to show that it has less of any better one than a random vector has.
-  template <class Preconditioner>
-  bool settle_with_spare(const Preconditioner& M, std::size_t most_steps) {
+  template <class Preconditioner, class OnStep>
+  bool settle_with_spare(const Preconditioner& M, std::size_t most_steps, OnStep on_step) {
     const std::size_t spare = largest_ ? 0 : pairs_ - 1;
     const Real share = 1 / (100 * std::sqrt(static_cast<Real>(A_.num_rows)));
     for (std::size_t step = 0; step < most_steps && choose_best(); ++step) {
+      on_step();
       measure(false);
       const Real gap = std::abs(values[spare] - values[largest_ ? 1 : spare - 1]);
       allowed_[spare] = std::max({allowed_[spare], floors_[spare], share * gap});
@@ -204,6 +206,7 @@ class lobpcg_space {
     return true;
   }
 
+  const char* function_;
   Policy& exec_;
   const Matrix& A_;
   std::size_t pairs_;

@@ -6,6 +6,10 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+[[noreturn]] inline void fail_not_definite(const char* function) {
+  fail(function, "the mass matrix is not positive definite");
+}
+
 template <class Policy, class Matrix, class Mass>
 class metric_basis {
   using space = subspace<Policy, Matrix>;
@@ -74,10 +78,6 @@ class metric_basis {
   // Unless Y is made of eigenvectors, a residual keeps a part along B Y, as a support's reaction.
   void remove_reactions(array& residual) const { Y_.duals().subtract_parts(Y_.vectors, residual); }
 
-  [[noreturn]] void fail_not_definite() const {
-    fail(function_, "the mass matrix is not positive definite");
-  }
-
  private:
   struct with_images {
     space vectors, images;
@@ -104,7 +104,7 @@ class metric_basis {
     if constexpr (!is_plain) {
       cusp::multiply(exec_, B_, w, image_);
       const Real square = real_part(blas::dotc(exec_, w, image_));
-      if (square < 0) fail_not_definite();
+      if (square < 0) fail_not_definite(function_);
       if (square == 0) return false;
       length = std::sqrt(square);
       blas::scal(exec_, w, 1 / length);
