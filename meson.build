@@ -19,9 +19,13 @@ cpp = meson.get_compiler('cpp')
 # Thrust, CUB and libcu++. nvcc finds its own; the C++ compiler has to be told.
 cccl_include = get_option('cccl_include')
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+has_old_nvcc = nvcc.found() and run_command(nvcc, '--version', check: true).stdout().split(
+  'release ',
+)[-1].split(',')[0].version_compare('< 12.4')
 toolkit = nvcc.found() ? fs.parent(fs.parent(nvcc.full_path())) : '/usr/local/cuda'
 # CUDA 13 has a folder for them, and conda keeps the toolkit's headers under targets/.
-foreach headers : ['include', 'targets/@0@-linux/include'.format(host_machine.cpu_family())]
+header_folders = ['include', 'targets/@0@-linux/include'.format(host_machine.cpu_family())]
+foreach headers : has_old_nvcc ? [] : header_folders
   foreach folder : [toolkit / headers / 'cccl', toolkit / headers]
     if cccl_include == '' and folder != '/usr/include' and fs.is_dir(folder / 'thrust')
       cccl_include = folder
@@ -58,7 +62,11 @@ if not builds_library
   subdir_done()
 endif
 
-has_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
+cuda = get_option('cuda').require(not has_old_nvcc, error_message: 'nvcc is older than 12.4')
+if has_old_nvcc and get_option('cuda').auto()
+  warning('nvcc is older than 12.4, so this builds for the CPU only.')
+endif
+has_cuda = add_languages('cuda', required: cuda, native: false)
 openmp = dependency('openmp', language: 'cpp', required: false)
 
 # nvcc does not know -fopenmp, so programs with CUDA in them take the flag and the library apart.
@@ -81,9 +89,24 @@ if has_cuda
   endif
   gpu_arch = get_option('gpu_arch')
   if gpu_arch == 'auto'
+    # Unlike `native`, a number adds PTX, which the driver compiles for any newer GPU.
+    gpu_arch = 'sm_90'
     smi = find_program('nvidia-smi', required: false)
-    has_gpu = smi.found() and run_command(smi, '-L', check: false).returncode() == 0
-    gpu_arch = has_gpu ? 'native' : 'sm_90'
+    query = ['--query-gpu=compute_cap', '--format=csv,noheader']
+    found = smi.found() ? run_command(smi, query, check: false) : false
+    if smi.found() and found.returncode() == 0
+      gpus = found.stdout().replace('.', '').split()
+      known = run_command(meson.get_compiler('cuda').cmd_array(), '--list-gpu-code', check: true)
+      best = '0'
+      foreach code : known.stdout().replace('sm_', '').split()
+        suits = code.version_compare('> ' + best) and code.version_compare('>= 70')
+        foreach gpu : gpus
+          suits = suits and code.version_compare('<= ' + gpu)
+        endforeach
+        best = suits ? code : best
+      endforeach
+      gpu_arch = best == '0' ? gpu_arch : 'sm_' + best
+    endif
   endif
   add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
   if get_option('quick_cuda')

@@ -54,6 +54,7 @@ int cusp_has_types(cusp_value_type value_type, cusp_index_type index_type);
 
 /// The devices that have no number.
 enum cusp_device {
+  CUSP_GPU = -3,  ///< As CUSP_AUTOMATIC, but never the CPU.
   /// The GPU that holds the matrix's values, or else CUDA's current one, or else the CPU.
   CUSP_AUTOMATIC = -2,
   CUSP_CPU = -1  ///< The CPU, with OpenMP's threads. CUDA is never started.
@@ -68,6 +69,10 @@ cusp_error cusp_count_gpus(int* count);
 
 /// Gives a GPU's name, valid until the thread's next call, and fails if the library cannot use it.
 cusp_error cusp_gpu_name(int gpu, const char** name);
+
+/// Says why CUSP_AUTOMATIC takes the CPU although this machine has a GPU, or else gives "". The
+/// report of such a solve says it too. It is valid until the thread's next call.
+const char* cusp_why_gpu_is_unused(void);
 
 /// Sets the `cudaStream_t` of the thread's calls. At first it is null, the default stream.
 void cusp_set_stream(void* stream);
@@ -149,11 +154,11 @@ typedef struct cusp_hints {
 /// How a solve ended; see cusp::solver_status.
 typedef enum cusp_status {
   CUSP_RUNNING,          ///< No solve has ended.
-  CUSP_CONVERGED,        ///< The true residual meets the tolerance.
+  CUSP_CONVERGED,        ///< The true residual and the error meet their tolerances.
   CUSP_ITERATION_LIMIT,  ///< The iterations ran out first.
   CUSP_BREAKDOWN,        ///< The method met a zero divisor, or could not be set up.
   CUSP_NOT_FINITE,       ///< A NaN or an infinity appeared.
-  CUSP_PRECISION_LIMIT,  ///< Rounding keeps the true residual above the tolerance.
+  CUSP_PRECISION_LIMIT,  ///< Rounding keeps the residual or the error above its tolerance.
   CUSP_LEAST_SQUARES,    ///< There is no solution, and x has the least residual.
   CUSP_STAGNATION        ///< The residual fell too slowly.
 } cusp_status;
@@ -161,7 +166,7 @@ typedef enum cusp_status {
 /// What a solve did; see cusp::solver_report. Its pointers are valid until the thread's next solve.
 /// After an error it says that nothing converged.
 typedef struct cusp_report {
-  int converged;                 ///< Whether the true residual meets the tolerance.
+  int converged;                 ///< Whether the true residual and the error meet their tolerances.
   cusp_status status;            ///< How it ended.
   int iterations;                ///< The iterations.
   int attempts;                  ///< The methods that were tried; see cusp_last_attempt.
@@ -180,6 +185,8 @@ typedef struct cusp_report {
   const char* error;             ///< Why their set-up failed. It is empty if it did not.
   int64_t checks;                ///< The length of `history`, in pairs.
   const double* history;         ///< The iterations and the relative residual at each check.
+  double error_estimate;   ///< The norm of the error in x over that of x, or NaN if it is unknown.
+  double error_tolerance;  ///< The most that it may be.
 } cusp_report;
 
 /// The thread's last report for people, a line for each fact, valid until its next solve.
@@ -209,6 +216,7 @@ cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const 
 /// is returned on all.
 /// \param solver Gets the handle. Its b and x have this rank's rows.
 /// \param communicator The ranks, as `MPI_Comm_c2f` gives them. Their rows follow each other.
+///        The solver keeps a duplicate, so you may free yours.
 /// \param rows This rank's rows, if any, with global column numbers. COO counts them from its own
 ///        first. They are copied.
 /// \param options The same on every rank, or null.
@@ -266,6 +274,10 @@ cusp_error cusp_preconditioner_create(cusp_preconditioner** M, const cusp_matrix
 cusp_error cusp_preconditioner_apply(const cusp_preconditioner* M, int64_t count, const void* x,
                                      void* y);
 
+/// Makes the conjugate transpose of a multigrid preconditioner, as BiCG needs.
+cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
+                                              const cusp_preconditioner* M);
+
 /// Frees a preconditioner, or does nothing with null.
 void cusp_preconditioner_destroy(cusp_preconditioner* M);
 
@@ -276,11 +288,12 @@ void cusp_preconditioner_destroy(cusp_preconditioner* M);
 /// \param largest Whether to find the largest eigenvalues, or else the smallest.
 /// \param options Of a solver's options it takes the tolerances, `max_iterations`, by default
 ///        2,000, and the preconditioner with its own. The default is multigrid for the smallest
-///        pairs of a matrix that seems to be definite.
+///        pairs of a matrix with a full diagonal.
 /// \param hints For multigrid. The vectors stay orthogonal to `null_space`. It may be null.
 /// \param values Gets the eigenvalues, rising, in host memory.
 /// \param vectors Holds guesses, which may be zero, and then the eigenvectors.
-/// \param report Gets the status, and the largest residual over |lambda|. It may be null.
+/// \param report Gets the status, and the largest residual over |lambda|. It may be null. In
+///        `float` it is CUSP_PRECISION_LIMIT if a value is zero to within rounding.
 cusp_error cusp_eigenpairs(const cusp_matrix* K, const cusp_matrix* M, int64_t count, int largest,
                            const char* options, const cusp_hints* hints, double* values,
                            void* vectors, cusp_report* report);

@@ -45,14 +45,15 @@ struct span {
 
 /// What a solve did; see cusp::solver_report. Unlike a cusp_report, it owns its texts.
 struct report {
-  bool converged;              ///< Whether the true residual meets the tolerance.
-  cusp_status status;          ///< How it ended.
-  int iterations;              ///< The iterations.
-  double relative_residual;    ///< The norm of b - A x, computed afresh, over that of b.
-  double setup_seconds;        ///< The time of the set-ups since the last report.
-  double solve_seconds;        ///< The rest of the time.
-  int device;                  ///< CUSP_CPU, or the number of the GPU.
-  std::string method;          ///< The method, as the options spell it.
+  bool converged;            ///< Whether the true residual and the error meet their tolerances.
+  cusp_status status;        ///< How it ended.
+  int iterations;            ///< The iterations.
+  double relative_residual;  ///< The norm of b - A x, computed afresh, over that of b.
+  double error_estimate;  ///< The norm of the error in x over that of x, or NaN if it is unknown.
+  double setup_seconds;   ///< The time of the set-ups since the last report.
+  double solve_seconds;   ///< The rest of the time.
+  int device;             ///< CUSP_CPU, or the number of the GPU.
+  std::string method;     ///< The method, as the options spell it.
   std::string preconditioner;  ///< The preconditioner, likewise.
   std::string text;            ///< Everything, for people.
   std::string json;            ///< Everything, as one JSON object.
@@ -63,6 +64,7 @@ struct report {
         status(last.status),
         iterations(last.iterations),
         relative_residual(last.relative_residual),
+        error_estimate(last.error_estimate),
         setup_seconds(last.setup_seconds),
         solve_seconds(last.solve_seconds),
         device(last.device),

@@ -19,7 +19,7 @@ const std::string& usable_gpu(int number) {
 }  // namespace
 
 int chosen_device(const void* values) {
-  if (wanted_device != CUSP_AUTOMATIC) return wanted_device;
+  if (wanted_device >= CUSP_CPU) return wanted_device;
   int holder = -1;
   try {
     holder = gpu::holder_of(values);
@@ -27,7 +27,7 @@ int chosen_device(const void* values) {
     usable_gpu(number);
     return number;
   } catch (const not_implemented_exception&) {
-    if (holder >= 0) throw;
+    if (holder >= 0 || wanted_device == CUSP_GPU) throw;
     return CUSP_CPU;
   }
 }
@@ -63,7 +63,8 @@ int cusp_has_types(cusp_value_type value_type, cusp_index_type index_type) {
 
 cusp_error cusp_set_device(int device) {
   return guarded([&] {
-    if (device != CUSP_AUTOMATIC && device != CUSP_CPU) usable_gpu(device);
+    if (device >= 0 || device < CUSP_GPU) usable_gpu(device);
+    if (device == CUSP_GPU) gpu::count();
     wanted_device = device;
   });
 }
@@ -80,6 +81,19 @@ cusp_error cusp_gpu_name(int gpu, const char** name) {
     required("cusp_gpu_name", "name", name) = "";
     *name = usable_gpu(gpu).c_str();
   });
+}
+
+const char* cusp_why_gpu_is_unused() {
+  static thread_local std::string reason;
+  reason.clear();
+  guarded([&] {
+    try {
+      if (gpu::is_present()) usable_gpu(gpu::current());
+    } catch (const cusp::not_implemented_exception& error) {
+      reason = error.what();
+    }
+  });
+  return reason.c_str();
 }
 
 void cusp_set_stream(void* given) {

@@ -45,7 +45,7 @@ cusp_error cusp_solver_create_distributed(cusp_solver** solver, int communicator
     ranks.require_same(function, "whether it works on a GPU", key.is_on_gpu() ? 1 : 0);
     ranks.require_same(function, "value_type", key.value_type);
     ranks.require_same(function, "index_type", key.index_type);
-    const device_scope scope(key);
+    const gpu::scope scope(key.device);
     *solver =
         unit_for(function, key).make_distributed(communicator, *rows, wanted, given).release();
     (*solver)->key = key;

@@ -1,7 +1,11 @@
-// Finds the GPUs, and what memory is theirs.
+// Finds the GPUs, and what memory is theirs. A context takes hundreds of megabytes, and the runtime
+// makes one for almost any call, so what must make none goes to the driver.
 #include <cusp/compiled/detail/gpu.h>
 #include <cusp/compiled/detail/handles.h>
 #include <cusp/detail/backend/cuda/error.h>
+
+#include <cuda.h>
+#include <dlfcn.h>
 
 namespace cusp::compiled::detail::gpu {
 namespace {
@@ -16,7 +20,40 @@ void require(cudaError_t status) {
                                       : cudaGetErrorString(status));
 }
 
+// The library must load where there is no driver, so it does not link one.
+struct driver_calls {
+  int gpus = count();  // That loads and starts the driver, or throws.
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+  decltype(&cuCtxGetCurrent) get_context = find<decltype(get_context)>("cuCtxGetCurrent");
+  decltype(&cuCtxSetCurrent) set_context = find<decltype(set_context)>("cuCtxSetCurrent");
+  decltype(&cuPointerGetAttributes) describe = find<decltype(describe)>("cuPointerGetAttributes");
+
+  template <class Function>
+  Function find(const char* name) const {
+    return reinterpret_cast<Function>(dlsym(library, name));
+  }
+};
+
+const driver_calls& driver() {
+  static const driver_calls calls;
+  return calls;
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  driver().get_context(&context);
+  return context;
+}
+
 }  // namespace
+
+bool is_present() noexcept {
+  int found = 0, version = 0;
+  const cudaError_t status = cudaGetDeviceCount(&found);
+  cudaDriverGetVersion(&version);
+  cudaGetLastError();
+  return status == cudaSuccess ? found != 0 : status == cudaErrorInsufficientDriver && version != 0;
+}
 
 int count() {
   int found = 0;
@@ -24,37 +61,40 @@ int count() {
   return found;
 }
 
+// With no context, the runtime would name the GPU of the last scope.
 int current() {
   int number = 0;
-  require(cudaGetDevice(&number));
+  if (current_context() != nullptr) require(cudaGetDevice(&number));
   return number;
 }
 
 std::string name(int number) {
   cudaDeviceProp properties{};
   require(cudaGetDeviceProperties(&properties, number));
-  const int before = current();
-  require(cudaSetDevice(number));
+  const scope on_it(number);
   cudaFuncAttributes attributes{};
-  const cudaError_t has_code = cudaFuncGetAttributes(&attributes, do_nothing);
-  make_current(before);
-  require(has_code);
+  require(cudaFuncGetAttributes(&attributes, do_nothing));
   return properties.name;
 }
 
-// Setting a GPU starts it, which takes memory there, so the one that is current is left alone.
-void make_current(int number) noexcept {
-  int now = -1;
-  if (cudaGetDevice(&now) != cudaSuccess || (now != number && cudaSetDevice(number) != cudaSuccess))
-    cudaGetLastError();
+scope::scope(int number) : is_entered_(number >= 0) {
+  if (!is_entered_) return;
+  before_ = current_context();
+  if (before_ == nullptr || current() != number) require(cudaSetDevice(number));
+}
+
+scope::~scope() {
+  if (is_entered_) driver().set_context(static_cast<CUcontext>(before_));
 }
 
 int holder_of(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  require(cudaPointerGetAttributes(&attributes, pointer));
-  const bool is_held =
-      attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
-  return is_held ? attributes.device : -1;
+  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned type = 0;
+  int number = -1;
+  void* answers[] = {&type, &number};
+  driver().describe(2, wanted, answers, reinterpret_cast<CUdeviceptr>(pointer));
+  return type == CU_MEMORYTYPE_DEVICE ? number : -1;
 }
 
 void copy(void* to, const void* from, std::size_t bytes) {

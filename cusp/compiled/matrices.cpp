@@ -30,7 +30,7 @@ void check_arrays(const char* function, const cusp_arrays& a) {
 std::unique_ptr<cusp_matrix> make_matrix(const char* function, const cusp_arrays& arrays) {
   check_arrays(function, arrays);
   const unit_key key{chosen_device(arrays.values), arrays.value_type, arrays.index_type};
-  const device_scope scope(key);
+  const gpu::scope scope(key.device);
   return unit_for(function, key).make_matrix(key, arrays);
 }
 
@@ -60,7 +60,7 @@ cusp_error cusp_matrix_copy_out(const cusp_matrix* matrix, void* row_offsets, vo
                                 void* values) {
   const char* const function = __func__;
   return guarded([&] {
-    const device_scope scope(required(function, "the matrix", matrix).key);
+    const gpu::scope scope(required(function, "the matrix", matrix).key.device);
     matrix->copy_out(row_offsets, column_indices, values);
   });
 }
@@ -68,7 +68,7 @@ cusp_error cusp_matrix_copy_out(const cusp_matrix* matrix, void* row_offsets, vo
 cusp_error cusp_multiply(const cusp_matrix* A, int64_t count, const void* x, void* y) {
   const char* const function = __func__;
   return guarded([&] {
-    const device_scope scope(required(function, "A", A).key);
+    const gpu::scope scope(required(function, "A", A).key.device);
     A->multiply(counted(function, "count", count), x, y);
   });
 }
@@ -79,7 +79,7 @@ cusp_error cusp_multiply_matrices(cusp_matrix** product, const cusp_matrix* A,
   return create(function, product, [&] {
     if (!(required(function, "A", A).key == required(function, "B", B).key))
       fail(function, "A and B differ in their types or their device");
-    const device_scope scope(A->key);
+    const gpu::scope scope(A->key.device);
     return A->times(*B);
   });
 }

@@ -24,6 +24,7 @@ mpi_args = mpi.found() ? ['-DCUSP_LIBRARY_HAS_MPI'] : []
 if has_gpu_code
   # Linked statically, so that the library loads on a machine with no CUDA.
   library_dependencies += dependency('cuda', static: true, modules: 'cudart_static')
+  library_dependencies += dependency('dl')
 endif
 exports = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'
 libcusp = shared_library(
@@ -37,8 +38,7 @@ libcusp = shared_library(
   link_args: exports,
   link_depends: 'exports.map',
   link_language: 'cpp',
-  version: meson.project_version(),
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 libcusp_dep = declare_dependency(link_with: libcusp, include_directories: '../..')

@@ -16,7 +16,13 @@ std::string name(int) {
   return std::to_string(count());
 }
 
-void make_current(int) noexcept {}
+bool is_present() noexcept {
+  return false;
+}
+
+scope::scope(int) {}
+
+scope::~scope() = default;
 
 int holder_of(const void*) {
   return -1;

@@ -14,8 +14,13 @@ cusp_error reported(const char* function, Handle* handle, cusp_report* report, S
   return guarded([&] {
     last_report.keep({}, CUSP_CPU);
     if (report != nullptr) *report = last_report.whole();
-    const device_scope scope(required(function, "the handle", handle).key);
-    last_report.keep(solve(), handle->key.device);
+    const gpu::scope scope(required(function, "the handle", handle).key.device);
+    cusp::solver_report result = solve();
+    if (!handle->key.is_on_gpu() && wanted_device == CUSP_AUTOMATIC) {
+      const std::string cause = cusp_why_gpu_is_unused();
+      if (!cause.empty()) result.reason += "; the GPU is not used: " + cause;
+    }
+    last_report.keep(std::move(result), handle->key.device);
     if (report != nullptr) *report = last_report.whole();
   });
 }
@@ -26,9 +31,10 @@ cusp_error create_from_csr(const char* function, cusp_solver** solver, cusp_arra
     check_arrays(function, arrays);
     const auto* offsets = static_cast<const int32_t*>(arrays.row_indices);
     required(function, "row_offsets", offsets);
-    const bool may_be_on_gpu = chosen_device(arrays.values) >= 0;
+    const int device = chosen_device(arrays.values);
+    const gpu::scope scope(device);
     const auto offset = [&](int64_t row) {
-      if (!may_be_on_gpu) return offsets[row];
+      if (device == CUSP_CPU) return offsets[row];
       int32_t value = 0;
       gpu::copy(&value, offsets + row, sizeof value);
       return value;
@@ -38,9 +44,7 @@ cusp_error create_from_csr(const char* function, cusp_solver** solver, cusp_arra
       fail(function, "the first row offset must be 0 or 1, but is ", arrays.index_base);
     arrays.entries = int64_t{offset(arrays.rows)} - arrays.index_base;
     const cusp::solver_options wanted = options_from(options);
-    const auto A = make_matrix(function, arrays);
-    const device_scope scope(A->key);
-    return A->make_solver(wanted, {}, false);
+    return make_matrix(function, arrays)->make_solver(wanted, {}, false);
   });
 }
 
@@ -97,7 +101,7 @@ cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const 
                               const cusp_hints* hints) {
   const char* const function = __func__;
   return create(function, solver, [&] {
-    const device_scope scope(required(function, "A", A).key);
+    const gpu::scope scope(required(function, "A", A).key.device);
     return A->make_solver(options_from(options), hints_from(function, hints), false);
   });
 }
@@ -114,7 +118,7 @@ cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, 
 cusp_error cusp_solver_update_values(cusp_solver* solver, const cusp_arrays* arrays) {
   const char* const function = __func__;
   return guarded([&] {
-    const device_scope scope(required(function, "the solver", solver).key);
+    const gpu::scope scope(required(function, "the solver", solver).key.device);
     check_together(solver->communicator, [&] {
       check_arrays(function, required(function, "arrays", arrays));
       if (!(solver->key == unit_key{solver->key.device, arrays->value_type, arrays->index_type}))
@@ -166,7 +170,7 @@ cusp_error cusp_preconditioner_create(cusp_preconditioner** M, const cusp_matrix
                                       const char* options, const cusp_hints* hints) {
   const char* const function = __func__;
   return create(function, M, [&] {
-    const device_scope scope(required(function, "A", A).key);
+    const gpu::scope scope(required(function, "A", A).key.device);
     return A->make_preconditioner(options_from(options), hints_from(function, hints));
   });
 }
@@ -175,8 +179,17 @@ cusp_error cusp_preconditioner_apply(const cusp_preconditioner* M, int64_t count
                                      void* y) {
   const char* const function = __func__;
   return guarded([&] {
-    const device_scope scope(required(function, "M", M).key);
+    const gpu::scope scope(required(function, "M", M).key.device);
     M->apply(counted(function, "count", count), x, y);
+  });
+}
+
+cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
+                                              const cusp_preconditioner* M) {
+  const char* const function = __func__;
+  return create(function, adjoint, [&] {
+    const gpu::scope scope(required(function, "M", M).key.device);
+    return M->adjoint();
   });
 }
 

@@ -16,6 +16,12 @@ inline std::string advice_for(const cusp::solver_report& result, const matrix_fa
   text.precision(1);
   if (!facts.not_finite.empty()) {
     text << facts.not_finite << ". Check the file";
+  } else if (result.status == status::precision_limit &&
+             result.relative_residual <= result.tolerance &&
+             !std::islessequal(result.error_estimate, result.error_tolerance)) {
+    text
+        << "the matrix is so close to singular that rounding errors spoil x, although the residual "
+        << "is small. Check the boundary conditions, or use a smaller penalty";
   } else if (result.status == status::precision_limit) {
     text << "rounding errors keep the true residual above the tolerance. Try --tolerance "
          << std::scientific << 2 * std::fmax(result.relative_residual, result.scaled_residual / 10)
@@ -32,7 +38,8 @@ inline std::string advice_for(const cusp::solver_report& result, const matrix_fa
     text << "the iterations ran out. Try a larger --max-iterations or --tolerance, or another "
          << "--precond; if the residual does not fall, the matrix may be nearly singular";
   } else if (result.status == status::stagnation) {
-    text << "the residual stopped falling. Try a larger --restart, or another --precond";
+    text << "the residual or the error stopped falling. Try a larger --restart, or another "
+            "--precond";
   } else if (result.status == status::breakdown) {
     text << "the method met a zero divisor, so the matrix is singular or does not suit it. Check "
          << "its boundary conditions, or try another --solver";

@@ -59,6 +59,7 @@ cusp::solver_report solve_with_progress(loaded_system<V>& system, const options&
 bool is_solved(const options& o, const report& r) {
   const bool takes_best_fit = o.takes_least_squares || r.rows != r.columns ||
                               o.wanted.method == cusp::method_kind::lsqr ||
+                              o.wanted.method == cusp::method_kind::qr ||
                               (r.result.removed_from_b != 0 && r.result.removed_from_b <= 1e-3);
   return r.result.converged() ||
          (r.result.status == cusp::solver_status::least_squares && takes_best_fit);

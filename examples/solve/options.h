@@ -60,8 +60,9 @@ inline void describe(CLI::App& app, options& o) {
       ->transform(as_whole_number)
       ->check(CLI::Range(0LL, LLONG_MAX).description(""));
   app.add_option("--solver", o.solver, "By default it is chosen from the matrix")
-      ->transform(CLI::IsMember(
-          {"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr", "direct"}, CLI::ignore_case));
+      ->transform(
+          CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr", "direct", "qr"},
+                        CLI::ignore_case));
   app.add_option("--precond", o.precond, "By default it is chosen from the matrix")
       ->transform(CLI::IsMember({"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0",
                                  "ilut", "ainv", "amg", "field-split"},
@@ -83,7 +84,7 @@ inline void describe(CLI::App& app, options& o) {
       ->capture_default_str();
   app.add_flag("--json", o.json, "Print the report as one JSON object");
   app.footer(
-      "Exit status: 0 if the true residual meets the tolerance or is the least there is, 1 if not, "
+      "Exit status: 0 if x solves the system or has the least residual there is, 1 if not, "
       "2 for bad input or lost output.");
 }
 
@@ -161,7 +162,7 @@ inline void check(const options& o, const cluster& ranks) {
     if (piped != 0) refuse("several ranks cannot share standard input; name a file");
     if (!o.spy.empty()) refuse("--spy needs the whole matrix; run it with one rank");
     if (!o.coordinates.empty()) refuse("--coordinates works on one rank only");
-    if (solver == by::bicg || solver == by::lsqr || solver == by::direct)
+    if (solver == by::bicg || solver == by::lsqr || solver == by::direct || solver == by::qr)
       refuse(std::string("--solver ") + to_string(solver) + " runs on one rank only");
   }
   if (ranks.rank != 0) return;

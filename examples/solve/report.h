@@ -70,6 +70,7 @@ inline void print_json(std::ostream& out, const report& r) {
       << ", \"iterations\": " << r.result.iterations
       << ", \"true_residual\": " << json_number(r.result.relative_residual)
       << ", \"scaled_residual\": " << json_number(r.result.scaled_residual)
+      << ", \"error_estimate\": " << json_number(r.result.error_estimate)
       << ", \"null_space_dimension\": " << r.result.null_space_dimension
       << ", \"removed_from_b\": " << json_number(r.result.removed_from_b)
       << ", \"right_hand_sides\": " << r.right_hand_sides

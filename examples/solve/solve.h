@@ -34,7 +34,8 @@ inline cusp::solver_attempt attempt_from(const cusp_report& given) {
                                given.scaled_residual,
                                given.setup_seconds,
                                given.solve_seconds,
-                               {}};
+                               {},
+                               given.error_estimate};
   for (std::int64_t k = 0; k < given.checks; ++k)
     attempt.history.emplace_back(given.history[2 * k], given.history[2 * k + 1]);
   return attempt;
@@ -44,6 +45,7 @@ inline cusp::solver_report report_from(const cusp_report& given) {
   cusp::solver_report result;
   static_cast<cusp::solver_attempt&>(result) = attempt_from(given);
   result.tolerance = given.tolerance;
+  result.error_tolerance = given.error_tolerance;
   result.null_space_dimension = given.null_space_dimension;
   result.removed_from_b = given.removed_from_b;
   for (int number = 0; number < given.attempts; ++number) {

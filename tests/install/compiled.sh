@@ -26,13 +26,18 @@ solves() {
 }
 
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib:${LD_LIBRARY_PATH:-}
-if nm -D --defined-only prefix/lib/libcusp.so.0 | grep -v ' cusp_'; then exit 1; fi
+if nm -D --defined-only prefix/lib/libcusp.so.1 | grep -v ' cusp_'; then exit 1; fi
 read -ra flags <<<"$(pkg-config --cflags --libs libcusp)"
 cc -std=c99 -pedantic -Wall -Wextra -Werror solve_from_c.c "${flags[@]}" -o from-c
 solves "C, with pkg-config," ./from-c
-gfortran -std=f2018 -Wall -Wno-uninitialized -Werror "$(pkg-config --variable=fortran_module libcusp)" solve_from_fortran.f90 \
-  "${flags[@]}" -o from-fortran
-solves Fortran ./from-fortran
+module=$(pkg-config --variable=fortran_module libcusp)
+for integers in "" -fdefault-integer-8; do
+  fortran=(gfortran -std=f2008 -Wall -Wno-uninitialized -Werror "-ffpe-trap=invalid,zero,overflow" ${integers:+"$integers"})
+  "${fortran[@]}" "$module" solve_from_fortran.f90 "${flags[@]}" -o from-fortran
+  solves "Fortran${integers:+, with $integers,}" ./from-fortran
+  "${fortran[@]}" "$module" "$root/tests/compiled/module.f90" "${flags[@]}" -o whole-module
+  ./whole-module
+done
 cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 solves "C++, with CMake," by-cmake/from-cpp

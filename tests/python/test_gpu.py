@@ -1,5 +1,7 @@
 """CuPy's and PyTorch's arrays. Each test is skipped where its library or a GPU is missing."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -55,3 +57,23 @@ def test_pytorch(small, rng, device, layout):
     solver.update_values(A)
     for x, _ in cusp.solve(A, b, np.ones(64)), solver.solve(b):
         assert x.device == b.device and torch.allclose(dense @ x, b, atol=1e-7)
+
+
+def test_devices_as_pytorch_and_cupy_name_them(small):
+    torch, cp = on_gpu("torch"), on_gpu("cupy")
+    for device in "gpu", "cuda:0", torch.device("cuda"), torch.device("cuda", 0), cp.cuda.Device(0):
+        assert cusp.solve(small, np.ones(64), device=device)[1].device == "gpu"
+    assert cusp.solve(small, np.ones(64), device=torch.device("cpu"))[1].device == "cpu"
+    with pytest.raises(RuntimeError, match="no GPU with the number 99"):
+        cusp.solve(small, np.ones(64), device=torch.device("cuda", 99))
+
+
+def test_a_thread_that_had_no_context_is_left_with_none(small):
+    driver = on_gpu("cupy").cuda.driver
+
+    def solve():
+        report = cusp.solve(small, np.ones(64), device=0)[1]
+        return report.device, driver.ctxGetCurrent()
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(solve).result() == ("gpu", 0)

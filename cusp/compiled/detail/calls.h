@@ -3,6 +3,7 @@
 
 #include <cusp/compiled/detail/gpu.h>
 #include <cusp/compiled/detail/handles.h>
+#include <cusp/detail/backend/cpu/float_environment.h>
 #include <cusp/solver/parse.h>
 
 namespace cusp::compiled::detail {
@@ -27,6 +28,7 @@ cusp_error guarded(Work work) noexcept {
     }
     return code;
   };
+  const cusp::detail::float_environment_scope without_traps;
   try {
     work();
     return CUSP_OK;
@@ -60,21 +62,6 @@ inline std::size_t counted(const char* function, const char* name, std::int64_t 
   return static_cast<std::size_t>(count);
 }
 
-// Makes a handle's GPU the current one while it lives.
-class device_scope {
- public:
-  explicit device_scope(const unit_key& key) : before_(key.is_on_gpu() ? gpu::current() : -1) {
-    if (key.is_on_gpu()) gpu::make_current(key.device);
-  }
-  device_scope(const device_scope&) = delete;
-  ~device_scope() {
-    if (before_ >= 0) gpu::make_current(before_);
-  }
-
- private:
-  int before_;
-};
-
 // Stores the handle that make() returns, or null if it fails.
 template <class Handle, class Make>
 cusp_error create(const char* function, Handle** place, Make make) noexcept {
@@ -88,7 +75,7 @@ template <class Handle>
 void destroy(Handle* handle) noexcept {
   if (handle == nullptr) return;
   guarded([&] {
-    const device_scope scope(handle->key);
+    const gpu::scope scope(handle->key.device);
     delete handle;
   });
 }

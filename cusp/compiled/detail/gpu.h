@@ -12,7 +12,21 @@ int count();
 int current();
 std::string name(int number);
 
-void make_current(int number) noexcept;
+// Whether the machine has one, even if the library cannot use it.
+bool is_present() noexcept;
+
+// Makes a GPU the current one while it lives, or does nothing for a negative number. It restores
+// the context and not the number, since setting a GPU starts it.
+class scope {
+ public:
+  explicit scope(int number);
+  scope(const scope&) = delete;
+  ~scope();
+
+ private:
+  [[maybe_unused]] bool is_entered_ = false;
+  [[maybe_unused]] void* before_ = nullptr;
+};
 
 // The GPU in whose memory the pointer is, or -1.
 int holder_of(const void* pointer);

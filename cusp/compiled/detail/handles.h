@@ -49,6 +49,7 @@ struct cusp_preconditioner {
 
   virtual ~cusp_preconditioner() = default;
   virtual void apply(std::size_t count, const void* x, void* y) const = 0;
+  virtual std::unique_ptr<cusp_preconditioner> adjoint() const = 0;
 };
 
 struct cusp_matrix {

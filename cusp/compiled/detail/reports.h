@@ -41,7 +41,9 @@ class kept_report {
             one.reason.c_str(),
             one.error.c_str(),
             static_cast<std::int64_t>(one.history.size()),
-            history.data()};
+            history.data(),
+            one.error_estimate,
+            report_.error_tolerance};
   }
 
   const char* text() {

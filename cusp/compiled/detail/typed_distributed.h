@@ -6,17 +6,35 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// The solver's messages then cannot meet the caller's, and the caller may free the original.
+class duplicate_communicator {
+ public:
+  explicit duplicate_communicator(MPI_Comm original) { check_mpi(MPI_Comm_dup(original, &own_)); }
+  duplicate_communicator(const duplicate_communicator&) = delete;
+  ~duplicate_communicator() {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended == 0) MPI_Comm_free(&own_);
+  }
+
+  MPI_Comm get() const { return own_; }
+
+ private:
+  MPI_Comm own_ = MPI_COMM_NULL;
+};
+
 template <class I, class V>
 class typed_distributed_solver final : public cusp_solver {
  public:
   typed_distributed_solver(int handle, const cusp_arrays& arrays, const solver_options& options,
-                           const cusp_hints& hints) {
-    communicator = handle;
+                           const cusp_hints& hints)
+      : ranks_(MPI_Comm_f2c(handle)) {
+    communicator = MPI_Comm_c2f(ranks_.get());
     const auto exec = policy_of(thread_context());
     together([&] {
       const user_matrix<I, V> rows(arrays);
       agree();
-      A_ = {exec, MPI_Comm_f2c(handle), rows.view()};
+      A_ = {exec, ranks_.get(), rows.view()};
       solver_ = {exec, A_, options, copied_hints<V>(hints)};
     });
   }
@@ -41,11 +59,12 @@ class typed_distributed_solver final : public cusp_solver {
  private:
   template <class Work>
   void together(Work work) const {
-    distributed::together(MPI_Comm_f2c(*communicator), work);
+    distributed::together(ranks_.get(), work);
   }
 
-  void agree() const { mpi_ranks(MPI_Comm_f2c(*communicator)).agree(); }
+  void agree() const { mpi_ranks(ranks_.get()).agree(); }
 
+  duplicate_communicator ranks_;
   distributed::csr_matrix<I, V, unit_space> A_;
   solver<I, V, unit_space> solver_;
 };

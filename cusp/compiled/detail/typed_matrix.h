@@ -1,7 +1,7 @@
 // The matrix of the C interface for one pair of types, from which all its other handles are made.
 #pragma once
 
-#include <cusp/compiled/detail/typed_solvers.h>
+#include <cusp/compiled/detail/typed_eigenpairs.h>
 
 #ifdef CUSP_LIBRARY_HAS_MPI
 #  include <cusp/compiled/detail/typed_distributed.h>

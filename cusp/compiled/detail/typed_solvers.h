@@ -1,8 +1,7 @@
-// The solver, the preconditioner and the eigensolver of the C interface, for one pair of types.
+// The solver and the preconditioner of the C interface, for one pair of types.
 #pragma once
 
 #include <cusp/compiled/detail/user_matrix.h>
-#include <cusp/eigen/lobpcg.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -77,60 +76,19 @@ class typed_preconditioner final : public cusp_preconditioner {
     output.write_back();
   }
 
+  std::unique_ptr<cusp_preconditioner> adjoint() const override {
+    if (M_.hierarchy() == nullptr)
+      fail<not_implemented_exception>(library_name, "only multigrid offers its adjoint");
+    auto made = std::unique_ptr<typed_preconditioner>(new typed_preconditioner);
+    made->key = key;
+    made->M_ = M_.adjoint(policy_of(thread_context()));
+    return made;
+  }
+
  private:
+  typed_preconditioner() = default;
+
   chosen_preconditioner<I, V, unit_space> M_;
 };
-
-// Multigrid stands for the inverse, which leads to the smallest pairs only of a definite matrix.
-template <class I, class V>
-bool suits_multigrid(const csr_matrix<I, V, unit_space>& K) {
-  const matrix_census rows = row_survey<unit_space>(thread_context(), K).census;
-  const double positive = rows.count(equation_kind::positive);
-  return positive + rows.count(equation_kind::fixed) == static_cast<double>(K.num_rows) &&
-         rows.deficient <= 0.75 * positive;
-}
-
-template <class I, class V>
-solver_report find_eigenpairs(const csr_matrix<I, V, unit_space>& K,
-                              const csr_matrix<I, V, unit_space>* mass,
-                              const compiled::detail::eigenproblem& problem,
-                              const solver_options& options, const cusp_hints& given_hints) {
-  using with = preconditioner_kind;
-  using Real = real_t<V>;
-  const auto exec = policy_of(thread_context());
-  stopwatch clock;
-  require_square(library_name, K);
-  solver_report report;
-  report.tolerance = options.tolerance.value_or(sizeof(Real) == sizeof(float) ? 1e-4 : 1e-8);
-  report.preconditioner = options.preconditioner != with::automatic ? options.preconditioner
-                          : !problem.largest && suits_multigrid(K)  ? with::amg
-                                                                    : with::none;
-  report.reason = "LOBPCG finds the pairs at one end of the spectrum";
-  const auto hints = copied_hints<V>(given_hints);
-  const auto T = preconditioner_for(K, report.preconditioner, options, hints);
-  report.setup_seconds = clock.lap();
-
-  monitor<V> watch(exec, range<const V*>{}, options.max_iterations.value_or(2000),
-                   static_cast<Real>(report.tolerance),
-                   static_cast<Real>(options.absolute_tolerance));
-  watch.on_progress([&](std::size_t iteration, double norm) {
-    report.history.emplace_back(iteration, norm);
-    options.on_progress(iteration, norm);
-  });
-  const user_array<V> vectors("vectors", problem.vectors, K.num_rows, problem.count);
-  array1d<Real, host_memory> values(problem.count);
-  const auto find = [&](const auto& M) {
-    return eigen::lobpcg(exec, K, M, values, vectors.columns(), watch, T, problem.largest,
-                         hints.null_space);
-  };
-  report.status = mass != nullptr ? find(*mass) : find(identity_operator<V, any_memory>());
-  vectors.write_back();
-  thread_context().wait();
-  std::copy(values.begin(), values.end(), problem.values);
-  report.iterations = watch.iteration_count();
-  report.relative_residual = watch.true_residual_norm();
-  report.solve_seconds = clock.lap();
-  return report;
-}
 
 CUSP_NAMESPACE_END

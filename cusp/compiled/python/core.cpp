@@ -8,6 +8,7 @@
 #include <nanobind/stl/string.h>
 
 #include <chrono>
+#include <thread>
 
 namespace {
 
@@ -17,27 +18,43 @@ using output = nb::ndarray<>;
 using hint_arrays = std::array<std::optional<input>, 3>;
 using clock_type = std::chrono::steady_clock;
 
+// While Python exits, it ends any daemon thread that asks for the GIL by unwinding its stack, which
+// would abort the process at the first `noexcept`. So the thread sleeps until the process is gone.
+void take_gil(PyThreadState* state) {
+  struct sleeper {
+    bool has_gil = false;
+    ~sleeper() {
+      while (!has_gil) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } unless_taken;
+  PyEval_RestoreThread(state);
+  unless_taken.has_gil = true;
+}
+
+struct released_gil {
+  PyThreadState* state = PyEval_SaveThread();
+  clock_type::time_point last_look = clock_type::now();
+};
+
 // Python handles signals only while it holds the GIL, which may take milliseconds to get.
-int has_signal(void* last_look, std::int64_t, double) {
-  auto& last = *static_cast<clock_type::time_point*>(last_look);
-  if (clock_type::now() - last < std::chrono::milliseconds(100)) return 0;
-  const nb::gil_scoped_acquire gil;
-  last = clock_type::now();
-  return PyErr_CheckSignals();
+int has_signal(void* data, std::int64_t, double) {
+  auto& released = *static_cast<released_gil*>(data);
+  if (clock_type::now() - released.last_look < std::chrono::milliseconds(100)) return 0;
+  take_gil(released.state);
+  const int result = PyErr_CheckSignals();
+  released = {};
+  return result;
 }
 
 // Calls the library without the GIL, on the caller's stream.
 template <class Call>
 void run(std::uintptr_t stream, Call call) {
-  cusp_error code = CUSP_OK;
-  {
-    const nb::gil_scoped_release released;
-    clock_type::time_point last_look = clock_type::now();
-    cusp_set_stream(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
-    cusp_set_progress(has_signal, &last_look);
-    code = call();
-    cusp_set_progress(nullptr, nullptr);
-  }
+  released_gil released;
+  cusp_set_stream(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
+  cusp_set_progress(has_signal, &released);
+  const cusp_error code = call();
+  cusp_set_progress(nullptr, nullptr);
+  take_gil(released.state);
   if (code == CUSP_OK) return;
   if (code != CUSP_INTERRUPTED) {
     PyErr_SetString(code == CUSP_INVALID_INPUT   ? PyExc_ValueError
@@ -160,6 +177,11 @@ struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> 
         [&] { return cusp_preconditioner_create(&handle, A.handle, options.c_str(), &hints); });
   }
 
+  // The adjoint of M.
+  preconditioner(const preconditioner& M, std::uintptr_t stream) {
+    run(stream, [&] { return cusp_preconditioner_create_adjoint(&handle, M.handle); });
+  }
+
   void apply(const input& x, const output& y, std::uintptr_t stream) const {
     run(stream, [&] { return cusp_preconditioner_apply(handle, count_of(x), x.data(), y.data()); });
   }
@@ -169,6 +191,8 @@ struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> 
 
 NB_MODULE(_core, module) {
   using std::uintptr_t;
+  nb::set_leak_warnings(false);  // A daemon thread may still hold objects at exit.
+  module.def("why_gpu_is_unused", cusp_why_gpu_is_unused);
   module.def("version", cusp_version);
   module.def("has_types", [](int value_type, int index_type) {
     return cusp_has_types(static_cast<cusp_value_type>(value_type),
@@ -199,5 +223,6 @@ NB_MODULE(_core, module) {
       .def("update_values", &solver::update_values);
   nb::class_<preconditioner>(module, "Preconditioner")
       .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
+      .def(nb::init<const preconditioner&, uintptr_t>())
       .def("apply", &preconditioner::apply);
 }

@@ -51,8 +51,9 @@ class NumPyKind:
         """What the library takes, ready for work on `stream`."""
         if self.device == CPU:
             return array
-        # DLPack calls the default stream 1.
-        return array.__dlpack__(stream=-1 if stream == self.stream() else stream or 1)
+        # DLPack calls the default stream 1, and PyTorch exports only from the current GPU.
+        with self.current():
+            return array.__dlpack__(stream=-1 if stream == self.stream() else stream or 1)
 
 
 class CuPyKind(NumPyKind):
@@ -120,6 +121,9 @@ class TorchKind(NumPyKind):
             return 0
         return int(self.module.cuda.current_stream(self.place).cuda_stream)
 
+    def current(self) -> Any:
+        return self.module.cuda.device(self.place)
+
 
 def is_instance(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
@@ -151,6 +155,21 @@ class Dense:
         if self.dtype.kind == "c" and dtype.kind != "c":
             raise TypeError(f"{self.name} is complex, but the matrix is real")
         return self.kind.contiguous(array, dtype, copy)
+
+    def require_in_range(self, dtype: np.dtype[Any]) -> None:
+        """Refuses a column that a narrower type would round to zero or to infinity."""
+        limits = np.finfo(dtype)
+        if (
+            self.dtype.kind not in "fc"
+            or np.finfo(self.dtype).bits <= limits.bits
+            or 0 in self.shape
+        ):
+            return
+        for size in np.atleast_1d(self.kind.to_numpy(self.kind.module.amax(abs(self.array), 0))):
+            if 0 < size < float(limits.tiny) or float(limits.max) < size < np.inf:
+                raise ValueError(
+                    f"{self.name} is of size {size:.3g}, outside the range of the matrix's {dtype}"
+                )
 
     def columns(self, dtype: np.dtype[Any], copy: bool = False) -> Any:
         """One row for each column, which is how the library stores them."""

@@ -14,6 +14,10 @@ VALUE_TYPES = [np.dtype(name) for name in ("float64", "float32", "complex128")]
 INDEX_TYPES = [np.dtype(name) for name in ("int32", "int64")]
 
 
+def has_types(value_type: np.dtype[Any], index_type: np.dtype[Any]) -> bool:
+    return _core.has_types(VALUE_TYPES.index(value_type), INDEX_TYPES.index(index_type))
+
+
 def _is_sparse(A: Any) -> bool:
     return any(
         name in sys.modules and sys.modules[name].issparse(A)

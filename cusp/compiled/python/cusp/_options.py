@@ -1,15 +1,17 @@
 """Turns keyword arguments into the library's options, hints and device."""
 
 import re
+import warnings
 from collections.abc import Iterator, Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ._arrays import CPU, Call, Dense
+from . import _core
+from ._arrays import CPU, Call, Dense, is_instance
 
-AUTOMATIC = -2
+AUTOMATIC, CURRENT_GPU = -2, -3
 HINTS = ("coordinates", "near_null_space", "null_space")
 
 
@@ -30,10 +32,22 @@ def _settings(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
         yield f"{name}={word}"
 
 
+def _device_name(device: Any) -> Any:
+    """A word or a number for any way to name a device, PyTorch's and CuPy's too."""
+    if is_instance(device, "cupy.cuda", "Device"):
+        return device.id
+    if is_instance(device, "torch", "device"):
+        device = str(device)
+    if not isinstance(device, str):
+        return "auto" if device is None else device
+    name = device.lower().replace("cuda", "gpu")
+    return int(name[4:]) if re.fullmatch(r"gpu:[0-9]+", name) else name
+
+
 class Options:
     def __init__(self, given: Mapping[str, Any]) -> None:
         rest = dict(given)
-        self._device = rest.pop("device", None)
+        self._device = _device_name(rest.pop("device", None))
         self._hints = [
             Dense(name, rest.pop(name))
             if rest.get(name) is not None and not isinstance(rest[name], str)
@@ -49,14 +63,18 @@ class Options:
         choices = {
             "auto": AUTOMATIC if holder is None else holder,
             "cpu": CPU,
-            "gpu": holder or 0,
+            "gpu": CURRENT_GPU if holder is None else holder,
         }
-        wanted = "auto" if self._device is None else self._device
-        if isinstance(wanted, int) and wanted >= 0:
-            return Call(wanted, *arrays)
-        if not isinstance(wanted, str) or wanted.lower() not in choices:
+        wanted = self._device
+        if isinstance(wanted, Integral) and int(wanted) >= 0:
+            return Call(int(wanted), *arrays)
+        if not isinstance(wanted, str) or wanted not in choices:
             raise ValueError(f"device must be 'auto', 'cpu', 'gpu' or a number, not {wanted!r}")
-        return Call(choices[wanted.lower()], *arrays)
+        if choices[wanted] == AUTOMATIC and (cause := _core.why_gpu_is_unused()):
+            warnings.warn(
+                f"cusp works on the CPU, not the GPU: {cause}", RuntimeWarning, stacklevel=1
+            )
+        return Call(choices[wanted], *arrays)
 
     def hints(self, call: Call, dtype: np.dtype[Any]) -> list[Any]:
         def export(hint: Dense) -> Any:

@@ -16,7 +16,7 @@ class Report:
     """How a solve ended. Of several right-hand sides it gives the worst. `str` shows all of it."""
 
     converged: bool
-    """Whether the true residual meets the tolerance."""
+    """Whether the true residual and the error meet their tolerances."""
     status: str
     """Such as "converged", "iteration limit" or "least squares"."""
     iterations: int
@@ -24,7 +24,10 @@ class Report:
     """The norm of b - A x, computed afresh, over that of b."""
     scaled_residual: float
     """The same with the rows scaled, or NaN if that was not needed."""
+    error_estimate: float
+    """The norm of the error in x over that of x, as estimated, or NaN if there is no estimate."""
     tolerance: float
+    error_tolerance: float
     method: str
     preconditioner: str
     reason: str
@@ -49,18 +52,24 @@ class Report:
         return self.text.rstrip()
 
 
-def report_from(described: tuple[str, str, int], expects_solution: bool = True) -> Report:
-    """Reads the library's report, and warns the caller of a public function if it must."""
+def read_report(described: tuple[str, str, int]) -> Report:
     as_json, text, device = described
     given = json.loads(as_json) | {"text": text, "device": "cpu" if device < 0 else "gpu"}
     values: dict[str, Any] = {
         one.name: math.nan if given[one.name] is None else given[one.name] for one in fields(Report)
     }
-    report = Report(**values)
+    return Report(**values)
+
+
+def report_from(described: tuple[str, str, int], expects_solution: bool = True) -> Report:
+    """Reads the library's report, and warns the caller of a public function if it must."""
+    report = read_report(described)
     if not report.converged and (expects_solution or report.status != "least squares"):
+        error = report.error_estimate
         warnings.warn(
             f"not converged: {report.status} after {report.iterations} iterations, "
-            f"with a relative residual of {report.relative_residual:.3g}",
+            f"with a relative residual of {report.relative_residual:.3g}"
+            + ("" if math.isnan(error) else f" and an error of about {error:.1g}"),
             ConvergenceWarning,
             stacklevel=3,
         )

@@ -8,9 +8,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import Call, Dense, NumPyKind
-from ._matrices import Sparse
+from ._matrices import Sparse, has_types
 from ._options import Options
-from ._report import Report, report_from
+from ._report import Report, read_report, report_from
 
 
 def gpu_name(number: int = 0) -> str | None:
@@ -46,6 +46,7 @@ class _Operands:
         self, shape: tuple[int, int], dtype: np.dtype[Any], given: Dense, guess: Dense | None = None
     ) -> None:
         given.require_rows(shape[0])
+        given.require_in_range(dtype)
         self._given = given
         self._dtype = dtype
         self._is_split = given.dtype.kind == "c" and dtype.kind != "c"
@@ -91,14 +92,14 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> tuple[Any, Report]:
         **options: Those of cusp::solver, such as `tolerance=1e-10`, `method="gmres"`,
             `preconditioner="ilut"`, `max_iterations=100` or `amg={"sweeps": 2}`; the arrays
             `coordinates`, `near_null_space` and `null_space`; and `device`, which is "auto",
-            "cpu", "gpu" or a GPU's number.
+            "cpu", "gpu" for the current GPU, a GPU's number, or a device of PyTorch or CuPy.
 
     Raises:
         ValueError: A shape, an index or an option is wrong.
         TypeError: An argument is of the wrong kind.
 
     Warns:
-        ConvergenceWarning: The true residual does not meet the tolerance.
+        ConvergenceWarning: The true residual or the estimated error does not meet its tolerance.
     """
     matrix = Sparse("A", A)
     right = Dense("b", b)
@@ -170,16 +171,28 @@ class Multigrid(_SetUp):
 
     def __init__(self, A: Any, **options: Any) -> None:
         self._core: _core.Preconditioner = self._set_up(_core.Preconditioner, A, options)
+        self._adjoint: _core.Preconditioner | None = None
 
     def matvec(self, x: Any) -> Any:
         """Applies it to a vector, or to each column of an array. The result is of x's kind."""
+        return self._apply(x, is_adjoint=False)
+
+    def rmatvec(self, x: Any) -> Any:
+        """Applies its conjugate transpose, whose levels the first call makes."""
+        return self._apply(x, is_adjoint=True)
+
+    matmat = __matmul__ = matvec
+    rmatmat = rmatvec
+
+    def _apply(self, x: Any, is_adjoint: bool) -> Any:
         given = Dense("x", x)
         operands = _Operands(self.shape, self.dtype, given)
         call = Call(self._device, given)
-        self._core.apply(*operands.export(call), call.stream)
+        core = self._core
+        if is_adjoint:
+            core = self._adjoint = self._adjoint or _core.Preconditioner(core, call.stream)
+        core.apply(*operands.export(call), call.stream)
         return operands.result()
-
-    matmat = __matmul__ = matvec
 
 
 def amg(A: Any, **options: Any) -> Multigrid:
@@ -213,17 +226,18 @@ def eigsh(
         k: The number of pairs.
         M: A positive definite matrix, such as the mass. By default it is the identity.
         which: "LA" for the largest eigenvalues, or "SA" for the smallest, which takes multigrid if
-            A seems to be definite.
+            A has a full diagonal.
         v0: A guess in each of k columns.
         **options: `tolerance`, for the residuals over |w|; `max_iterations`; and `preconditioner`,
             its options, `coordinates`, `near_null_space` and `device` as for `solve`. The vectors
             stay orthogonal to the array `null_space`.
 
     Returns:
-        The eigenvalues, rising, and an array with a vector in each column, both of A's kind.
+        The eigenvalues, rising, and an array with a vector in each column, both of A's kind. If
+        float32 cannot give them, they are computed in float64 and then rounded.
 
     Raises:
-        ValueError: A is not Hermitian, or a shape or an option is wrong.
+        ValueError: A is not Hermitian, M is indefinite, or a shape or an option is wrong.
 
     Warns:
         ConvergenceWarning: A residual does not meet the tolerance.
@@ -242,17 +256,25 @@ def eigsh(
     values = np.zeros(k)
     call = wanted.start(*parts)
 
-    def on_device(one: Sparse) -> _core.Matrix:
-        return _core.Matrix(one.export(call, types), call.device, call.stream)
+    def find(types: tuple[np.dtype[Any], np.dtype[Any]], vectors: Any) -> tuple[str, str, int]:
+        def on_device(one: Sparse) -> _core.Matrix:
+            return _core.Matrix(one.export(call, types), call.device, call.stream)
 
-    described = on_device(matrix).eigenpairs(
-        None if mass is None else on_device(mass),
-        which == "LA",
-        wanted.text,
-        wanted.hints(call, types[0]),
-        values,
-        call.export(kind, vectors),
-        call.stream,
-    )
+        return on_device(matrix).eigenpairs(
+            None if mass is None else on_device(mass),
+            which == "LA",
+            wanted.text,
+            wanted.hints(call, types[0]),
+            values,
+            call.export(kind, vectors),
+            call.stream,
+        )
+
+    described = find(types, vectors)
+    wide = (np.dtype(np.float64), types[1])
+    if types[0] == np.float32 and not read_report(described).converged and has_types(*wide):
+        wide_vectors = kind.contiguous(vectors, wide[0])
+        described = find(wide, wide_vectors)
+        vectors = kind.contiguous(wide_vectors, types[0])
     report_from(described)
     return kind.from_numpy(values.astype(np.finfo(types[0]).dtype)), vectors.T

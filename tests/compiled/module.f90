@@ -1,0 +1,92 @@
+! Calls what the module offers beyond the example, in a program that traps floating-point exceptions.
+module watching
+  use, intrinsic :: iso_c_binding
+  implicit none
+contains
+  integer(c_int) function interrupt(data, iterations, relative_residual) bind(c)
+    type(c_ptr), value :: data
+    integer(c_int64_t), value :: iterations
+    real(c_double), value :: relative_residual
+    interrupt = merge(1_c_int, 0_c_int, c_associated(data) .and. iterations > 0 .and. relative_residual > 0)
+  end function
+end module
+
+program fortran_module
+  use, intrinsic :: iso_c_binding
+  use cusp
+  use watching
+  implicit none
+  integer, parameter :: n = 50000
+  integer(c_int32_t), target :: offsets(n + 1), columns(3*n - 2), square_offsets(n + 1), square_columns(5*n - 6)
+  real(c_double), target :: values(3*n - 2), square_values(5*n - 6), b(n), x(n), y(n), expected(n)
+  type(cusp_matrix) :: a, square
+  type(cusp_solver) :: solver
+  type(cusp_preconditioner) :: m, adjoint
+  type(cusp_report) :: report, attempt
+  character(:), allocatable :: name
+  integer :: i, j, k, gpus
+
+  k = 0
+  offsets(1) = 1
+  do i = 1, n
+    do j = max(1, i - 1), min(n, i + 1)
+      k = k + 1
+      columns(k) = int(j, c_int32_t)
+      values(k) = merge(3d0, merge(-2d0, -0.5d0, j < i), i == j)
+    end do
+    offsets(i + 1) = int(k + 1, c_int32_t)
+    expected(i) = sin(0.1d0*i)
+  end do
+  call require(len(cusp_version()) >= 5 .and. cusp_has_types(CUSP_DOUBLE, CUSP_INT32))
+  if (cusp_count_gpus(gpus) == CUSP_OK) then
+    call require(cusp_gpu_name(gpus - 1, name) == CUSP_OK .or. len(cusp_why_gpu_is_unused()) > 0)
+  end if
+  call check(cusp_set_device(CUSP_AUTOMATIC))
+  call check(cusp_matrix_create(a, cusp_arrays(n, n, k, c_loc(offsets), c_loc(columns), c_loc(values))))
+  call check(cusp_multiply(a, 1, c_loc(expected), c_loc(b)))
+
+  x = 1d200*expected
+  call check(cusp_solve(a, 1, c_loc(b), c_loc(x), report=report))
+  call check(cusp_last_attempt(0, attempt))
+  call require(report%converged == 1 .and. report%error_estimate <= report%error_tolerance)
+  call require(maxval(abs(x - expected)) < 1d-5 .and. attempt%iterations > 0)
+
+  call check(cusp_solver_create_csr(solver, n, int(offsets, c_int64_t), int(columns, c_int64_t), values))
+  call cusp_set_progress(interrupt, c_loc(x))
+  x = 0
+  call require(cusp_solver_solve(solver, b, x) == CUSP_INTERRUPTED)
+  call cusp_set_progress()
+  call check(cusp_solver_solve(solver, b, x))
+  call require(maxval(abs(x - expected)) < 1d-5)
+  call cusp_solver_destroy(solver)
+  call require(cusp_solver_create_csr(solver, n, int(offsets, c_int64_t), columns + 2_c_int64_t**32, values) &
+               == CUSP_INVALID_INPUT)
+
+  call check(cusp_preconditioner_create(m, a))
+  call check(cusp_preconditioner_create_adjoint(adjoint, m))
+  call check(cusp_preconditioner_apply(m, 1, c_loc(b), c_loc(x)))
+  call check(cusp_preconditioner_apply(adjoint, 1, c_loc(expected), c_loc(y)))
+  call require(abs(dot_product(expected, x)/dot_product(y, b) - 1) < 1d-5)
+  call cusp_preconditioner_destroy(m)
+  call cusp_preconditioner_destroy(adjoint)
+
+  call check(cusp_multiply_matrices(square, a, a))
+  call check(cusp_matrix_copy_out(square, c_loc(square_offsets), c_loc(square_columns), c_loc(square_values)))
+  call require(square_offsets(n + 1) == 5*n - 6 .and. abs(square_values(1) - 10) < 1d-12)
+  call cusp_matrix_destroy(square)
+  call cusp_matrix_destroy(a)
+
+contains
+
+  subroutine require(holds)
+    logical, intent(in) :: holds
+    if (.not. holds) error stop 'a check has failed'
+  end subroutine
+
+  subroutine check(code)
+    integer, intent(in) :: code
+    if (code /= CUSP_OK) print '(a)', cusp_last_error()
+    call require(code == CUSP_OK)
+  end subroutine
+
+end program
