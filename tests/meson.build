@@ -149,9 +149,8 @@ if get_option('sanitize_tests')
 endif
 
 for_cpu = {
-  'cpp_args': ['-D_GLIBCXX_ASSERTIONS', sanitizer_args],
+  'cpp_args': ['-O' + get_option('test_optimization'), '-D_GLIBCXX_ASSERTIONS', sanitizer_args],
   'link_args': sanitizer_args,
-  'override_options': ['optimization=' + get_option('test_optimization')],
 }
 is_only_checked = get_option('quick_cuda') or get_option('only_parse_cuda')
 for_gpu = {

@@ -32,7 +32,7 @@ check "multigrid for a large grid" json_satisfies \
   'r["preconditioner"] == "amg" and r["iterations"] < 26' -g poisson5pt:600 --random-rhs
 check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx --max-iterations 10
 check "general" gives 0 converged chain.mtx
-check "wide" gives 0 'LSQR' wide.mtx
+check "wide" gives 0 'dense QR' wide.mtx
 check "tall" json_satisfies 'r["solved"] and r["status"] == "least squares"' tall.mtx --rhs b.mtx
 check "LSQR meets a loose tolerance" json_satisfies '0.01 < r["true_residual"] <= 0.1' \
   -g poisson5pt:40 --solver lsqr --tolerance 0.1
