@@ -20,7 +20,7 @@ struct residual_norms {
 
 // The sums are in double precision, so a `float` solve is refined with an exact residual.
 template <class V>
-struct store_residual {
+struct store_true_residual {
   const V* b;
   V* r;
   double* rounding;
@@ -162,7 +162,7 @@ class true_residual {
     const auto& A = matrix.own_rows();
     const element_or_one<V> elements{known.size() != 0 ? known.data() : x.first};
     csr_spmv(context, rows_of(A), tabulated(A.num_cols, elements).first, sum_and_moduli<V>{},
-             store_residual<V>{b.first, r.data(), rounding.data()});
+             store_true_residual<V>{b.first, r.data(), rounding.data()});
   }
 
   // Spares measure() for a matrix with even rows, where a method has just taken the plain norm.
