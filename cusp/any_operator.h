@@ -2,7 +2,7 @@
 /// An operator whose type is chosen at run time.
 #pragma once
 
-#include <cusp/detail/operator/held_operator.h>
+#include <cusp/any_operator/detail/held_operator.h>
 
 CUSP_NAMESPACE_BEGIN
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cusp/copy.h>
-#include <cusp/detail/convert/from_rows.h>
-#include <cusp/detail/convert/to_rows.h>
+#include <cusp/convert/detail/from_rows.h>
+#include <cusp/convert/detail/to_rows.h>
 #include <cusp/sort.h>
 
 CUSP_DECLARE_HOOK(convert)

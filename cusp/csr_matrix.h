@@ -2,7 +2,7 @@
 /// The compressed sparse row format, which is the fastest for most matrices.
 #pragma once
 
-#include <cusp/detail/convert/coo_presentation.h>
+#include <cusp/convert/detail/coo_presentation.h>
 
 CUSP_NAMESPACE_BEGIN
 

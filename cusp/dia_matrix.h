@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/array2d.h>
-#include <cusp/detail/convert/coo_presentation.h>
+#include <cusp/convert/detail/coo_presentation.h>
 
 CUSP_NAMESPACE_BEGIN
 

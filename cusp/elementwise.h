@@ -2,7 +2,7 @@
 /// Sums, differences and other entry-by-entry functions of two matrices.
 #pragma once
 
-#include <cusp/detail/elementwise/merge.h>
+#include <cusp/elementwise/detail/merge.h>
 #include <cusp/functional.h>
 
 CUSP_DECLARE_HOOK(elementwise)

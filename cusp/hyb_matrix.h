@@ -2,7 +2,7 @@
 /// The hybrid format: ELL for the start of each row, and COO for the rest of the long ones.
 #pragma once
 
-#include <cusp/detail/convert/coo_presentation.h>
+#include <cusp/convert/detail/coo_presentation.h>
 #include <cusp/ell_matrix.h>
 
 CUSP_NAMESPACE_BEGIN

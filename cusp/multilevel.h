@@ -2,7 +2,7 @@
 /// A hierarchy of ever coarser matrices, and the cycle that solves with it.
 #pragma once
 
-#include <cusp/detail/amg/hierarchy.h>
+#include <cusp/precond/amg/detail/hierarchy.h>
 #include <cusp/detail/lu.h>
 #include <cusp/krylov/detail/stationary.h>
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cusp/detail/backend/hooks.h>
-#include <cusp/detail/spgemm/phases.h>
-#include <cusp/detail/spmv/distributed.h>
-#include <cusp/detail/spmv/spmm.h>
+#include <cusp/multiply/detail/spgemm/phases.h>
+#include <cusp/multiply/detail/distributed.h>
+#include <cusp/multiply/detail/spmm.h>
 #include <cusp/functional.h>
 #include <cusp/permutation_matrix.h>
 

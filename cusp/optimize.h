@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/detail/backend/trace.h>
-#include <cusp/detail/spmv/encoding.h>
+#include <cusp/optimize/detail/encoding.h>
 #include <cusp/format_utils.h>
 #include <cusp/multiply.h>
 

@@ -5,7 +5,7 @@
 #include <cusp/array1d.h>
 #include <cusp/detail/backend/hooks.h>
 #include <cusp/detail/backend/merge_sort.h>
-#include <cusp/detail/sort/entry_sort.h>
+#include <cusp/sort/detail/entry_sort.h>
 
 CUSP_DECLARE_HOOK(counting_sort)
 CUSP_DECLARE_HOOK(counting_sort_by_key)

@@ -2,7 +2,7 @@
 /// Repeated products of two sparse matrices whose values change and whose patterns do not.
 #pragma once
 
-#include <cusp/detail/spgemm/repeated.h>
+#include <cusp/multiply/detail/spgemm/repeated.h>
 #include <cusp/multiply.h>
 
 CUSP_NAMESPACE_BEGIN

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/detail/operator/stored_operator.h>
-#include <cusp/detail/triangular/substitution.h>
+#include <cusp/triangular_solve/detail/substitution.h>
 
 CUSP_NAMESPACE_BEGIN
 

@@ -2,16 +2,17 @@
 # usage: awk -f layers.awk HEADER...
 function layer(path) {
   sub(/^cusp\//, "", path)
-  if (path ~ /^(c_api|compiled)[\/.]/) return 8
-  if (path ~ /^(direct_|distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 7
-  if (path ~ /^(io|gallery|interop|distributed|print)[\/.]/) return 6
-  if (path ~ /^(krylov|precond|relaxation|eigen|graph|multilevel|detail\/amg)[\/.]/) return 5
-  if (path ~ /^((block_)?monitor|solver_status|any_operator)\.h/) return 5
-  if (path ~ /^(multiply|optimize|triangular_solve|elementwise|transpose|assemble|spgemm_plan)\.h/) return 4
-  if (path ~ /^detail\/(spmv|spgemm|triangular|elementwise|operator)\//) return 4
-  if (path ~ /^([a-z]+_matrix|convert|format_utils|verify|linear_operator|row_share)\.h/) return 3
-  if (path ~ /^detail\/(convert|matrix)\//) return 3
-  if (path ~ /^(blas|lapack|copy|sort|detail\/sort)[\/.]/) return 2
+  if (path ~ /^(c_api|compiled)[\/.]/) return 9
+  if (path ~ /^(distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 8
+  if (path ~ /^eigen\/detail\/choice\.h/) return 8
+  if (path ~ /^(io|gallery|interop|distributed|print)[\/.]/) return 7
+  if (path ~ /^(krylov|precond|relaxation|eigen|multilevel|any_operator)[\/.]/) return 6
+  if (path ~ /^((block_)?monitor|solver_status)\.h/) return 6
+  if (path ~ /^(graph|direct_solver)[\/.]/) return 5
+  if (path ~ /^(multiply|optimize|triangular_solve|elementwise|transpose|assemble|spgemm_plan)[\/.]/) return 4
+  if (path ~ /^detail\/operator\//) return 4
+  if (path ~ /^([a-z]+_matrix|convert|format_utils|verify|linear_operator|row_share|detail\/matrix)[\/.]/) return 3
+  if (path ~ /^(blas|lapack|copy|sort)[\/.]/) return 2
   if (path ~ /^(array[12]d(_view)?|iterator|small_vector|functional|detail\/array)[\/.]/) return 1
   return 0
 }

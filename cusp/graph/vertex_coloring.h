@@ -2,7 +2,7 @@
 /// Vertex colouring.
 #pragma once
 
-#include <cusp/detail/convert/row_statistics.h>
+#include <cusp/convert/detail/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
 
 #include <cuda/std/bit>

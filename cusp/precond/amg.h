@@ -2,8 +2,8 @@
 /// Algebraic multigrid that chooses its own method.
 #pragma once
 
-#include <cusp/detail/amg/coarsening/chosen.h>
-#include <cusp/detail/amg/decisions.h>
+#include <cusp/precond/amg/detail/coarsening/chosen.h>
+#include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/detail/operator/lent_matrix.h>
 #include <cusp/multilevel.h>

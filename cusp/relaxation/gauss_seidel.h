@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/csr_matrix.h>
-#include <cusp/detail/convert/sorted_rows.h>
+#include <cusp/convert/detail/sorted_rows.h>
 #include <cusp/graph/vertex_coloring.h>
 #include <cusp/relaxation/sweep.h>
 

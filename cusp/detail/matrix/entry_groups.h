@@ -5,7 +5,7 @@
 #include <cusp/array1d.h>
 #include <cusp/detail/backend/select.h>
 #include <cusp/detail/backend/spmv.h>
-#include <cusp/detail/sort/entry_sort.h>
+#include <cusp/sort/detail/entry_sort.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -2,8 +2,8 @@
 // does: a CSR view of some of a matrix's rows has offsets that do not start at 0.
 #pragma once
 
-#include <cusp/detail/convert/plain_matrices.h>
-#include <cusp/detail/convert/slots.h>
+#include <cusp/convert/detail/plain_matrices.h>
+#include <cusp/convert/detail/slots.h>
 #include <cusp/detail/matrix/block_access.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

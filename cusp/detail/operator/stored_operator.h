@@ -4,9 +4,9 @@
 #include <cusp/assemble.h>
 #include <cusp/csr_matrix.h>
 #include <cusp/detail/backend/trace.h>
-#include <cusp/detail/convert/sorted_rows.h>
+#include <cusp/convert/detail/sorted_rows.h>
 #include <cusp/detail/operator/trust.h>
-#include <cusp/detail/spmv/dispatch.h>
+#include <cusp/multiply/detail/dispatch.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

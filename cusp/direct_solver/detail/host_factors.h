@@ -4,7 +4,7 @@
 #include <cusp/direct_solver/detail/memory_limit.h>
 #include <cusp/direct_solver/detail/superlu.h>
 #include <cusp/multiply.h>
-#include <cusp/precond/detail/matching.h>
+#include <cusp/graph/detail/matching.h>
 
 #include <optional>
 

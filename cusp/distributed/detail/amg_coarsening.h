@@ -3,7 +3,7 @@
 // one device finds.
 #pragma once
 
-#include <cusp/detail/amg/coarsening/chosen.h>
+#include <cusp/precond/amg/detail/coarsening/chosen.h>
 #include <cusp/distributed/detail/row_algebra.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

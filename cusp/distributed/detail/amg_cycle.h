@@ -3,7 +3,7 @@
 // pattern of the messages.
 #pragma once
 
-#include <cusp/detail/amg/cycle.h>
+#include <cusp/precond/amg/detail/cycle.h>
 #include <cusp/distributed/detail/level_operator.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -1,7 +1,7 @@
 // Lets all ranks choose the same multigrid.
 #pragma once
 
-#include <cusp/detail/amg/decisions.h>
+#include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/distributed/detail/row_algebra.h>
 #include <cusp/distributed/detail/user_rows.h>
 

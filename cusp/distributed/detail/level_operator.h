@@ -3,7 +3,7 @@
 // border's part is added afterwards.
 #pragma once
 
-#include <cusp/detail/amg/cycle_matrix.h>
+#include <cusp/precond/amg/detail/cycle_matrix.h>
 #include <cusp/distributed/detail/matrix_parts.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -1,7 +1,7 @@
 // A rank's rows of a distributed matrix as one CSR matrix, and what it does to them by itself.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/distributed/detail/requests.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -1,7 +1,7 @@
 // The operations on rank_rows that need other ranks' rows. Only those rows pass through the host.
 #pragma once
 
-#include <cusp/detail/amg/galerkin.h>
+#include <cusp/precond/amg/detail/galerkin.h>
 #include <cusp/distributed/detail/split_rows.h>
 #include <cusp/transpose.h>
 

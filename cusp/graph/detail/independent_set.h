@@ -4,7 +4,7 @@
 
 #include <cusp/detail/backend/ghosts.h>
 #include <cusp/detail/backend/lanes.h>
-#include <cusp/detail/convert/row_statistics.h>
+#include <cusp/convert/detail/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <cusp/detail/backend/basis.h>
-#include <cusp/detail/convert/slots.h>
+#include <cusp/convert/detail/slots.h>
 
 #include <vector>
 

@@ -4,7 +4,7 @@
 #include <cusp/detail/backend/trace.h>
 #include <cusp/detail/matrix/safe_indices.h>
 #include <cusp/detail/operator/lent_matrix.h>
-#include <cusp/detail/spmv/encoding.h>
+#include <cusp/optimize/detail/encoding.h>
 #include <cusp/multiply.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -2,7 +2,7 @@
 /// Groups the nodes of a strength graph into aggregates.
 #pragma once
 
-#include <cusp/detail/amg/coarsening/strong_graph.h>
+#include <cusp/precond/amg/detail/coarsening/strong_graph.h>
 
 CUSP_DECLARE_HOOK(aggregate)
 

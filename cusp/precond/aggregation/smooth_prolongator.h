@@ -2,7 +2,7 @@
 /// Improves a tentative prolongator by a step of Jacobi.
 #pragma once
 
-#include <cusp/detail/amg/coarsening/marks.h>
+#include <cusp/precond/amg/detail/coarsening/marks.h>
 #include <cusp/eigen/spectral_radius.h>
 
 CUSP_DECLARE_HOOK(smooth_prolongator)

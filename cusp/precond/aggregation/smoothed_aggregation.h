@@ -2,8 +2,8 @@
 /// Algebraic multigrid by smoothed aggregation.
 #pragma once
 
-#include <cusp/detail/amg/coarsening/aggregation.h>
-#include <cusp/detail/amg/coarsening/copied.h>
+#include <cusp/precond/amg/detail/coarsening/aggregation.h>
+#include <cusp/precond/amg/detail/coarsening/copied.h>
 #include <cusp/multilevel.h>
 #include <cusp/precond/aggregation/options.h>
 

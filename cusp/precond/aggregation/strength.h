@@ -2,7 +2,7 @@
 /// Which entries of a matrix connect their unknowns strongly.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/eigen/spectral_radius.h>
 #include <cusp/elementwise.h>
 #include <cusp/precond/aggregation/options.h>

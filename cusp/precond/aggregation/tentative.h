@@ -2,7 +2,7 @@
 /// The tentative prolongator, which holds the near-nullspace vectors exactly.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/radix_sort.h>
 
 CUSP_DECLARE_HOOK(fit_candidates)

@@ -1,7 +1,7 @@
 // Divides a matrix's unknowns into fields, and cuts out the blocks between them.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

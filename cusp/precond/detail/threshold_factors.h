@@ -1,7 +1,7 @@
 // Saad's ILUT, a row at a time, on the host.
 #pragma once
 
-#include <cusp/precond/detail/matching.h>
+#include <cusp/graph/detail/matching.h>
 #include <cusp/precond/ilut/options.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

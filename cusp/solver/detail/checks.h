@@ -1,7 +1,7 @@
 // Checks a solver's options, before it passes over any failure as a method's own.
 #pragma once
 
-#include <cusp/detail/amg/decisions.h>
+#include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/solver/options.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

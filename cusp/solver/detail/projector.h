@@ -1,7 +1,7 @@
 // Takes a subspace out of vectors.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/context_policy.h>
 #include <cusp/transpose.h>
 

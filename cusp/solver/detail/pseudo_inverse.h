@@ -3,7 +3,7 @@
 
 #include <cusp/direct_solver/detail/dense_least_squares.h>
 #include <cusp/direct_solver/detail/memory_limit.h>
-#include <cusp/precond/detail/matching.h>
+#include <cusp/graph/detail/matching.h>
 #include <cusp/solver/detail/rules.h>
 
 #ifdef CUSP_HAS_SUPERLU

@@ -1,7 +1,7 @@
 // Looks at every row of a matrix, in about the time of one SpMV, and at its symmetry in two more.
 #pragma once
 
-#include <cusp/detail/amg/csr_helpers.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/context_policy.h>
 #include <cusp/solver/detail/facts.h>
 

@@ -1,0 +1,43 @@
+// The strong entries of a matrix as a graph, from which the coarse unknowns are chosen.
+#pragma once
+
+#include <cusp/precond/amg/detail/coarsening/marks.h>
+#include <cusp/precond/amg/detail/scratch_rows.h>
+#include <cusp/graph/detail/independent_set.h>
+
+#include <climits>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class Context, class I, class V>
+scratch_rows<I, V, Context> strong_graph(const Context& context, const raw_rows<I, V>& A,
+                                         const strength_mark* marks, bool has_values) {
+  const auto places = offsets_from_counts<I>(context, A.nnz, is_strong{marks});
+  scratch_rows<I, V, Context> S{
+      scratch_copy<I>(context,
+                      gathered(places.offsets, range{A.rows, A.num_rows + std::size_t{1}})),
+      make_scratch<I>(context, places.total),
+      make_scratch<V>(context, has_values ? places.total : 0)};
+  for_each_index(
+      context, A.nnz,
+      copy_marked_entry<I, V>{A, places.offsets.data(), S.column_indices.data(), S.values.data()});
+  return S;
+}
+
+// A node with no neighbour is never chosen. The priorities are a one-to-one hash of 31 bits.
+template <class Graph>
+struct random_priority {
+  Graph S;
+  std::size_t to_global = 0;
+
+  CUSP_HOST_DEVICE unsigned operator()(std::ptrdiff_t v) const {
+    const auto first = S.rows[v], length = S.rows[v + 1] - first;
+    if (length == 0 || (length == 1 && static_cast<std::ptrdiff_t>(S.columns[first]) == v))
+      return vertex_key<unsigned>::excluded;
+    auto key = static_cast<unsigned>(v + to_global);
+    for (int round = 0; round < 3; ++round) key = (key ^ key >> 15) * 0x2C1B3C6DU & INT_MAX;
+    return key + 1;
+  }
+};
+
+CUSP_NAMESPACE_END
