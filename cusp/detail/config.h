@@ -22,6 +22,8 @@
 #  endif
 #endif
 
+#include <cusp/detail/basics.h>
+
 #include <thrust/execution_policy.h>
 
 #include <cstddef>
@@ -85,12 +87,6 @@ CUSP_SHARE_DETAIL_WITH(precond)
 CUSP_SHARE_DETAIL_WITH(precond::aggregation)
 CUSP_SHARE_DETAIL_WITH(relaxation)
 #undef CUSP_SHARE_DETAIL_WITH
-
-#ifdef __CUDACC__
-#  define CUSP_HOST_DEVICE __host__ __device__
-#else
-#  define CUSP_HOST_DEVICE
-#endif
 
 // Precedes a host-and-device template whose callees may exist on one side only.
 #ifdef __NVCC__

@@ -153,8 +153,8 @@ void inner_products(const cuda_context& context, vector_list<V> vectors, const V
   constexpr int group = sizeof(V) > 8 ? 4 : 8;
   const std::size_t chunks = inner_product_chunks(vectors.length),
                     groups = divide_up(vectors.size(), group);
-  launch(context, {chunks * groups, element_threads}, inner_products_kernel<group, V>, vectors, a,
-         b, static_cast<unsigned>(groups),
+  launch(context, {chunks * groups, element_threads, start::early}, inner_products_kernel<group, V>,
+         vectors, a, b, static_cast<unsigned>(groups),
          divide_up(vectors.length, chunks * warp_size) * warp_size, partial);
   for_each_index(context, 2 * vectors.size() * warp_size,
                  add_chunks<V>{partial, static_cast<int>(chunks), products});

@@ -114,8 +114,8 @@ class csr_spmv_plan<Matrix, cuda_context> {
   }
 
   void write_codes(const cuda_context& context, const Matrix& A, bool columns_too) {
-    launch(context, {codes_.forms.size(), tuning::threads}, encode_tiles<tuning, Matrix>, coded(A),
-           columns_too);
+    launch(context, {codes_.forms.size(), tuning::threads, start::early},
+           encode_tiles<tuning, Matrix>, coded(A), columns_too);
     census_ = sum_elements(context, tile_census{}, reads(codes_.forms));
   }
 

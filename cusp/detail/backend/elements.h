@@ -35,17 +35,6 @@ auto sum_elements(const Context& context, const Step& step, const Operands&... o
   return fetch(context, result.data());
 }
 
-// A total that keeps the lowest position at which something was found.
-struct first_found {
-  static constexpr std::size_t nowhere = SIZE_MAX;
-  std::size_t position = nowhere;
-
-  CUSP_HOST_DEVICE first_found operator+(const first_found& other) const {
-    return {smaller(position, other.position)};
-  }
-  explicit operator bool() const { return position != nowhere; }
-};
-
 template <class Predicate>
 struct find_step {
   Predicate predicate;

@@ -122,16 +122,6 @@ bool overlap_shifted([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
   }
 }
 
-template <class T>
-CUSP_HOST_DEVICE constexpr T smaller(T a, T b) {
-  return b < a ? b : a;
-}
-
-template <class T>
-CUSP_HOST_DEVICE constexpr T larger(T a, T b) {
-  return a < b ? b : a;
-}
-
 CUSP_HOST_DEVICE constexpr std::size_t divide_up(std::size_t count, std::size_t group) {
   return count / group + (count % group != 0 ? 1 : 0);
 }

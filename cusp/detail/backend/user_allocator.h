@@ -1,4 +1,4 @@
-// The allocator in a policy such as par(allocator), with its type erased.
+// Takes the allocator out of a policy such as par(allocator).
 #pragma once
 
 #include <cusp/execution_policy.h>
@@ -8,15 +8,6 @@
 #include <new>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
-
-struct user_allocator {
-  void* policy = nullptr;
-  void* (*allocate)(void* policy, std::size_t bytes) = nullptr;
-  void (*release)(void* policy, void* pointer, std::size_t bytes) = nullptr;
-  bool waits_by_itself = false;  // Its release waits for the GPU, as cudaFree does.
-
-  explicit operator bool() const { return policy != nullptr; }
-};
 
 template <class Policy, class = void>
 constexpr bool has_allocator = false;

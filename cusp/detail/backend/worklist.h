@@ -129,8 +129,8 @@ void run_worklist(const cuda_context& context, const Graph& G, int* queue, int c
   fill_elements(context, state, {0, count});
   const std::size_t per_block = solo_threads / lanes, most_blocks = multiprocessors();
   for (;;) {
-    launch(context, {1, solo_threads}, short_rounds_kernel<Graph, Visit>, G, queue, state.data(),
-           lanes, visit);
+    launch(context, {1, solo_threads, start::early}, short_rounds_kernel<Graph, Visit>, G, queue,
+           state.data(), lanes, visit);
     const queue_state round = fetch(context, state.data());
     if (round.next == round.end) return;
     // Fewer blocks have a quicker barrier, so they come back for more if the rounds grow.
@@ -160,7 +160,7 @@ __global__ __launch_bounds__(solo_threads) void rounds_kernel(const int* starts,
 
 template <class Work>
 void run_rounds(const cuda_context& context, const int* starts, int first, int last, Work work) {
-  launch(context, {1, solo_threads}, rounds_kernel<Work>, starts, first, last, work);
+  launch(context, {1, solo_threads, start::early}, rounds_kernel<Work>, starts, first, last, work);
 }
 #endif
 

@@ -231,8 +231,9 @@ void small_blocks_spmv(const cuda_context& context, const Matrix& A, X x, Term t
                   chunk_sums.data()};
   const bsr_shape shape = choose_bsr_shape(work);
   if (chunks != 0)
-    launch(context, {divide_up(chunks, warp_size), threads}, sum_bsr_chunks<Work>, work);
-  launch(context, {divide_up(A.num_rows, shape.rows_per_turn * shape.turns), threads},
+    launch(context, {divide_up(chunks, warp_size), threads, start::early}, sum_bsr_chunks<Work>,
+           work);
+  launch(context, {divide_up(A.num_rows, shape.rows_per_turn * shape.turns), threads, start::early},
          multiply_bsr_rows<Work, Epilogue>, work, shape, epilogue);
 }
 

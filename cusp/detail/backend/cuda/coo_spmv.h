@@ -231,11 +231,11 @@ void coo_spmv(const cuda_context& context, const Matrix& A, X x, Y y) {
   const coo_tiles<Index, Sum> tiles{static_cast<Index>(count), most_rows, carry_rows.data(),
                                     carries.data(), carry_rows.data() + count};
 
-  launch(context, {gap_samples, element_threads}, clear_gaps<Matrix, Y, Index, Sum>, A, y,
-         tile_size, tiles);
-  launch(context, {count, tuning::threads}, multiply_coo_tiles<tuning, Matrix, X, Y, Index, Sum>, A,
-         x, y, tiles);
-  launch(context, {divide_up(count, element_threads), element_threads},
+  launch(context, {gap_samples, element_threads, start::early}, clear_gaps<Matrix, Y, Index, Sum>,
+         A, y, tile_size, tiles);
+  launch(context, {count, tuning::threads, start::early},
+         multiply_coo_tiles<tuning, Matrix, X, Y, Index, Sum>, A, x, y, tiles);
+  launch(context, {divide_up(count, element_threads), element_threads, start::early},
          add_carries<Matrix, X, Y, Index, Sum>, kernel_after(), A, x, y, tiles);
 }
 

@@ -205,7 +205,7 @@ std::size_t count_tiles(const Matrix& A) {
 template <class Tuning, class Matrix, class Index>
 void search_tiles(const cuda_context& context, const Matrix& A, Index* first_row) {
   const std::size_t count = count_tiles<Tuning>(A);
-  launch(context, {count / Tuning::search_threads + 1, Tuning::search_threads},
+  launch(context, {count / Tuning::search_threads + 1, Tuning::search_threads, start::early},
          find_tile_rows<Matrix, Index>, A, Tuning::threads * Tuning::batch,
          static_cast<Index>(count), first_row);
 }
@@ -241,9 +241,10 @@ void csr_spmv(const cuda_context& context, const searched_csr<Matrix>& searched,
   launch(context, {blocks, Tuning::threads, when},
          multiply_tiles<Tuning, Matrix, X, Term, Epilogue, Index, Sum, Total>, A, x, term, epilogue,
          tiles, totals.data());
-  launch(context, {joining, element_threads}, join_tiles<Matrix, Epilogue, Index, Sum, Total>,
-         kernel_after(is_summed<Total>), A, Tuning::threads * Tuning::batch, epilogue, tiles,
-         totals.data(), static_cast<Index>(blocks));
+  launch(context, {joining, element_threads, start::early},
+         join_tiles<Matrix, Epilogue, Index, Sum, Total>, kernel_after(is_summed<Total>), A,
+         Tuning::threads * Tuning::batch, epilogue, tiles, totals.data(),
+         static_cast<Index>(blocks));
   if constexpr (is_summed<Total>) finish_step(context, epilogue, totals.data() + blocks, joining);
 }
 

@@ -22,8 +22,8 @@ __global__ void index_kernel(next_kernel next, std::size_t count, Function funct
 template <class Function>
 void for_each_index(const cuda_context& context, std::size_t count, Function function) {
   if (count == 0) return;
-  launch(context, {divide_up(count, element_threads), element_threads}, index_kernel<Function>,
-         kernel_after(), count, function);
+  launch(context, {divide_up(count, element_threads), element_threads, start::early},
+         index_kernel<Function>, kernel_after(), count, function);
 }
 
 template <class T>
@@ -58,8 +58,8 @@ __global__ __launch_bounds__(finishing_threads) void finish_kernel(next_kernel n
 template <class Step, class Total>
 void finish_step(const cuda_context& context, const Step& step, const Total* totals,
                  std::size_t count) {
-  launch(context, {1, finishing_threads}, finish_kernel<Step, Total>, kernel_after(), step, totals,
-         count);
+  launch(context, {1, finishing_threads, start::early}, finish_kernel<Step, Total>, kernel_after(),
+         step, totals, count);
 }
 
 template <class Step, class Total, class... Cursors>
@@ -103,12 +103,14 @@ template <class Step, class... Cursors>
   const step_shape shape(count, is_summed<Total>);
   if constexpr (is_summed<Total>) {
     const auto totals = make_scratch<Total>(context, shape.blocks > 1 ? shape.blocks : 0);
-    launch(context, {shape.blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
-           kernel_after(shape.blocks > 1), count, shape.per_block, step, totals.data(), cursors...);
+    launch(context, {shape.blocks, element_threads, start::early},
+           step_kernel<Step, Total, Cursors...>, kernel_after(shape.blocks > 1), count,
+           shape.per_block, step, totals.data(), cursors...);
     if (shape.blocks > 1) finish_step(context, step, totals.data(), shape.blocks);
   } else {
-    launch(context, {shape.blocks, element_threads}, step_kernel<Step, Total, Cursors...>,
-           kernel_after(), count, shape.per_block, step, nullptr, cursors...);
+    launch(context, {shape.blocks, element_threads, start::early},
+           step_kernel<Step, Total, Cursors...>, kernel_after(), count, shape.per_block, step,
+           nullptr, cursors...);
   }
 }
 

@@ -15,7 +15,12 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
   cudaGetLastError();  // Clears the error, which the next launch would otherwise report.
   if (status == cudaErrorMemoryAllocation)
     fail<out_of_memory>("cusp", "no memory is left for ", action);
-  throw thrust::system_error(status, thrust::cuda_category(), concatenate("cusp: ", action));
+  struct error : thrust::system_error, cuda_failure {
+    error(cudaError_t code, const char* what)
+        : system_error(code, thrust::cuda_category(), concatenate("cusp: ", what)),
+          cuda_failure{code, what} {}
+  };
+  throw error(status, action);
 }
 
 inline void check_cuda(cudaError_t status, const char* action) {

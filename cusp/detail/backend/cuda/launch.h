@@ -1,4 +1,4 @@
-// Launches kernels, overlapping each with the end of the one before where the GPU can.
+// Launches kernels. One that asks for it overlaps the end of the one before, where the GPU can.
 #pragma once
 
 #include <cusp/detail/backend/cuda/context.h>
@@ -43,8 +43,8 @@ bool has_clusters() {
 }
 
 enum class start : std::uint8_t {
-  early,  // The kernel calls await_previous_kernel() before it depends on earlier work.
   in_order,
+  early,  // The kernel must call await_previous_kernel() before it depends on earlier work.
   // In order, and with all blocks resident at once, so that they can wait for each other. The
   // kernel may get fewer blocks than were asked for.
   together
@@ -53,7 +53,7 @@ enum class start : std::uint8_t {
 struct grid {
   std::size_t blocks;
   int threads;
-  start when = start::early;
+  start when = start::in_order;
   std::size_t shared_bytes = 0;
   // The blocks in a cluster, which divides `blocks`. Only where has_clusters(), and the kernel may
   // get clusters of 1 even there.

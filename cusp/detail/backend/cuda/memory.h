@@ -78,7 +78,8 @@ inline std::size_t pool_size() {
 // it is known when it is freed.
 class stream_of_arrays {
  public:
-  explicit stream_of_arrays(cudaStream_t stream) : before_(std::exchange(current_, stream)) {}
+  explicit stream_of_arrays(std::optional<cudaStream_t> stream)
+      : before_(std::exchange(current_, stream)) {}
   stream_of_arrays(const stream_of_arrays&) = delete;
   stream_of_arrays& operator=(const stream_of_arrays&) = delete;
   ~stream_of_arrays() { current_ = before_; }
@@ -104,9 +105,6 @@ class stream_of_arrays {
   std::optional<cudaStream_t> before_;
 };
 
-// If it is set, the thread's next array takes this memory for its own, and must never free it.
-inline thread_local const void* memory_to_borrow = nullptr;
-
 template <class T>
 struct gpu_allocator : thrust::device_malloc_allocator<T> {
   template <class U>
@@ -119,8 +117,6 @@ struct gpu_allocator : thrust::device_malloc_allocator<T> {
   CUSP_HOST_DEVICE gpu_allocator(const gpu_allocator<U>&) {}
 
   thrust::device_ptr<T> allocate(std::size_t count) {
-    if (const void* borrowed = std::exchange(memory_to_borrow, nullptr))
-      return thrust::device_ptr<T>(static_cast<T*>(const_cast<void*>(borrowed)));
     const std::size_t bytes = checked_product("cusp::array1d", count, sizeof(T));
     return thrust::device_ptr<T>(static_cast<T*>(stream_of_arrays::allocate(bytes)));
   }

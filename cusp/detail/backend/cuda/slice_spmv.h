@@ -141,11 +141,11 @@ void slice_spmv(const cuda_context& context, const slice_arrays<Index, Value>& A
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks : 0);
   const next_kernel next = kernel_after(is_summed<Total>);
   if (A.sources == nullptr) {
-    launch(context, {blocks, tuning::threads},
+    launch(context, {blocks, tuning::threads, start::early},
            slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>, next, A,
            static_cast<int>(run), x, term, epilogue, totals.data());
   } else {
-    launch(context, {blocks, tuning::threads},
+    launch(context, {blocks, tuning::threads, start::early},
            mirrored_slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>, next, A, x, term,
            epilogue, totals.data());
   }

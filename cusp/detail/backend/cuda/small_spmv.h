@@ -174,7 +174,7 @@ template <class Matrix, class X, class Term, class Epilogue, class Index = typen
 void small_spmv(const cuda_context& context, const Matrix& A, X x, Term term, Epilogue epilogue,
                 small_spmv_plan<Index> plan = {}) {
   using Total = total_t<Epilogue, Index, typename Term::sum_type>;
-  grid shape{count_shares(A), small_tuning::threads};
+  grid shape{count_shares(A), small_tuning::threads, start::early};
   if (plan.may_have_long_rows && has_clusters()) shape.cluster = small_tuning::cluster;
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? shape.blocks : 0);
   launch(context, shape, small_spmv_kernel<Matrix, X, Term, Epilogue, Index, Total>,

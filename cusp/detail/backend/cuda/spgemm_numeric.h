@@ -292,7 +292,7 @@ class numeric_phase<cuda_context, Left, Right, I, Term, Step> {
   void operator()(const I* offsets, const I* columns, Term term, Step step) const {
     Work work{operands_, offsets, columns, term, step};
     if (list_.size() != 0) clear_bytes(context_, counts_);
-    launch(context_, {divide_up(work.A.num_rows, tiny_rows_per_block), tiny_threads},
+    launch(context_, {divide_up(work.A.num_rows, tiny_rows_per_block), tiny_threads, start::early},
            tiny_values<Work, Index>, work, narrow_, wide_, {list_.data(), list_.size()},
            counts_.data());
     if (list_.size() == 0) return;

@@ -261,7 +261,7 @@ class symbolic_phase<cuda_context, Left, Right, I> {
   }
 
   void run_tiny_rows() {
-    launch(context_, {divide_up(work_.A.num_rows, tiny_rows_per_block), tiny_threads},
+    launch(context_, {divide_up(work_.A.num_rows, tiny_rows_per_block), tiny_threads, start::early},
            tiny_patterns<Work, Index>, work_, lists_[0].data());
   }
 

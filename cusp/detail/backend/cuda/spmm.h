@@ -178,10 +178,12 @@ void csr_spmm(const cuda_context& context, const Matrix& A, const bundle<T, Widt
   const Work work{
       A, x, pitch, bundles, column_shift, chunk_shift, chunk_sums.data(), parts, part_sums.data()};
   if (chunks != 0)
-    launch(context, {divide_up(chunks, warp_size), element_threads}, sum_chunks<Work>, work);
+    launch(context, {divide_up(chunks, warp_size), element_threads, start::early}, sum_chunks<Work>,
+           work);
   launch(
       context,
-      {divide_up(std::size_t{parts} * A.num_rows, element_threads >> shift), element_threads},
+      {divide_up(std::size_t{parts} * A.num_rows, element_threads >> shift), element_threads,
+       start::early},
       has_parts ? multiply_block_rows<true, Work, Store> : multiply_block_rows<false, Work, Store>,
       work, shift, store);
   for_each_index(context, sums_per_part,
