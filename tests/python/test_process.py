@@ -15,9 +15,10 @@ b = np.ones(n)
 """
 
 DAEMON_AT_EXIT = """
+identity = sp.eye(9, format="csr")  # NumPy itself may abort at exit while it makes one.
 def solve_for_ever():
     while True:
-        cusp.solve(sp.eye(9), np.ones(9), device="cpu")
+        cusp.solve(identity, np.ones(9), device="cpu")
 slowly = dict(method="cg", preconditioner="none", max_iterations=n)
 threading.Thread(target=lambda: cusp.solve(A, b, **slowly), daemon=True).start()
 threading.Thread(target=solve_for_ever, daemon=True).start()

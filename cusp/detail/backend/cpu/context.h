@@ -19,8 +19,10 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 #ifdef _OPENMP
 // A child of fork has none of the threads, and GNU's OpenMP would wait for them for ever.
 inline void use_one_thread_after_fork() {
-  [[maybe_unused]] static const int once =
-      pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+  [[maybe_unused]] static const int once = [] {
+    omp_get_max_threads();  // LLVM's runtime then has its own handler, which must run first.
+    return pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+  }();
 }
 
 // The threads work in the caller's floating-point environment, and an exception reaches the caller.
