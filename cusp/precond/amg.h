@@ -2,11 +2,11 @@
 /// Algebraic multigrid that chooses its own method.
 #pragma once
 
-#include <cusp/precond/amg/detail/coarsening/chosen.h>
-#include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/detail/operator/lent_matrix.h>
 #include <cusp/multilevel.h>
+#include <cusp/precond/amg/detail/coarsening/chosen.h>
+#include <cusp/precond/amg/detail/decisions.h>
 
 CUSP_NAMESPACE_BEGIN_IN(precond)
 
@@ -24,6 +24,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
             public detail::trusted_operator<amg<IndexType, ValueType, MemorySpace>> {
   using V = ValueType;
   using csr = csr_matrix<IndexType, ValueType, MemorySpace>;
+  using view = detail::csr_view<IndexType, ValueType, MemorySpace>;
   using coarsening = detail::chosen_coarsening<IndexType, ValueType, MemorySpace>;
 
  public:
@@ -80,7 +81,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
     const detail::traced_range trace(name);
     const auto context = detail::context_for<csr>(name, exec);
-    detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
+    detail::with_canonical_view<IndexType, V, MemorySpace>(name, exec, A, [&](const view& finest) {
       this->require_pattern(name, context, finest);
       if (this->levels.empty()) return;
       if (is_adjoint_) return build(context, finest, {});
@@ -136,13 +137,13 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   void initialize_with(const any_policy<Policy>& exec, const Matrix& A, values B) {
     const detail::traced_range trace(name);
     detail::amg_decisions::check(name, options_, A.num_rows, B.size());
-    detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
+    detail::with_canonical_view<IndexType, V, MemorySpace>(name, exec, A, [&](const view& finest) {
       build(detail::context_for<csr>(name, exec), finest, std::move(B));
     });
   }
 
   // An operator with every choice made, and no levels yet.
-  amg planned(const context_type& context, const csr& A, const values& B) const {
+  amg planned(const context_type& context, const view& A, const values& B) const {
     amg plan(options_);
     plan.min_level_size = this->min_level_size;
     plan.max_levels = this->max_levels;
@@ -165,7 +166,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   }
 
   // It builds another object, so that a failure leaves this one as it was.
-  void build(const context_type& context, const csr& A, values B) {
+  void build(const context_type& context, const view& A, values B) {
     amg built = planned(context, A, B);
     if (A.num_rows != 0) {
       [[maybe_unused]] const auto pooled = detail::pool_arrays(context);
@@ -181,7 +182,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
   }
 
   // Only slices are so much quicker than CSR that they pay for the hashes.
-  void hash_if_lent(const context_type& context, const csr& A) {
+  void hash_if_lent(const context_type& context, const view& A) {
     const auto encoding = detail::optimized_access::encoding(*this->A_ptr).first;
     if (2 * encoding->slices().entries() > A.num_entries && !detail::is_small(detail::rows_of(A)))
       hash_of_values_ = detail::hash_of_values(context, detail::rows_of(A));

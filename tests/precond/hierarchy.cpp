@@ -49,10 +49,10 @@ struct geometric : cusp::multilevel<int, double, device> {
   explicit geometric(const csr& A) {
     min_level_size = 10;
     cycle_ = {cusp::smoother_kind::jacobi, 1, cusp::cycle_kind::V};
-    set_up(A, halving{});
+    set_up(cusp::detail::view_of(A), halving{});
   }
 
-  void update_values(const csr& A) { update(A, halving{}); }
+  void update_values(const csr& A) { update(cusp::detail::view_of(A), halving{}); }
 };
 
 TEST_CASE("the hierarchy takes a coarsening's own R and its C/F splitting") {

@@ -77,4 +77,14 @@ void require_elements_fit([[maybe_unused]] const char* function,
   }
 }
 
+// A wider b would round to zero or infinity in the work vectors, and zero passes for solved.
+template <class Real, class Wide>
+void require_in_range(const char* function, Wide b_norm) {
+  const auto rounded = static_cast<Real>(b_norm);
+  if (is_finite(b_norm) && rounded != b_norm && !std::isnormal(rounded)) {
+    fail(function, "the norm of b is ", b_norm, ", outside the range of the ", 8 * sizeof(Real),
+         "-bit floats of the matrix and x");
+  }
+}
+
 CUSP_NAMESPACE_END

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cusp/assemble.h>
-#include <cusp/csr_matrix.h>
-#include <cusp/detail/backend/trace.h>
 #include <cusp/convert/detail/sorted_rows.h>
+#include <cusp/detail/backend/trace.h>
+#include <cusp/detail/matrix/csr_view.h>
 #include <cusp/detail/operator/trust.h>
 #include <cusp/multiply/detail/dispatch.h>
 
@@ -50,6 +50,18 @@ void with_canonical(const char* function, const any_policy<Policy>& exec, const 
       return use(static_cast<const csr&>(A));
   }
   use(canonical_copy<V, Space, I>(function, exec, A));
+}
+
+// The same with a csr_view, so that a view needs no copy either.
+template <class I, class V, class Space, class Policy, class Matrix, class Use>
+void with_canonical_view(const char* function, const any_policy<Policy>& exec, const Matrix& A,
+                         Use use) {
+  require_square(function, A);
+  if constexpr (has_csr_view<I, V, Space, Matrix>()) {
+    const csr_view<I, V, Space> view = view_of(A);
+    if (is_canonical(function, context_for<decltype(view)>(function, exec), view)) return use(view);
+  }
+  use(view_of(canonical_copy<V, Space, I>(function, exec, A)));
 }
 
 // Calls apply(x, y) with pointers to different arrays of V, through copies if need be.

@@ -2,6 +2,7 @@
 // policy's stream. Only exact types count, because a subclass may override anything.
 #pragma once
 
+#include <cusp/detail/array/raw_view.h>
 #include <cusp/detail/backend/ranks.h>
 #include <cusp/linear_operator.h>
 
@@ -17,19 +18,19 @@ CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class Space, class T>
-using pointer_in =
-    std::conditional_t<std::is_same_v<Space, device_memory>, thrust::device_ptr<T>, T*>;
-
-// Raw memory as the kind of view that a user's code expects in that memory space.
-template <class Space, class T>
-array1d_view<pointer_in<Space, T>> view_in(range<T*> array) {
-  return {pointer_in<Space, T>(array.first), pointer_in<Space, T>(array.first + array.size())};
-}
-
 // An operator of the library's derives from this, and names its own type.
 template <class Exact>
 struct trusted_operator {};
+
+// The base of an operator of cusp::solver's, whose type says nothing of what it does. It has the
+// members is_cheap(), is_ours() and diagonal().
+struct chosen_at_run_time {};
+
+template <class Operator>
+constexpr bool is_chosen_at_run_time = std::is_base_of_v<chosen_at_run_time, Operator>;
+
+// The base of a CSR view whose member `callable`, unless it is null, takes the entries' place.
+struct may_be_matrix_free {};
 
 template <class Operator>
 constexpr bool is_identity = false;
@@ -60,6 +61,8 @@ struct operator_cost {
   static bool is_cheap([[maybe_unused]] const Operator& M) {
     if constexpr (is_any_operator<Operator>) {
       return M.is_cheap_;
+    } else if constexpr (is_chosen_at_run_time<Operator>) {
+      return M.is_cheap();
     } else {
       return is_always_cheap<Operator>;
     }
@@ -70,6 +73,8 @@ struct operator_cost {
   static bool is_ours([[maybe_unused]] const Operator& M) {
     if constexpr (is_any_operator<Operator>) {
       return M.is_ours_;
+    } else if constexpr (is_chosen_at_run_time<Operator>) {
+      return M.is_ours();
     } else {
       return is_library_operator<Operator>;
     }

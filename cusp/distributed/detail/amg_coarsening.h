@@ -3,8 +3,8 @@
 // one device finds.
 #pragma once
 
-#include <cusp/precond/amg/detail/coarsening/chosen.h>
 #include <cusp/distributed/detail/row_algebra.h>
+#include <cusp/precond/amg/detail/coarsening/chosen.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -99,6 +99,7 @@ class distributed_coarsening {
     return own;
   }
 
+  cost_limits limits() { return method().limits(); }
   bool thin_out(std::size_t l) {
     kept_.levels[l].P = {};
     kept_.levels[l].R = {};

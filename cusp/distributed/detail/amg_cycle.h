@@ -3,8 +3,8 @@
 // pattern of the messages.
 #pragma once
 
-#include <cusp/precond/amg/detail/cycle.h>
 #include <cusp/distributed/detail/level_operator.h>
+#include <cusp/precond/amg/detail/cycle.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

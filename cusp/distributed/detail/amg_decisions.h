@@ -1,9 +1,9 @@
 // Lets all ranks choose the same multigrid.
 #pragma once
 
-#include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/distributed/detail/row_algebra.h>
 #include <cusp/distributed/detail/user_rows.h>
+#include <cusp/precond/amg/detail/decisions.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

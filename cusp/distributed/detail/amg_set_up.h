@@ -1,9 +1,10 @@
-// The loop over the levels of a hierarchy that spans the ranks, with one process's limits. It
-// runs inside mpi_ranks::together; see requests.h.
+// The steps of compute_levels for a hierarchy that spans the ranks. They run inside
+// mpi_ranks::together; see requests.h.
 #pragma once
 
 #include <cusp/distributed/detail/amg_coarsening.h>
 #include <cusp/distributed/detail/amg_cycle.h>
+#include <cusp/precond/amg/detail/level_loop.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -37,30 +38,94 @@ class distributed_set_up {
   void build(values B) {
     if (coarsening_.aggregates())
       coarsening_.method().aggregation.start(finest_->rows.rows.own(), std::move(B));
-    compute_levels();
+    compute<false>();
   }
 
   // Keeps the coarse unknowns. Returns false if the new values call for others.
   bool update() {
     is_update_ = true;
-    compute_levels();
+    compute<true>();
     return !is_outdated_;
   }
 
- private:
-  void compute_levels() {
-    levels.reserve(deepest_hierarchy);
-    const rows_type* A = &finest_->rows;
-    for (std::size_t l = 0; A != nullptr; ++l) {
-      level_type& level = levels.emplace_back();
-      for (values* vector : {&level.b, &level.x})
-        resize_work_array(context_, *vector, l == 0 ? 0 : A->rows.own());
-      if (const rank_shares fewer = shares_for(l, A->rows); !(fewer == A->rows)) {
-        gather(l, *A, fewer);
-        A = &coarse_;
-      }
-      A = compute_level(l, *A) ? &coarse_ : nullptr;
+  std::size_t total_rows(std::size_t) const { return A_->rows.total(); }
+
+  // An update numbers the ghosts as the set-up did, even on a level that did not coarsen.
+  std::size_t open(std::size_t l, bool may_coarsen) {
+    current_.reset();
+    level_type& level = levels.emplace_back();
+    for (values* vector : {&level.b, &level.x})
+      resize_work_array(context_, *vector, l == 0 ? 0 : A_->rows.own());
+    if (const rank_shares fewer = shares_for(l, A_->rows); !(fewer == A_->rows)) {
+      gather(l, *A_, fewer);
+      A_ = &coarse_;
     }
+    level.own_rows = A_->rows.own();
+    level.total_rows = A_->rows.total();
+    level.total_entries = ranks_.sum(A_->local.num_entries);
+    level.busy_ranks = A_->rows.busy_ranks();
+    resize_work_array(context_, level.work, level.own_rows);
+    current_.emplace(*this, may_coarsen ? coarsening_.ghost_layers() : 0,
+                     coarsening_.block_size(l));
+    prepare_level(l);
+    return level.total_entries;
+  }
+
+  bool has_next(std::size_t l) {
+    if (l >= kept_.levels.size()) return false;
+    if (l == 0)
+      is_outdated_ = ranks_.sum(coarsening_.method().is_outdated(fine(l)) ? 1.0 : 0.0) != 0;
+    return !is_outdated_;
+  }
+
+  std::size_t choose(std::size_t l) { return coarsening_.choose(l, fine(l), numbering()); }
+
+  bool coarsen(std::size_t l, const level_budget& budget) {
+    if (make_next_level(l, *A_, fine(l), numbering(), budget)) return true;
+    levels[l].plan.is_coarse = {};
+    return false;
+  }
+
+  void close(std::size_t l, level_role role) {
+    if (is_outdated_) return;
+    level_type& level = levels[l];
+    find_weights(level, fine(l), numbering());
+    level.is_solved = role == level_role::solved;
+    if (level.is_solved && level.own_rows != 0)
+      level.solver = {context_, A_->local, raw_cbegin(gross_)};
+    A_ = &coarse_;
+  }
+
+ private:
+  // The current level's own rows, and copies of those around them.
+  struct open_level {
+    extended_rows<I, V, Space> around;
+    ghost_exchange<context_type> ghosts;
+    scratch<V, context_type> reciprocals;
+    std::optional<ghost_exchange<context_type>> nodes;
+
+    open_level(distributed_set_up& owner, int layers, std::size_t block_size)
+        : around(with_ghost_layers(owner.context_, owner.ranks_, *owner.A_, layers, block_size)),
+          ghosts(owner.context_, owner.ranks_, around.columns),
+          reciprocals(inverted_diagonal(name, owner.context_, rows_of(around.all))) {
+      if (block_size != 1)
+        nodes.emplace(owner.context_, owner.ranks_, around.columns.in_blocks_of(block_size));
+    }
+  };
+
+  const local_numbering& numbering() const { return current_->around.columns; }
+
+  fine_type fine(std::size_t l) const {
+    const open_level& now = *current_;
+    return {view_of(now.around.all), now.reciprocals.data(), levels[l].plan.spectral_radius,
+            now.ghosts, now.nodes ? *now.nodes : now.ghosts};
+  }
+
+  template <bool IsUpdate>
+  void compute() {
+    levels.reserve(deepest_hierarchy);
+    compute_levels<IsUpdate>(*this, coarsening_, options_.coarse_size, options_.max_levels);
+    current_.reset();
     context_.wait();
   }
 
@@ -95,50 +160,17 @@ class distributed_set_up {
     coarse_ = moved_rows(context_, ranks_, A, fewer);
   }
 
-  // Returns whether there is a next level, whose matrix then replaces coarse_.
-  bool compute_level(std::size_t l, const rows_type& A) {
-    level_type& level = levels[l];
-    level.own_rows = A.rows.own();
-    level.total_rows = A.rows.total();
-    level.total_entries = ranks_.sum(A.local.num_entries);
-    level.busy_ranks = A.rows.busy_ranks();
-    resize_work_array(context_, level.work, level.own_rows);
-
-    // An update numbers the ghosts as the set-up did, even on a level that did not coarsen.
-    const bool may_coarsen = level.total_rows > options_.coarse_size &&
-                             l + 1 < smaller(options_.max_levels, deepest_hierarchy);
-    const auto around =
-        with_ghost_layers(context_, ranks_, A, may_coarsen ? coarsening_.ghost_layers() : 0,
-                          coarsening_.block_size(l));
-    const local_numbering& rows = around.columns;
-    const ghost_exchange ghosts(context_, ranks_, rows);
-    const auto reciprocals = inverted_diagonal(name, context_, rows_of(around.all));
-    const range own_reciprocals{static_cast<const V*>(reciprocals.data()) + rows.below, rows.own()};
+  void prepare_level(std::size_t l) {
+    const auto& ghosts = current_->ghosts;
+    const V* const reciprocals = current_->reciprocals.data();
+    const range own{reciprocals + numbering().below, numbering().own()};
     if (l == 0) {
-      resize_unfilled(gross_, rows.own());
-      copy_elements(context_, tabulated(rows.own(), reciprocal_of<V>{own_reciprocals.first}),
-                    gross_);
+      resize_unfilled(gross_, own.size());
+      copy_elements(context_, tabulated(own.size(), reciprocal_of<V>{own.first}), gross_);
     }
     if (coarsening_.aggregates() && !is_update_)
       coarsening_.vectors(l) = ghosts.with_ghosts(coarsening_.vectors(l), coarsening_.candidates());
-    prepare_matrix(l, A, own_reciprocals, ghosts);
-
-    std::optional<ghost_exchange<context_type>> nodes;
-    if (coarsening_.block_size(l) != 1)
-      nodes.emplace(context_, ranks_, rows.in_blocks_of(coarsening_.block_size(l)));
-    const fine_type fine{around.all, reciprocals.data(), level.plan.spectral_radius, ghosts,
-                         nodes ? *nodes : ghosts};
-    const bool had_next = l < kept_.levels.size();
-    if (is_update_ && l == 0 && had_next)
-      is_outdated_ = ranks_.sum(coarsening_.method().is_outdated(fine) ? 1.0 : 0.0) != 0;
-    if (is_outdated_) return false;
-    const bool has_next = is_update_ ? had_next && coarsen(l, A, fine, rows, {})
-                                     : may_coarsen && add_level(l, A, fine, rows);
-    find_weights(level, fine, rows);
-    level.is_solved = !has_next && level.total_rows <= most_dense_rows(options_.coarse_size);
-    if (level.is_solved && level.own_rows != 0)
-      level.solver = {context_, A.local, raw_cbegin(gross_)};
-    return has_next;
+    prepare_matrix(l, *A_, own, ghosts);
   }
 
   void prepare_matrix(std::size_t l, const rows_type& A, range<const V*> reciprocals,
@@ -165,23 +197,9 @@ class distributed_set_up {
     level.plan.spectral_radius = estimate_jacobi_radius(context_, reciprocals, multiply, ghosts);
   }
 
-  bool add_level(std::size_t l, const rows_type& A, const fine_type& fine,
-                 const local_numbering& rows) {
-    double so_far = 0;
-    for (const level_type& above : levels) so_far += static_cast<double>(above.total_entries);
-    const std::size_t coarse_rows = coarsening_.choose(l, fine, rows);
-    return add_densest_level(coarsening_, l, levels[l].total_rows, coarse_rows, [&] {
-      const auto finest = static_cast<double>(levels[0].total_entries);
-      if (coarsen(l, A, fine, rows, coarsening_.method().limits().budget(finest, so_far)))
-        return true;
-      levels[l].plan.is_coarse = {};
-      return false;
-    });
-  }
-
   // Makes P, R and the next matrix, unless that is over the budget.
-  bool coarsen(std::size_t l, const rows_type& A, const fine_type& fine,
-               const local_numbering& rows, const level_budget& budget) {
+  bool make_next_level(std::size_t l, const rows_type& A, const fine_type& fine,
+                       const local_numbering& rows, const level_budget& budget) {
     level_type& level = levels[l];
     const auto [P, R, facts] = coarsening_.interpolate(l, fine, rows, level.plan.is_coarse);
     const galerkin_limits most_terms = budget.terms(level.total_rows, R.rows.total());
@@ -236,6 +254,8 @@ class distributed_set_up {
   distributed_choices<I, V, Space>& kept_;
   distributed_coarsening<I, V, Space> coarsening_;
   rows_type coarse_;
+  const rows_type* A_ = &finest_->rows;  // The current level's matrix.
+  std::optional<open_level> current_;
   values gross_;  // Of the own rows; see galerkin.h.
   bool is_update_ = false;
   bool is_outdated_ = false;

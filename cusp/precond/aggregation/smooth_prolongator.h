@@ -2,8 +2,8 @@
 /// Improves a tentative prolongator by a step of Jacobi.
 #pragma once
 
-#include <cusp/precond/amg/detail/coarsening/marks.h>
 #include <cusp/eigen/spectral_radius.h>
+#include <cusp/precond/amg/detail/coarsening/marks.h>
 
 CUSP_DECLARE_HOOK(smooth_prolongator)
 

@@ -2,10 +2,10 @@
 /// Algebraic multigrid by smoothed aggregation.
 #pragma once
 
-#include <cusp/precond/amg/detail/coarsening/aggregation.h>
-#include <cusp/precond/amg/detail/coarsening/copied.h>
 #include <cusp/multilevel.h>
 #include <cusp/precond/aggregation/options.h>
+#include <cusp/precond/amg/detail/coarsening/aggregation.h>
+#include <cusp/precond/amg/detail/coarsening/copied.h>
 
 CUSP_NAMESPACE_BEGIN_IN(precond::aggregation)
 
@@ -81,7 +81,7 @@ class smoothed_aggregation
     choose_cycle();
     sa_levels.assign(other.sa_levels.begin(), other.sa_levels.end());
     this->levels.resize(sa_levels.size());
-    this->update(*other.A_ptr,
+    this->update(detail::view_of(csr(*other.A_ptr)),
                  detail::copied_coarsening<coarsening<MemorySpace>, decltype(other.levels)>{
                      {exec, state_, sa_levels}, other.levels});
   }
@@ -128,7 +128,7 @@ class smoothed_aggregation
   void update_values(const any_policy<Policy>& given, const Matrix& A) {
     const detail::traced_range trace(name);
     Policy& exec = detail::derived(given);
-    detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
+    detail::with_canonical_view<IndexType, V, MemorySpace>(name, exec, A, [&](const auto& finest) {
       this->require_pattern(name, detail::context_for<csr>(name, exec), finest);
       if (sa_levels.empty()) return;
       const coarsening<Policy> kept{exec, state_, sa_levels};
@@ -171,20 +171,21 @@ class smoothed_aggregation
     built.max_levels = this->max_levels;
     if (A.num_rows != 0 || A.num_cols != 0) {
       built.has_patterns_ = coarsening<Policy>::keeps_patterns;
-      detail::with_canonical<IndexType, V, MemorySpace>(name, exec, A, [&](const csr& finest) {
-        const auto context = detail::context_for<csr>(name, exec);
-        const V* const given = candidates == 1 ? detail::raw_cbegin(B) : nullptr;
-        // A user's own steps get the matrix and the vectors as they are.
-        built.state_.decide(
-            coarsening<Policy>::makes_coarse_matrix
-                ? detail::matrix_statistics{}
-                : detail::sample_statistics(context, detail::rows_of(finest), given),
-            candidates);
-        built.choose_cycle();
-        coarsening<Policy> method{exec, built.state_, built.sa_levels};
-        method.start(A.num_rows, std::move(B));
-        built.set_up(finest, method);
-      });
+      detail::with_canonical_view<IndexType, V, MemorySpace>(
+          name, exec, A, [&](const auto& finest) {
+            const auto context = detail::context_for<csr>(name, exec);
+            const V* const given = candidates == 1 ? detail::raw_cbegin(B) : nullptr;
+            // A user's own steps get the matrix and the vectors as they are.
+            built.state_.decide(
+                coarsening<Policy>::makes_coarse_matrix
+                    ? detail::matrix_statistics{}
+                    : detail::sample_statistics(context, detail::rows_of(finest), given),
+                candidates);
+            built.choose_cycle();
+            coarsening<Policy> method{exec, built.state_, built.sa_levels};
+            method.start(A.num_rows, std::move(B));
+            built.set_up(finest, method);
+          });
     }
     *this = std::move(built);
   }

@@ -2,11 +2,11 @@
 /// Which entries of a matrix connect their unknowns strongly.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/eigen/spectral_radius.h>
 #include <cusp/elementwise.h>
 #include <cusp/precond/aggregation/options.h>
 #include <cusp/precond/aggregation/smooth_prolongator.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/transpose.h>
 
 CUSP_DECLARE_HOOK(strength_of_connection)

@@ -2,8 +2,8 @@
 /// The tentative prolongator, which holds the near-nullspace vectors exactly.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/radix_sort.h>
+#include <cusp/precond/amg/detail/operands.h>
 
 CUSP_DECLARE_HOOK(fit_candidates)
 

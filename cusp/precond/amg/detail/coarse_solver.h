@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cusp/convert.h>
-#include <cusp/precond/amg/detail/operands.h>
-#include <cusp/precond/amg/detail/pivoted_inverse.h>
 #include <cusp/detail/backend/lanes.h>
 #include <cusp/detail/backend/plan_array.h>
+#include <cusp/precond/amg/detail/operands.h>
+#include <cusp/precond/amg/detail/pivoted_inverse.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -17,18 +17,18 @@
 //   is_outdated(fine)      Whether the finest level's new values call for a new choice.
 #pragma once
 
-#include <cusp/csr_matrix.h>
-#include <cusp/precond/amg/detail/limits.h>
 #include <cusp/detail/backend/ghosts.h>
+#include <cusp/detail/matrix/csr_view.h>
+#include <cusp/precond/amg/detail/limits.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The level that is being coarsened.
 template <class I, class V, class Space>
 struct fine_level {
-  const csr_matrix<I, V, Space>& A;  // Its rows are sorted and have a nonzero diagonal D.
-  const V* reciprocals;              // The diagonal of D^-1.
-  double spectral_radius;            // An estimate, for D^-1 A.
+  csr_view<I, V, Space> A;  // Its rows are sorted and have a nonzero diagonal D.
+  const V* reciprocals;     // The diagonal of D^-1.
+  double spectral_radius;   // An estimate, for D^-1 A.
   // Only the own rows of what is computed from A are used.
   const ghost_rows& ghosts = ghost_rows::none();
   const ghost_rows& nodes = ghost_rows::none();  // The same, counted in nodes.

@@ -2,8 +2,8 @@
 // single precision where that is safe.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/optimize.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/precond/detail/chebyshev_steps.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

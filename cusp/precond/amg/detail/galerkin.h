@@ -73,8 +73,8 @@ class galerkin_plan {
  public:
   // P has sorted rows. After the first call, all four patterns must stay as they are. It gives up
   // if a product would have over `most_terms` terms.
-  bool multiply(const context_in<Space>& context, const csr& R, const csr& A, const csr& P,
-                transfer_facts facts, galerkin_limits most_terms, csr& coarse) {
+  bool multiply(const context_in<Space>& context, const csr& R, const csr_view<I, V, Space>& A,
+                const csr& P, transfer_facts facts, galerkin_limits most_terms, csr& coarse) {
     const int fine_block = facts.fine_block;
     const int coarse_block = facts.coarse_block;
     if (has_more_terms(context, rows_of(A), rows_of(P), most_terms.a_times_p)) return false;

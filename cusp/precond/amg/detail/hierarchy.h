@@ -1,16 +1,17 @@
-// The multigrid hierarchy. It owns the loop over the levels, the Galerkin products and their plans,
-// each level's precision, and the update. It knows no method: see coarsening.h for what it asks of
-// one.
+// The multigrid hierarchy on one device. It owns the Galerkin products and their plans, each
+// level's precision, and the update. It knows no method: see coarsening.h for what it asks of one.
 #pragma once
 
+#include <cusp/detail/backend/context_policy.h>
+#include <cusp/detail/backend/kernel_chain.h>
 #include <cusp/precond/amg/detail/coarsening.h>
 #include <cusp/precond/amg/detail/cycle.h>
 #include <cusp/precond/amg/detail/level.h>
-#include <cusp/detail/backend/context_policy.h>
-#include <cusp/detail/backend/kernel_chain.h>
+#include <cusp/precond/amg/detail/level_loop.h>
 #include <cusp/transpose.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -65,7 +66,8 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   std::size_t max_levels = 10;         ///< The hierarchy has at most this many levels.
 
  protected:
-  using csr = csr_matrix<I, V, Space>;  ///< The format in which the set-up works.
+  using csr = csr_matrix<I, V, Space>;   ///< The format in which the set-up works.
+  using csr_in = csr_view<I, V, Space>;  ///< What the set-up reads.
 
   cycle_options cycle_;  ///< The options of the cycle, with the smoother and its sweeps decided.
   bool solves_last_ =
@@ -74,17 +76,17 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   /// Fills an empty hierarchy, and waits for the stream. `finest` has sorted rows and no
   /// duplicates.
   template <class Coarsening>
-  void set_up(const csr& finest, Coarsening coarsening) {
-    const std::size_t most = std::clamp<std::size_t>(max_levels, 1, deepest_hierarchy);
-    levels.reserve(most);  // So that no level moves, which might copy it.
+  void set_up(const csr_in& finest, Coarsening coarsening) {
+    // So that no level moves, which might copy it.
+    levels.reserve(std::clamp<std::size_t>(max_levels, 1, deepest_hierarchy));
     levels.emplace_back();
-    compute_levels(finest, coarsening, most);
+    compute<false>(finest, coarsening);
   }
 
   /// Computes the values of the levels that there are, and waits for the stream.
   template <class Coarsening>
-  void update(const csr& finest, Coarsening coarsening) {
-    compute_levels(finest, coarsening, std::false_type{});
+  void update(const csr_in& finest, Coarsening coarsening) {
+    compute<true>(finest, coarsening);
   }
 
   /// Fills an empty hierarchy so that its cycle is the adjoint of the other's, and waits for the
@@ -126,7 +128,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
 
   /// Whether new values of the same pattern call for a new set-up.
   template <class Coarsening>
-  bool is_outdated(const csr& finest, const Coarsening& coarsening) const {
+  bool is_outdated(const csr_in& finest, const Coarsening& coarsening) const {
     const auto context = context_for<csr>(Coarsening::name, coarsening.exec);
     const auto reciprocals = inverted_diagonal(Coarsening::name, context, rows_of(finest));
     return levels.size() > 1 && coarsening.is_outdated(fine_type{finest, reciprocals.data(), 0});
@@ -134,7 +136,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
 
   /// Throws unless `finest` has the pattern that the levels were made from.
   void require_pattern(const char* function, const context_in<Space>& context,
-                       const csr& finest) const {
+                       const csr_in& finest) const {
     pattern_.require(function, "the matrix", pattern_of(function, context, finest));
   }
 
@@ -150,10 +152,66 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   using fine_type = fine_level<I, V, Space>;
   using scratch_values = scratch<V, context_in<Space>>;
 
-  // A set-up adds levels until there are `most_levels`. An update passes false_type.
-  template <class Coarsening, class Count>
-  void compute_levels(const csr& finest, Coarsening& coarsening,
-                      [[maybe_unused]] Count most_levels) {
+  // What compute_levels does on one device.
+  template <class Coarsening>
+  struct level_steps {
+    hierarchy& owner;
+    Coarsening& coarsening;
+    context_in<Space> context;
+    csr_in A;  // The current level's matrix.
+    scratch_values reciprocals = {};
+    scratch_values gross = {};  // See galerkin.h.
+    std::optional<fine_type> fine = {};
+    // Where the levels are not CSR, the set-up has its own copies.
+    spare_transfers<I, V, Space> spare = {};
+    csr own_matrix = {};
+
+    std::size_t total_rows(std::size_t) const { return A.num_rows; }
+    bool has_next(std::size_t l) const { return l + 1 < owner.levels.size(); }
+    std::size_t choose(std::size_t l) { return coarsening.choose(l, *fine); }
+
+    std::size_t open(std::size_t l, bool) {
+      reciprocals = inverted_diagonal(Coarsening::name, context, rows_of(A));
+      const auto diagonal = tabulated(A.num_rows, reciprocal_of<V>{reciprocals.data()});
+      if (l == 0) gross = scratch_copy<V>(context, diagonal);
+      fine.emplace(owner.prepare_level(context, l, A, reciprocals, coarsening));
+      return A.num_entries;
+    }
+
+    bool coarsen(std::size_t l, const level_budget& budget) {
+      auto& levels = owner.levels;
+      if (!has_next(l)) levels.emplace_back();
+      if (owner.coarsen(context, l, *fine, coarsening, budget, gross, spare)) return true;
+      levels.pop_back();
+      levels[l].P = matrix_type();
+      levels[l].R = matrix_type();
+      levels[l].plan.galerkin = {};
+      levels[l].plan.is_coarse = {};
+      spare = {};
+      return false;
+    }
+
+    void close(std::size_t l, level_role role) {
+      auto& levels = owner.levels;
+      if constexpr (is_fused)
+        find_smoother_weights(context, owner.cycle_, rows_of(A), reciprocals.data(),
+                              levels[l].plan);
+      if (role != level_role::coarsened) {
+        owner.prepare_last(context, A, gross.data(), role == level_role::solved);
+      } else if constexpr (std::is_same_v<matrix_type, csr>) {
+        A = view_of(levels[l + 1].A);
+      } else {
+        cusp::convert(coarsening.exec, spare.P, levels[l].P);
+        cusp::convert(coarsening.exec, spare.R, levels[l].R);
+        cusp::convert(coarsening.exec, spare.coarse, levels[l + 1].A);
+        own_matrix = std::exchange(spare, {}).coarse;
+        A = view_of(own_matrix);
+      }
+    }
+  };
+
+  template <bool IsUpdate, class Coarsening>
+  void compute(const csr_in& finest, Coarsening& coarsening) {
     const auto context = context_for<csr>(Coarsening::name, coarsening.exec);
     constexpr bool is_all_ours = is_fused && std::is_same_v<Solver, thrust::use_default> &&
                                  is_own_policy<std::decay_t<decltype(coarsening.exec)>>;
@@ -162,40 +220,14 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
       set_shape(*this, finest.num_rows, finest.num_cols, finest.num_entries);
       if (!is_fused) pattern_ = pattern_of(Coarsening::name, context, finest);
     }
-    csr other_format;  // The current coarse matrix, where the levels are not CSR.
-    const csr* A = &finest;
-    scratch_values gross;  // See galerkin.h.
-    for (std::size_t l = 0; A != nullptr; ++l) {
-      const auto reciprocals = inverted_diagonal(Coarsening::name, context, rows_of(*A));
-      if (l == 0)
-        gross =
-            scratch_copy<V>(context, tabulated(A->num_rows, reciprocal_of<V>{reciprocals.data()}));
-      const fine_type fine = prepare_level(context, l, *A, reciprocals, coarsening);
-      spare_transfers<I, V, Space> made;
-      if constexpr (std::is_same_v<Count, std::false_type>) {
-        if (l + 1 != levels.size()) coarsen(context, l, fine, coarsening, {}, gross, made);
-      } else if (A->num_rows > min_level_size && l + 1 != most_levels) {
-        add_level(context, l, fine, coarsening, gross, made);
-      }
-      if constexpr (is_fused)
-        find_smoother_weights(context, cycle_, rows_of(*A), reciprocals.data(), levels[l].plan);
-      if (l + 1 == levels.size()) {
-        prepare_last(context, *std::exchange(A, nullptr), gross.data());
-      } else if constexpr (std::is_same_v<matrix_type, csr>) {
-        A = &levels[l + 1].A;
-      } else {
-        cusp::convert(coarsening.exec, made.P, levels[l].P);
-        cusp::convert(coarsening.exec, made.R, levels[l].R);
-        cusp::convert(coarsening.exec, made.coarse, levels[l + 1].A);
-        A = &(other_format = std::move(made.coarse));
-      }
-    }
+    level_steps<Coarsening> steps{*this, coarsening, context, finest};
+    compute_levels<IsUpdate>(steps, coarsening, min_level_size, max_levels);
     context.wait();
   }
 
   // Readies level l's matrix and smoother for the cycle.
   template <class Coarsening>
-  fine_type prepare_level(const context_in<Space>& context, std::size_t l, const csr& A,
+  fine_type prepare_level(const context_in<Space>& context, std::size_t l, const csr_in& A,
                           const scratch_values& reciprocals, Coarsening& coarsening) {
     auto& exec = coarsening.exec;
     auto& plan = levels[l].plan;
@@ -236,29 +268,6 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     return fine;
   }
 
-  // Adds level l + 1 with the densest transfers that the limits allow, if any.
-  template <class Coarsening>
-  void add_level(const context_in<Space>& context, std::size_t l, const fine_type& fine,
-                 Coarsening& coarsening, scratch_values& gross,
-                 spare_transfers<I, V, Space>& spare) {
-    double so_far = 0;
-    for (std::size_t above = 0; above <= l; ++above)
-      so_far += static_cast<double>(shape_of(above).num_entries);
-    add_densest_level(coarsening, l, fine.A.num_rows, coarsening.choose(l, fine), [&] {
-      const level_budget budget =
-          coarsening.limits().budget(static_cast<double>(this->num_entries), so_far);
-      levels.emplace_back();
-      if (coarsen(context, l, fine, coarsening, budget, gross, spare)) return true;
-      levels.pop_back();
-      levels[l].P = matrix_type();
-      levels[l].R = matrix_type();
-      levels[l].plan.galerkin = {};
-      levels[l].plan.is_coarse = {};
-      spare = {};
-      return false;
-    });
-  }
-
   // Makes P, R and the matrix of level l + 1, which go in `spare` if the levels are not CSR. It
   // gives up if that is over the budget.
   template <class Coarsening>
@@ -296,15 +305,15 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     return true;
   }
 
-  // Makes the coarsest level's solver, if the level is small enough to hold densely.
-  void prepare_last(const context_in<Space>& context, const csr& A,
-                    [[maybe_unused]] const V* gross) {
+  // Makes the coarsest level's solver. The built-in one is dense, so it needs a small level.
+  void prepare_last(const context_in<Space>& context, const csr_in& A,
+                    [[maybe_unused]] const V* gross, bool is_small) {
     constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
-    solves_last_ = !is_built_in || A.num_rows <= most_dense_rows(min_level_size);
+    solves_last_ = !is_built_in || is_small;
     if constexpr (is_built_in) {
       solver = solves_last_ ? decltype(solver)(context, A, gross) : decltype(solver)();
     } else {
-      context.call_out([&] { solver = Solver(A); });
+      context.call_out([&] { solver = Solver(csr(A)); });
     }
   }
 

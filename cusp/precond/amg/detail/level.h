@@ -2,11 +2,11 @@
 // updates.
 #pragma once
 
-#include <cusp/precond/amg/detail/cycle_matrix.h>
-#include <cusp/precond/amg/detail/galerkin.h>
 #include <cusp/dia_matrix.h>
 #include <cusp/eigen/detail/power_method.h>
 #include <cusp/hyb_matrix.h>
+#include <cusp/precond/amg/detail/cycle_matrix.h>
+#include <cusp/precond/amg/detail/galerkin.h>
 #include <cusp/precond/smoother/jacobi_smoother.h>
 #include <cusp/precond/smoother/polynomial_smoother.h>
 

@@ -49,17 +49,4 @@ struct cost_limits {
   }
 };
 
-// Calls try_level() with ever sparser transfers until it succeeds, and says whether it has.
-template <class Coarsening, class Try>
-bool add_densest_level(Coarsening& coarsening, std::size_t l, std::size_t rows,
-                       std::size_t coarse_rows, Try try_level) {
-  if (shrinks_enough(rows, coarse_rows)) {
-    do {
-      if (try_level()) return true;
-    } while (coarsening.thin_out(l));
-  }
-  coarsening.forget(l);
-  return false;
-}
-
 CUSP_NAMESPACE_END

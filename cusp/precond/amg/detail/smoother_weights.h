@@ -1,8 +1,8 @@
 // What the built-in smoothers multiply each row's residual by.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/multilevel/cycle_options.h>
+#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/precond/detail/chebyshev_steps.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

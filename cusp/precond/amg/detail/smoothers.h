@@ -2,9 +2,9 @@
 // `spare`. smooth() may move both, and after the post-smoothing, finish() leaves x in the result.
 #pragma once
 
+#include <cusp/detail/backend/context_policy.h>
 #include <cusp/precond/amg/detail/cycle_matrix.h>
 #include <cusp/precond/amg/detail/smoother_weights.h>
-#include <cusp/detail/backend/context_policy.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -1,17 +1,17 @@
 // The steps of smoothed aggregation on one level.
 #pragma once
 
+#include <cusp/precond/aggregation/aggregate.h>
+#include <cusp/precond/aggregation/galerkin_product.h>
+#include <cusp/precond/aggregation/restrict.h>
+#include <cusp/precond/aggregation/strength.h>
+#include <cusp/precond/aggregation/tentative.h>
 #include <cusp/precond/amg/detail/coarsening.h>
 #include <cusp/precond/amg/detail/coarsening/energy.h>
 #include <cusp/precond/amg/detail/coarsening/near_nullspace.h>
 #include <cusp/precond/amg/detail/coarsening/nodes.h>
 #include <cusp/precond/amg/detail/coarsening/spanning_aggregates.h>
 #include <cusp/precond/amg/detail/coarsening/strength.h>
-#include <cusp/precond/aggregation/aggregate.h>
-#include <cusp/precond/aggregation/galerkin_product.h>
-#include <cusp/precond/aggregation/restrict.h>
-#include <cusp/precond/aggregation/strength.h>
-#include <cusp/precond/aggregation/tentative.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -98,8 +98,7 @@ class aggregation_level {
     with_nodes(context, fine, [&](const rows& nodes, [[maybe_unused]] const V* reciprocals) {
       if constexpr (replaces<Policy>::strength) {
         csr S;
-        const csr copy = size == 1 ? csr() : copy_of(context, nodes);
-        precond::aggregation::strength_of_connection(exec, size == 1 ? fine.A : copy, S, own);
+        precond::aggregation::strength_of_connection(exec, copy_of(context, nodes), S, own);
         with_canonical<I, V, Space>(
             name, exec, S, [&](const csr& strong) { count = group(exec, rows_of(strong), own); });
       } else {
@@ -153,9 +152,10 @@ class aggregation_level {
       }
       return facts;
     } else {
-      steps::smooth_prolongator(exec, fine.A, own.T, result.P, fine.spectral_radius, omega);
+      const csr A = copy_of(context, rows_of(fine.A));  // A user's step is promised a container.
+      steps::smooth_prolongator(exec, A, own.T, result.P, fine.spectral_radius, omega);
       steps::form_restriction(exec, result.P, result.R);
-      steps::galerkin_product(exec, result.R, fine.A, result.P, result.coarse);
+      steps::galerkin_product(exec, result.R, A, result.P, result.coarse);
       result.coarse = canonical_copy<V, Space, I>(name, exec, result.coarse);
       for (const csr* transfer : {&result.P, &result.R}) check_indices(name, context, *transfer);
       require_transfer_shapes(name, result.R, fine.A, result.P, result.coarse);

@@ -1,5 +1,5 @@
-// Classical multigrid as a coarsening: a C/F splitting, extended+i interpolation, and either its
-// adjoint or the approximate ideal restriction.
+// Classical (Ruge-Stueben) multigrid as a coarsening: a C/F splitting, extended+i interpolation,
+// and either its adjoint or the approximate ideal restriction.
 #pragma once
 
 #include <cusp/precond/amg/detail/coarsening.h>

@@ -3,9 +3,9 @@
 // the entries of P, with the diagonal of A as the preconditioner.
 #pragma once
 
-#include <cusp/precond/amg/detail/block_product.h>
 #include <cusp/detail/backend/context_policy.h>
 #include <cusp/detail/backend/ghosts.h>
+#include <cusp/precond/amg/detail/block_product.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -1,9 +1,9 @@
 // The strength of connection and the C/F splitting of classical multigrid.
 #pragma once
 
+#include <cusp/graph/detail/independent_set.h>
 #include <cusp/precond/amg/detail/coarsening/marks.h>
 #include <cusp/precond/amg/detail/coarsening/strong_graph.h>
-#include <cusp/graph/detail/independent_set.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -1,9 +1,9 @@
 // The strong entries of a matrix as a graph, from which the coarse unknowns are chosen.
 #pragma once
 
+#include <cusp/graph/detail/independent_set.h>
 #include <cusp/precond/amg/detail/coarsening/marks.h>
 #include <cusp/precond/amg/detail/scratch_rows.h>
-#include <cusp/graph/detail/independent_set.h>
 
 #include <climits>
 
