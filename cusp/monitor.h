@@ -14,6 +14,10 @@
 #include <limits>
 #include <optional>
 
+CUSP_NAMESPACE_BEGIN_IN(detail)
+struct monitor_access;
+CUSP_NAMESPACE_END
+
 CUSP_NAMESPACE_BEGIN
 
 /// Stops a solver when ||b - A x|| <= absolute + relative * ||b||, or at an iteration limit, and
@@ -90,76 +94,6 @@ class monitor {
   /// Whether scale_rows was called.
   bool scales_rows() const { return static_cast<bool>(rows_); }
 
-  /// Takes a solver's b before begin, if the rows are scaled.
-  template <class Policy, class Vector>
-  void see_right_side([[maybe_unused]] const any_policy<Policy>& exec,
-                      [[maybe_unused]] const Vector& b) {
-    if constexpr (!detail::is_distributed<Vector>) {
-      if (rows_) scaled_.b = rows_.norm_of(exec, b);
-    }
-  }
-
-  /// Takes the residual `unit` times `r`, whose norm comes next, if the rows are scaled.
-  template <class Policy, class Vector>
-  void see_residual([[maybe_unused]] const any_policy<Policy>& exec,
-                    [[maybe_unused]] const Vector& r, [[maybe_unused]] Wide unit = 1) {
-    if constexpr (!detail::is_distributed<Vector>) {
-      if (rows_) scaled_.last = unit * rows_.norm_of(exec, r);
-    }
-  }
-
-  /// Takes a solver's first word: the norms of its b and of its first residual.
-  ///
-  /// The tolerance follows this b if it is not the last solve's. In the first solve it stays with
-  /// the constructor's vector, which may be another on purpose, unless that is over 10 times both
-  /// norms.
-  void begin(Wide given_b_norm, Wide first_residual_norm) {
-    const bool is_stale =
-        last_b_norm_ ? *last_b_norm_ != given_b_norm
-                     : wide_right_side() > far_above * std::max(given_b_norm, first_residual_norm);
-    if (is_stale) set_b_norm(given_b_norm);
-    last_b_norm_ = given_b_norm;
-    forget_verdict();
-    is_solving_ = true;
-  }
-
-  /// Records a residual norm that a solver already has, and says whether to stop.
-  bool record(Wide norm) {
-    if (std::exchange(owes_ending_, false) && is_within(1, norm) == converged()) print_ending();
-    forget_verdict();
-    wide_r_norm_ = norm;
-    scaled_.recorded = scaled_.last;
-    r_norm = static_cast<Real>(norm);
-    detail::append_number(residuals, r_norm);
-    show_progress(r_norm);
-    const bool stop = status() != solver_status::running;
-    if (verbose_) print_check(norm, stop);
-    return stop;
-  }
-
-  /// Takes a solver's last word: the norm of b - A x, and `failure` if it could not go on.
-  void conclude(Wide true_residual_norm, solver_status failure = solver_status::running) {
-    const bool is_unsaid = std::exchange(owes_ending_, false) || status() == solver_status::running;
-    is_solving_ = false;
-    true_norm_ = true_residual_norm;
-    if (!detail::is_finite(true_norm_)) {
-      verdict_ = solver_status::not_finite;
-    } else if (has_recorded_enough()) {
-      verdict_ =
-          is_truly_within(far_above) ? solver_status::converged : solver_status::precision_limit;
-    } else {
-      verdict_ = failure;
-    }
-    if (verbose_ && is_unsaid) print_ending();
-  }
-
-  /// Takes the norm of b to be 1, for an eigensolver, which has no b.
-  void use_unit_norm() {
-    set_b_norm(1);
-    last_b_norm_ = 1;
-    forget_verdict();
-  }
-
   /// Counts an iteration.
   void operator++() { ++iteration_count_; }
 
@@ -227,11 +161,6 @@ class monitor {
     progress_ = std::move(progress);
   }
 
-  /// Calls the function of on_progress, during long work that comes between two checks.
-  void show_progress(Real norm) const {
-    if (progress_) progress_(iteration_count_, norm);
-  }
-
   /// The last norm over the one before; NaN with fewer than two.
   Real immediate_rate() const {
     return residuals.size() < 2 ? not_computed : residuals.back() / residuals[residuals.size() - 2];
@@ -290,6 +219,83 @@ class monitor {
   /// \}
 
  private:
+  friend struct detail::monitor_access;
+
+  // Takes a solver's b before begin, if the rows are scaled.
+  template <class Policy, class Vector>
+  void see_right_side([[maybe_unused]] const any_policy<Policy>& exec,
+                      [[maybe_unused]] const Vector& b) {
+    if constexpr (!detail::is_distributed<Vector>) {
+      if (rows_) scaled_.b = rows_.norm_of(exec, b);
+    }
+  }
+
+  // Takes the residual `unit` times `r`, whose norm comes next, if the rows are scaled.
+  template <class Policy, class Vector>
+  void see_residual([[maybe_unused]] const any_policy<Policy>& exec,
+                    [[maybe_unused]] const Vector& r, [[maybe_unused]] Wide unit = 1) {
+    if constexpr (!detail::is_distributed<Vector>) {
+      if (rows_) scaled_.last = unit * rows_.norm_of(exec, r);
+    }
+  }
+
+  // Takes a solver's first word: the norms of its b and of its first residual.
+  //
+  // The tolerance follows this b if it is not the last solve's. In the first solve it stays with
+  // the constructor's vector, which may be another on purpose, unless that is over 10 times both
+  // norms.
+  void begin(Wide given_b_norm, Wide first_residual_norm) {
+    const bool is_stale =
+        last_b_norm_ ? *last_b_norm_ != given_b_norm
+                     : wide_right_side() > far_above * std::max(given_b_norm, first_residual_norm);
+    if (is_stale) set_b_norm(given_b_norm);
+    last_b_norm_ = given_b_norm;
+    forget_verdict();
+    is_solving_ = true;
+  }
+
+  // Records a residual norm that a solver already has, and says whether to stop.
+  bool record(Wide norm) {
+    if (std::exchange(owes_ending_, false) && is_within(1, norm) == converged()) print_ending();
+    forget_verdict();
+    wide_r_norm_ = norm;
+    scaled_.recorded = scaled_.last;
+    r_norm = static_cast<Real>(norm);
+    detail::append_number(residuals, r_norm);
+    show_progress(r_norm);
+    const bool stop = status() != solver_status::running;
+    if (verbose_) print_check(norm, stop);
+    return stop;
+  }
+
+  // Takes a solver's last word: the norm of b - A x, and `failure` if it could not go on.
+  void conclude(Wide true_residual_norm, solver_status failure = solver_status::running) {
+    const bool is_unsaid = std::exchange(owes_ending_, false) || status() == solver_status::running;
+    is_solving_ = false;
+    true_norm_ = true_residual_norm;
+    if (!detail::is_finite(true_norm_)) {
+      verdict_ = solver_status::not_finite;
+    } else if (has_recorded_enough()) {
+      verdict_ =
+          is_truly_within(far_above) ? solver_status::converged : solver_status::precision_limit;
+    } else {
+      verdict_ = failure;
+    }
+    if (verbose_ && is_unsaid) print_ending();
+  }
+
+  // Takes the norm of b to be 1, for an eigensolver, which has no b.
+  void use_unit_norm() {
+    set_b_norm(1);
+    last_b_norm_ = 1;
+    forget_verdict();
+  }
+
+  // Calls the function of on_progress, during long work that comes between two checks.
+  void show_progress(Real norm) const {
+    if (progress_) progress_(iteration_count_, norm);
+  }
+
   static constexpr Real not_computed = std::numeric_limits<Real>::quiet_NaN();
   static constexpr Real far_above = 10;
   static constexpr Real forgiven = 100;
@@ -354,6 +360,7 @@ class monitor {
   solver_status verdict_ = solver_status::running;
   bool is_solving_ = false;
   bool owes_ending_ = false;
+  bool reads_x_ = false;  // Whether the function of on_progress does.
   Wide wide_r_norm_ = 0;
   Wide wide_b_norm_ = 0;
   Wide true_norm_ = not_computed;

@@ -1,4 +1,4 @@
-#include <cusp/monitor.h>
+#include <cusp/krylov/detail/monitor_traits.h>
 
 #include "support/check.h"
 #include "support/output.h"
@@ -15,7 +15,7 @@ TEST_CASE("a monitor stops at its tolerance or its limit") {
   CHECK(monitor.status() == cusp::solver_status::running);
   CHECK_FAILS(cusp::runtime_exception, "has not ended", monitor.print());
   ++monitor;
-  CHECK(monitor.record(1));
+  CHECK(cusp::detail::monitor_access::record(monitor, 1));
   CHECK(monitor.status() == cusp::solver_status::iteration_limit);
   CHECK(holds(monitor.residuals, {5, 2.5, 1}));
   CHECK(monitor.immediate_rate() == 0.4);
@@ -24,7 +24,7 @@ TEST_CASE("a monitor stops at its tolerance or its limit") {
 
   monitor.reset(host_array<double>{10});
   CHECK((monitor.iteration_count() == 0 && monitor.residuals.empty()));
-  CHECK(monitor.record(1.25));
+  CHECK(cusp::detail::monitor_access::record(monitor, 1.25));
   CHECK(monitor.converged());
 }
 
@@ -44,7 +44,7 @@ TEST_CASE("a monitor prints as CUSP's does") {
     monitor.print();
     monitor.finished(b);
     ++monitor;
-    monitor.record(0.5);
+    cusp::detail::monitor_access::record(monitor, 0.5);
     monitor.print();
   });
   CHECK(printed ==
@@ -73,10 +73,11 @@ TEST_CASE("converged() forgives 100 times the tolerance, and what is printed agr
     cusp::monitor<double> monitor(b, 9, tolerance);
     monitor.set_verbose();
     const std::string printed = printed_by([&, norm = true_norm] {
-      monitor.begin(1, 1);
+      host exec;
+      cusp::detail::monitor_access::begin(monitor, exec, b, 1, 1);
       ++monitor;
-      monitor.record(0);
-      monitor.conclude(norm);
+      cusp::detail::monitor_access::record(monitor, 0);
+      cusp::detail::monitor_access::conclude(monitor, norm);
       monitor.print();
     });
     CHECK(monitor.status() == ending);

@@ -39,7 +39,7 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
   std::size_t most_steps = 0;
   if constexpr (reports) {
     auto& own = *as_monitor(&monitor);
-    own.use_unit_norm();
+    monitor_access::use_unit_norm(own);
     relative = own.relative_tolerance();
     absolute = own.absolute_tolerance();
     most_steps = 10 * std::clamp<std::size_t>(own.iteration_limit(), 100, 1000000);
@@ -55,7 +55,7 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
     if (passes()) space.measure(true);
     [[maybe_unused]] const auto worst = space.worst();
     const auto show_progress = [&] {
-      if constexpr (reports) as_monitor(&monitor)->show_progress(worst);
+      if constexpr (reports) monitor_access::show_progress(monitor, worst);
     };
     if (reports && passes() && !space.find_missed_pairs(M, most_steps, show_progress)) {
       status = solver_status::iteration_limit;
@@ -75,8 +75,8 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
   }
   if constexpr (reports) {
     if (status != solver_status::not_finite) space.measure(true);
-    as_monitor(&monitor)->conclude(status == solver_status::not_finite ? found[0] : space.worst(),
-                                   status);
+    monitor_access::conclude(
+        monitor, status == solver_status::not_finite ? found[0] : space.worst(), status);
     status = as_monitor(&monitor)->status();
   }
   return status;

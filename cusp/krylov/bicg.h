@@ -1,5 +1,5 @@
 /// \file
-/// The biconjugate gradient method.
+/// The biconjugate gradient method (BiCG) of Fletcher.
 #pragma once
 
 #include <cusp/krylov/detail/restarting_run.h>
@@ -14,6 +14,7 @@ struct scalars : checked<checks::before_counting> {
   V rho{}, alpha{}, beta{};
 };
 
+// beta = (r*, z) / rho, rho = (r*, z), where z = M r and * marks the dual system.
 struct choose_beta : inner_product {
   template <class Control, class V>
   CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
@@ -22,6 +23,7 @@ struct choose_beta : inner_product {
   }
 };
 
+// p = z + beta p, p* = z* + conj(beta) p*.
 struct update_directions {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Z, class DualZ, class P, class DualP>
@@ -32,6 +34,8 @@ struct update_directions {
   }
 };
 
+// x += alpha p, r -= alpha q, r* -= conj(alpha) q*, where q = A p, q* = A^H p* and
+// alpha = rho / (p*, q).
 struct advance : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class P, class Q, class DualQ, class X, class R, class DualR>

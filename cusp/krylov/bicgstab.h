@@ -1,5 +1,5 @@
 /// \file
-/// The stabilised biconjugate gradient method.
+/// The stabilised biconjugate gradient method (BiCGStab) of van der Vorst.
 #pragma once
 
 #include <cusp/krylov/detail/restarting_run.h>
@@ -15,6 +15,7 @@ struct scalars : checked<checks::halfway_too> {
   real_t<V> halfway_square{};
 };
 
+// shadow = p = r, rho = (r, r).
 struct first_direction : sets_rho {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class R, class Shadow, class P>
@@ -26,6 +27,7 @@ struct first_direction : sets_rho {
   }
 };
 
+// r -= alpha v, where v = A M p and alpha = rho / (shadow, v).
 struct half_step {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class V, class R>
@@ -40,6 +42,7 @@ struct half_step {
   }
 };
 
+// omega = (t, r) / (t, t), where t = A M r.
 struct choose_omega {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class R, class T>
@@ -61,6 +64,7 @@ struct choose_omega {
   }
 };
 
+// x += alpha M p + omega M r, r -= omega t, beta = (shadow, r) / rho * alpha / omega.
 struct advance {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Mp, class Mr, class T, class Shadow, class X, class R>
@@ -81,6 +85,7 @@ struct advance {
   }
 };
 
+// p = r + beta (p - omega v).
 struct update_direction {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class R, class V, class P>

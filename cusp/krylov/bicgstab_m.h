@@ -1,5 +1,5 @@
 /// \file
-/// BiCGStab for several shifts of one matrix.
+/// Multi-shift BiCGStab (BiCGStab-M) of Jegerlehner: several shifts of one matrix at once.
 #pragma once
 
 #include <cusp/krylov/bicgstab.h>
@@ -9,6 +9,7 @@ CUSP_DECLARE_HOOK(bicgstab_m)
 
 CUSP_NAMESPACE_BEGIN_IN(detail::bicgstab_steps)
 
+// For one shift, x and p each take a combination of the unshifted system's vectors.
 // The halfway residual is r + omega t, and the one before it is that plus alpha v.
 template <class V>
 struct follow_step {

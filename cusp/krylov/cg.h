@@ -1,5 +1,5 @@
 /// \file
-/// The conjugate gradient method.
+/// The conjugate gradient method (CG) of Hestenes and Stiefel.
 #pragma once
 
 #include <cusp/block_monitor.h>

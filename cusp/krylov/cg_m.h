@@ -1,5 +1,5 @@
 /// \file
-/// Conjugate gradients for several shifts of one matrix.
+/// Multi-shift CG (CG-M) of Jegerlehner: several shifts of one matrix at once.
 #pragma once
 
 #include <cusp/krylov/cg.h>
@@ -9,6 +9,7 @@ CUSP_DECLARE_HOOK(cg_m)
 
 CUSP_NAMESPACE_BEGIN_IN(detail::cg_steps)
 
+// x += alpha p, p = zeta r + beta p, for one shift.
 template <class V>
 struct follow_step {
   V alpha, beta, zeta;

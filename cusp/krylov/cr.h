@@ -1,5 +1,5 @@
 /// \file
-/// The conjugate residual method.
+/// The conjugate residual method (CR) of Stiefel.
 #pragma once
 
 #include <cusp/krylov/detail/restarting_run.h>
@@ -13,6 +13,7 @@ struct scalars : checked<> {
   V rho{}, alpha{}, beta{};
 };
 
+// p = z + beta p, A p = A z + beta A p, where beta = (z, A z) / rho.
 struct update_directions {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Z, class Az, class P, class Ap>
@@ -23,6 +24,7 @@ struct update_directions {
   }
 };
 
+// x += alpha p, r -= alpha A p, where alpha = rho / (A p, M A p).
 struct advance : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class P, class Ap, class X, class R>
@@ -34,6 +36,7 @@ struct advance : reports_norm {
   }
 };
 
+// z -= alpha M A p.
 struct update_z {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Map, class Z>

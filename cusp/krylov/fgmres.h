@@ -1,5 +1,5 @@
 /// \file
-/// Flexible GMRES.
+/// Flexible GMRES (FGMRES) of Saad.
 #pragma once
 
 #include <cusp/krylov/detail/gmres_cycles.h>

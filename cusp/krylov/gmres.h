@@ -1,5 +1,5 @@
 /// \file
-/// The generalised minimum residual method, with restarts.
+/// The generalised minimum residual method (GMRES) of Saad and Schultz, with restarts.
 #pragma once
 
 #include <cusp/krylov/detail/gmres_cycles.h>

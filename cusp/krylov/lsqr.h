@@ -1,5 +1,5 @@
 /// \file
-/// Least squares for a matrix of any shape.
+/// LSQR of Paige and Saunders: least squares for a matrix of any shape.
 #pragma once
 
 #include <cusp/csr_matrix.h>
@@ -22,6 +22,7 @@ CUSP_HOST_DEVICE Real reciprocal_or_zero(Real norm) {
   return norm == 0 ? 0 : 1 / norm;
 }
 
+// v = (A M)^H u - beta v, alpha = ||v||: half a step of Golub-Kahan bidiagonalisation.
 struct next_v {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Q, class V>
@@ -43,6 +44,7 @@ struct next_v {
   }
 };
 
+// v /= alpha.
 struct normalise_v {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class V>
@@ -51,6 +53,7 @@ struct normalise_v {
   }
 };
 
+// w = M v - theta / rho w.
 struct next_w {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Z, class W>
@@ -59,6 +62,7 @@ struct next_w {
   }
 };
 
+// u = A M v - alpha u, beta = ||u||, and the Givens rotation that eliminates beta.
 struct next_u {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class Q, class U>
@@ -80,6 +84,7 @@ struct next_u {
   }
 };
 
+// x += phi / rho w.
 struct advance {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class W, class X>
@@ -88,6 +93,7 @@ struct advance {
   }
 };
 
+// u /= beta, r = s^2 r - phi_bar c u.
 struct update_residual : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class R>

@@ -1,5 +1,5 @@
 /// \file
-/// The minimum residual method.
+/// The minimum residual method (MINRES) of Paige and Saunders.
 #pragma once
 
 #include <cusp/krylov/detail/restarting_run.h>
@@ -21,6 +21,7 @@ struct scalars : checked<> {
   bool is_in_doubt = false;
 };
 
+// phi_bar = sqrt((u, v)), where u = r and v = M r.
 struct first_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class V>
@@ -38,6 +39,7 @@ struct first_norm {
   }
 };
 
+// u /= beta, or at first u /= phi_bar.
 struct normalise {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U>
@@ -46,6 +48,7 @@ struct normalise {
   }
 };
 
+// alpha = (v, q), where q = A v. The last rotation then gives delta and gamma_bar.
 struct choose_alpha {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class V, class Q>
@@ -61,6 +64,7 @@ struct choose_alpha {
   }
 };
 
+// u = q - alpha u - beta u_old, w = v - delta w - epsilon w_old.
 // The next Lanczos vector u and direction w, neither of them divided yet.
 struct recur {
   CUSP_CALLS_ANYTHING
@@ -94,6 +98,7 @@ CUSP_HOST_DEVICE bool is_in_null_space(scalars<V, Real>& s, std::size_t iteratio
   return s.is_in_doubt;
 }
 
+// beta = sqrt((u, M u)), gamma = hypot(gamma_bar, beta), (c, s) = (gamma_bar, beta) / gamma.
 struct rotate {
   CUSP_CALLS_ANYTHING
   template <class Blas, class Scalars, class U, class V>
@@ -121,6 +126,7 @@ struct rotate {
   }
 };
 
+// u /= beta, w /= gamma, x += phi w, r = s^2 r - phi_bar c u.
 // The method minimises a norm that depends on M, so r is kept to give the monitor the plain one.
 struct advance : reports_norm {
   CUSP_CALLS_ANYTHING

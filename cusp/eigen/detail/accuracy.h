@@ -2,28 +2,23 @@
 #pragma once
 
 #include <cusp/blas/detail/row_norms.h>
+#include <cusp/detail/operator/symmetry.h>
 #include <cusp/eigen/detail/subspace.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Compares u^H A v with (A u)^H v for random u and v. An asymmetry of under about a thousandth
-// passes, and then shows in the residuals if it matters.
+// A slight asymmetry passes, and then shows in the residuals if it matters.
 template <class Policy, class Matrix>
 void require_hermitian(const char* function, Policy& exec, const Matrix& A) {
   const subspace<Policy, Matrix> none(function, exec, A, 0);
-  require_safe_indices(function, context_for<Matrix>(function, exec), A);
+  const auto context = context_for<Matrix>(function, exec);
+  require_safe_indices(function, context, A);
   if (A.num_rows == 0) return;
-  auto u = none.make_vector();
-  auto v = none.make_vector();
-  auto image = none.make_vector();
-  none.randomise(u, 0x6c656674);
-  none.randomise(v, 0x72696768);
-  cusp::multiply(exec, A, v, image);
-  const auto forwards = blas::dotc(exec, u, image);
-  auto size = blas::nrm2(exec, image);
-  cusp::multiply(exec, A, u, image);
-  size += blas::nrm2(exec, image);
-  if (cusp::abs(forwards - blas::dotc(exec, image, v)) > size / 4000) {
+  const auto multiply = [&](const auto& x, auto& y) {
+    cusp::multiply(exec, A, x, y);
+    return blas::nrm2(exec, y);
+  };
+  if (!is_roughly_hermitian(context, A.num_rows, [&] { return none.make_vector(); }, multiply)) {
     fail(function,
          "the matrix is not symmetric or Hermitian; if only one triangle is stored, add the other");
   }

@@ -6,8 +6,8 @@
 // taken of U's columns, so A U = Q H, and a column of H is complete one step after it was begun.
 #pragma once
 
-#include <cusp/detail/backend/basis.h>
 #include <cusp/convert/detail/slots.h>
+#include <cusp/detail/backend/basis.h>
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-// The steps of conjugate gradients, and the solve of one system.
+// Preconditioned conjugate gradients (Hestenes and Stiefel, 1952), for one system.
 #pragma once
 
 #include <cusp/krylov/detail/restarting_run.h>
@@ -11,6 +11,7 @@ struct scalars : checked<> {
   V rho{}, alpha{}, beta{};
 };
 
+// p = z, rho = (r, z), where z = M r.
 struct first_direction : sets_rho {
   CUSP_CALLS_ANYTHING
   template <class Blas, class S, class R, class Z, class P>
@@ -20,6 +21,7 @@ struct first_direction : sets_rho {
   }
 };
 
+// beta = (r, z) / rho, rho = (r, z).
 struct choose_beta : inner_product {
   template <class Control, class V>
   CUSP_HOST_DEVICE static void finish(const Control& control, const V& rho) {
@@ -28,6 +30,7 @@ struct choose_beta : inner_product {
   }
 };
 
+// r -= alpha q.
 struct update_residual : reports_norm {
   CUSP_CALLS_ANYTHING
   template <class Blas, class S, class Q, class R>
@@ -52,6 +55,7 @@ struct update_residual_and_choose_beta {
   }
 };
 
+// x += alpha p, p = z + beta p.
 struct advance {
   CUSP_CALLS_ANYTHING
   template <class Blas, class S, class Z, class P, class X>
@@ -99,8 +103,9 @@ decltype(auto) z_for([[maybe_unused]] const Run& run, Vector& r, [[maybe_unused]
   }
 }
 
+// q = A p, alpha = rho / (p, q), and then the steps above.
 template <bool StoresZ>
-struct iteration {
+struct iteration : std::conditional_t<StoresZ, asks_host, std::false_type> {
   CUSP_CALLS_ANYTHING
   template <class Run, class X, class Vector, class Z, class Weights>
   CUSP_HOST_DEVICE static void apply(Run& run, X& x, Vector& r, Vector& p, Vector& q, Z& z,

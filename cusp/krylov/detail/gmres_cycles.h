@@ -124,6 +124,8 @@ void solve_in_cycles(const char* function, Policy& exec, const Matrix& A, X& x, 
   };
   Real norm = run.last_state().first_norm;
   std::size_t products = 0;
+  // A cycle: Arnoldi builds Q and H with A M Q_k = Q_(k+1) H from q_1 = r / ||r||. Then y minimises
+  // || ||r|| e_1 - H y ||, and x += M Q_k y.
   for (;;) {
     blas::axpby(exec, w, w, u, V(1 / norm), V{});
     keep(u, basis.vector(0));

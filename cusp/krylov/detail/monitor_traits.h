@@ -25,6 +25,56 @@ template <class Monitor>
 constexpr bool is_derived_monitor =
     !std::is_null_pointer_v<decltype(as_monitor(std::declval<Monitor*>()))>;
 
+// What the solvers tell a monitor of ours, or of a class that derives from it; see its private
+// part.
+struct monitor_access {
+  template <class V, class Policy, class Vector>
+  static void begin(monitor<V>& own, Policy& exec, const Vector& b,
+                    typename monitor<V>::Wide b_norm,
+                    typename monitor<V>::Wide first_residual_norm) {
+    own.see_right_side(exec, b);
+    own.begin(b_norm, first_residual_norm);
+  }
+
+  template <class V, class Policy, class Vector>
+  static void see_residual(monitor<V>& own, Policy& exec, const Vector& r,
+                           typename monitor<V>::Wide unit = 1) {
+    own.see_residual(exec, r, unit);
+  }
+
+  template <class V>
+  static bool record(monitor<V>& own, typename monitor<V>::Wide norm) {
+    return own.record(norm);
+  }
+
+  template <class V>
+  static void conclude(monitor<V>& own, typename monitor<V>::Wide true_residual_norm,
+                       solver_status failure = solver_status::running) {
+    own.conclude(true_residual_norm, failure);
+  }
+
+  template <class V>
+  static void use_unit_norm(monitor<V>& own) {
+    own.use_unit_norm();
+  }
+
+  template <class V>
+  static void show_progress(const monitor<V>& own, typename monitor<V>::Real norm) {
+    own.show_progress(norm);
+  }
+
+  // Has each check come right after its iteration, with x as it then is.
+  template <class V>
+  static void let_read_x(monitor<V>& own) {
+    own.reads_x_ = true;
+  }
+
+  template <class V>
+  static bool reads_x(const monitor<V>& own) {
+    return own.reads_x_;
+  }
+};
+
 // Whether a monitor's own finished() takes a policy.
 template <class Monitor, class Policy, class Vector, class = void>
 constexpr bool takes_policy = false;
@@ -51,7 +101,7 @@ template <class V, class Monitor, class Real>
 bool is_finished_at(Monitor& monitor, Real norm) {
   using array = array1d<V, host_memory>;
   if constexpr (is_library_monitor<Monitor, Real>) {
-    return monitor.record(norm);
+    return monitor_access::record(monitor, norm);
   } else if constexpr (takes_policy<Monitor, host_memory, const array>) {
     host_memory exec;
     return monitor.finished(exec, array(1, norm));

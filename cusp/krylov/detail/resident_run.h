@@ -74,7 +74,7 @@ struct resident_run {
 };
 
 template <class T>
-__device__ const T* stage(const T* from, std::size_t count, char*& next_free) {
+__device__ const T* copy_to_shared(const T* from, std::size_t count, char*& next_free) {
   T* to = reinterpret_cast<T*>(next_free);
   for (std::size_t i = threadIdx.x; i < count; i += resident_threads) to[i] = from[i];
   next_free += count * sizeof(T);
@@ -105,10 +105,10 @@ __global__ __launch_bounds__(resident_threads) void resident_kernel(
   Matrix rows{A.rows + first_row, A.columns, A.values, count, A.nnz};
   if (entries * sizeof(*A.values) + (entries + count + 2) * sizeof(*A.rows) <= shared_bytes) {
     char* next_free = reinterpret_cast<char*>(staging_storage);
-    rows.values = stage(A.values + base, entries, next_free) - base;
+    rows.values = copy_to_shared(A.values + base, entries, next_free) - base;
     next_free += -reinterpret_cast<std::uintptr_t>(next_free) % sizeof(*A.rows);
-    rows.columns = stage(A.columns + base, entries, next_free) - base;
-    rows.rows = stage(rows.rows, count + 1, next_free);
+    rows.columns = copy_to_shared(A.columns + base, entries, next_free) - base;
+    rows.rows = copy_to_shared(rows.rows, count + 1, next_free);
   }
   __syncthreads();
 

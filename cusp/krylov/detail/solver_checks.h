@@ -1,6 +1,7 @@
 // What a solver checks before it starts.
 #pragma once
 
+#include <cusp/detail/array/narrowing.h>
 #include <cusp/krylov/detail/solver_traits.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -30,16 +31,6 @@ void require_adjoints(const char* function, const Context& context, const Matrix
   require_shape(function, "the preconditioner's adjoint", Mt, A.num_cols, A.num_cols);
   require_safe_indices(function, context, At);
   require_safe_indices(function, context, Mt);
-}
-
-// A wider b would round to zero or infinity in the work vectors, and zero passes for solved.
-template <class Real, class Wide>
-void require_in_range(const char* function, Wide b_norm) {
-  const auto rounded = static_cast<Real>(b_norm);
-  if (is_finite(b_norm) && rounded != b_norm && !std::isnormal(rounded)) {
-    fail(function, "the norm of b is ", b_norm, ", outside the range of the ", 8 * sizeof(Real),
-         "-bit floats of the matrix and x");
-  }
 }
 
 template <class Matrix, class X, class B, class Preconditioner>

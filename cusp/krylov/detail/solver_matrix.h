@@ -4,8 +4,8 @@
 #include <cusp/detail/backend/trace.h>
 #include <cusp/detail/matrix/safe_indices.h>
 #include <cusp/detail/operator/lent_matrix.h>
-#include <cusp/optimize/detail/encoding.h>
 #include <cusp/multiply.h>
+#include <cusp/optimize/detail/encoding.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

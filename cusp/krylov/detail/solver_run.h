@@ -97,10 +97,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     require_in_range<Real>(function_, b_norm);
     if (b_norm == 0) blas::fill(exec, this->x, 0);
     const Real norm = state_.first_norm = residual(b, r, spare);
-    if constexpr (is_derived_monitor<Monitor>) {
-      as_monitor(&monitor)->see_right_side(exec, b);
-      as_monitor(&monitor)->begin(b_norm, norm);
-    }
+    if constexpr (is_derived_monitor<Monitor>)
+      monitor_access::begin(monitor, exec, b, b_norm, norm);
     if (is_finished(norm) || norm == 0) return false;
     if (!is_finite(norm)) {
       state_.failure = solver_status::not_finite;
@@ -118,7 +116,24 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   // Whether iterations may be queued past the last one, which must then cost little.
   bool queues_ahead() const {
     return System::is_trusted && (is_on_gpu_ || is_distributed<X>) &&
-           operator_cost::is_cheap(this->M);
+           operator_cost::is_cheap(this->M) && !is_watched();
+  }
+
+  // Whether code of the user's sees each iteration of a solve that is trusted all the same.
+  bool is_watched() const {
+    if constexpr (System::fuses_monitor) {
+      return monitor_access::reads_x(monitor) || is_matrix_free();
+    } else {
+      return true;
+    }
+  }
+
+  bool is_matrix_free() const {
+    if constexpr (may_lack_entries) {
+      return this->A.callable != nullptr;
+    } else {
+      return false;
+    }
   }
 
   // Begins the next iteration, or returns false. Those queued past the last one do nothing.
@@ -153,9 +168,9 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   template <class Iteration, class... Arrays>
   void repeat(const vector& r, Arrays&... arrays) {
 #if CUSP_HAS_KERNELS
-    if constexpr (may_reside<System> &&
+    if constexpr (may_reside<System, Iteration, Preconditioner> &&
                   (System::fuses_monitor || State::checks != checks::halfway_too)) {
-      is_resident_ = matrix_->fits_one_kernel(context);
+      is_resident_ = !is_matrix_free() && has_weights(this->M) && matrix_->fits_one_kernel(context);
       for (; is_resident_ && next(r); queue_.queued = queue_.batch_end) {
         run_resident<Iteration, V>(context, matrix_->rows, weights_of(this->M), steps_.stored(),
                                    steps_.iteration, queue_.batch_end,
@@ -173,6 +188,12 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
 
   // to = A from.
   void multiply(const vector& from, vector& to) {
+    if constexpr (may_lack_entries) {
+      if (is_matrix_free()) {
+        this->apply_operator(*this->A.callable, from, to);
+        return apply_gain(to);
+      }
+    }
     if constexpr (System::fuses_spmv) {
       if (from.size() == 0 || to.size() == 0) return fill_elements(context, to, V{});
       matrix_->encoding().template multiply<V>(context, matrix_->rows, raw_cbegin(from),
@@ -186,6 +207,12 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   // to = A from, and then the step on `other` and `to`.
   template <class Step>
   void multiply_and_apply(const vector& from, vector& to, const vector& other) {
+    if constexpr (may_lack_entries) {
+      if (is_matrix_free()) {
+        multiply(from, to);
+        return apply<Step>(reads(other), reads(to));
+      }
+    }
     if constexpr (System::fuses_spmv) {
       matrix_->template multiply_in_iteration<V>(
           context, raw_cbegin(from),
@@ -245,7 +272,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
     blas::copy(exec, this->x, spare);
     multiply(spare, r);
     blas::axpby(exec, b, r, r, V(1), V(-1));
-    if constexpr (is_derived_monitor<Monitor>) as_monitor(&monitor)->see_residual(exec, r);
+    if constexpr (is_derived_monitor<Monitor>) monitor_access::see_residual(monitor, exec, r);
     return blas::nrm2(exec, r);
   }
 
@@ -266,28 +293,36 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
 
   void conclude([[maybe_unused]] Real true_norm, [[maybe_unused]] solver_status failure) {
     System::finish();
-    if constexpr (is_derived_monitor<Monitor>) as_monitor(&monitor)->conclude(true_norm, failure);
+    if constexpr (is_derived_monitor<Monitor>)
+      monitor_access::conclude(monitor, true_norm, failure);
   }
 
  protected:
   // Says whether the residual r, of the given norm, ends the solve.
   bool ask_monitor([[maybe_unused]] const vector& r, [[maybe_unused]] Real norm) {
     if constexpr (System::fuses_monitor) {
-      monitor.see_residual(exec, r, state_.unit);
-      return this->decide([&] { return monitor.record(norm); });
+      monitor_access::see_residual(monitor, exec, r, state_.unit);
+      const auto record = [&] { return monitor_access::record(monitor, norm); };
+      return monitor_access::reads_x(monitor) ? decide_with_true_x(record) : this->decide(record);
     } else {
-      const auto show = [&](const vector& shown) {
-        return this->decide([&] { return is_finished_with(monitor, exec, context, shown); });
-      };
-      if (state_.unit == 1 && state_.gain == 1) return show(r);
+      const vector* shown = &r;
+      const auto show = [&] { return is_finished_with(monitor, exec, context, *shown); };
+      if (state_.unit == 1 && state_.gain == 1) return this->decide(show);
       // A user's monitor may read x as well as r, so both return to the given system's scale.
       vector given = make_vector(r.size());
       blas::axpby(exec, r, r, given, V(state_.unit), V(0));
-      unscale(this->x);
-      const bool finished = show(given);
-      blas::scal(exec, this->x, 1 / (state_.gain * state_.unit));
-      return finished;
+      shown = &given;
+      return decide_with_true_x(show);
     }
+  }
+
+  template <class Ask>
+  bool decide_with_true_x(Ask ask) {
+    const Real factor = state_.gain * state_.unit;
+    unscale(this->x);
+    const bool finished = this->decide(ask);
+    if (factor != 1) blas::scal(exec, this->x, 1 / factor);
+    return finished;
   }
 
   const char* function_;
@@ -302,6 +337,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
 
  private:
   static constexpr bool is_on_gpu_ = !std::is_same_v<typename System::context_type, cpu_context>;
+  static constexpr bool may_lack_entries = std::is_base_of_v<may_be_matrix_free, Matrix>;
 
   static auto storing_epilogue([[maybe_unused]] const V* from, V* to) {
     using Step = typename Scalars<V>::only_epilogue;
@@ -325,7 +361,7 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
 
   std::size_t next_batch() const {
     if constexpr (System::is_trusted && !is_distributed<X>) {
-      if (options_.waits || monitor.scales_rows()) return 1;
+      if (options_.waits || monitor.scales_rows() || is_watched()) return 1;
       if (queues_ahead()) return queue_.next_batch(monitor, is_resident_);
       if (is_on_gpu_ && operator_cost::is_ours(this->M))
         return queue_.surely_needed(monitor, encoding_time());

@@ -13,8 +13,20 @@ template <class Preconditioner>
 auto weights_of([[maybe_unused]] const Preconditioner& M) {
   if constexpr (is_diagonal<Preconditioner>) {
     return raw_cbegin(M.reciprocals());
+  } else if constexpr (is_chosen_at_run_time<Preconditioner>) {
+    return weights_of(*M.diagonal());
   } else {
     return nullptr;
+  }
+}
+
+// Whether weights_of may be called.
+template <class Preconditioner>
+bool has_weights([[maybe_unused]] const Preconditioner& M) {
+  if constexpr (is_chosen_at_run_time<Preconditioner>) {
+    return M.diagonal() != nullptr;
+  } else {
+    return true;
   }
 }
 
@@ -78,10 +90,14 @@ struct solver_traits {
       std::conditional_t<is_distributed<X>, distributed_array<local_vector>, local_vector>>;
 };
 
+// The base of an iteration that asks the host between its steps.
+struct asks_host {};
+
 // Whether a small system of these types can run inside one kernel.
-template <class Traits>
-constexpr bool may_reside =
-    !std::is_same_v<typename Traits::context_type, cpu_context> && Traits::fuses_spmv &&
-    (Traits::skips_preconditioner || Traits::fuses_preconditioner);
+template <class Traits, class Iteration = std::false_type, class Preconditioner = std::false_type>
+constexpr bool may_reside = !std::is_same_v<typename Traits::context_type, cpu_context> &&
+                            Traits::fuses_spmv && !std::is_base_of_v<asks_host, Iteration> &&
+                            (Traits::skips_preconditioner || Traits::fuses_preconditioner ||
+                             is_chosen_at_run_time<Preconditioner>);
 
 CUSP_NAMESPACE_END
