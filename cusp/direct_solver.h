@@ -52,6 +52,20 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     (*this)(b, x);
   }
 
+  /// The operator x = A^-H b, which shares these factors. Its update_values takes the adjoint of
+  /// the new matrix.
+  direct_solver adjoint() const {
+    direct_solver result = *this;
+    result.is_adjoint_ = !is_adjoint_;
+    return result;
+  }
+
+  /// `adjoint` under a policy, which it does not need.
+  template <class Policy>
+  direct_solver adjoint(const any_policy<Policy>&) const {
+    return adjoint();
+  }
+
   /// The entries of L and U together.
   std::size_t factor_entries() const { return factors_ ? factors_->entries() : 0; }
 
@@ -65,18 +79,20 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     if (A.num_rows == 0) return;
     factors_ = std::make_shared<const factors_type>(
         name, detail::copy_to_factor<ValueType>(name, exec, A), options_, factors_.get());
+    is_adjoint_ = false;
   }
 
   void apply(const detail::context_in<MemorySpace>& context, const ValueType* b,
              ValueType* x) const {
     std::vector<ValueType> on_host(this->num_rows);
     context.transfer(on_host.data(), b, on_host.size() * sizeof(ValueType));
-    factors_->solve(on_host);
+    factors_->solve(on_host, is_adjoint_);
     context.transfer(x, on_host.data(), on_host.size() * sizeof(ValueType));
   }
 
   direct_options options_;
   std::shared_ptr<const factors_type> factors_;
+  bool is_adjoint_ = false;
 };
 
 CUSP_NAMESPACE_END

@@ -109,9 +109,9 @@ class block_jacobi
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
-    detail::with_canonical<detail::work_index_t<typename Matrix::index_type*>, ValueType,
-                           MemorySpace>(name, exec, given,
-                                        [&](const auto& A) { compute(exec, A); });
+    detail::with_canonical_view<detail::work_index_t<typename Matrix::index_type*>, ValueType,
+                                MemorySpace>(name, exec, given,
+                                             [&](const auto& A) { compute(exec, A); });
   }
 
   template <class Policy, class Matrix>

@@ -42,8 +42,8 @@ class chebyshev
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
-    detail::with_canonical<int, ValueType, MemorySpace>(name, exec, given,
-                                                        [&](const auto& A) { compute(exec, A); });
+    detail::with_canonical_view<int, ValueType, MemorySpace>(
+        name, exec, given, [&](const auto& A) { compute(exec, A); });
   }
 
   template <class Policy, class Matrix>

@@ -72,7 +72,7 @@ class field_split : public detail::stored_operator<field_split<ValueType, Memory
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
     if (given.num_rows == 0) return;
     const auto context = detail::context_for<field_split>(name, exec);
-    detail::with_canonical<IndexType, V, MemorySpace>(name, exec, given, [&](const block_type& A) {
+    detail::with_canonical_view<IndexType, V, MemorySpace>(name, exec, given, [&](const auto& A) {
       order_type order(name, context, detail::rows_of(A), options_.fields);
       if (makers_.size() > order.fields.size())
         detail::fail(name, "there are ", order.fields.size(), " fields but ", makers_.size(),

@@ -6,6 +6,7 @@
 #include <cusp/graph/symmetric_rcm.h>
 #include <cusp/permutation_matrix.h>
 #include <cusp/precond/detail/threshold_factors.h>
+#include <cusp/transpose.h>
 #include <cusp/triangular_solve.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -62,12 +63,38 @@ class ilut : public detail::stored_operator<ilut<ValueType, MemorySpace>, ValueT
   template <class Matrix, detail::if_matrix<Matrix> = 0>
   ilut(const Matrix& A, const ilut_options& options = {}) : ilut(MemorySpace{}, A, options) {}
 
+  /// The conjugate transpose of this operator, from the same factors. Its update_values takes the
+  /// adjoint of the new matrix.
+  template <class Policy>
+  ilut adjoint(const any_policy<Policy>& exec) const {
+    ilut result;
+    result.options_ = options_;
+    detail::set_shape(result, this->num_rows, this->num_cols, this->num_entries);
+    if (!on_host_) return result;
+    const detail::scaled_ordering& own = on_host_->ordering;
+    host_parts swapped{{}, own, !on_host_->is_adjoint};
+    cusp::adjoint(on_host_->factors, swapped.factors);
+    swapped.ordering.rows.swap(swapped.ordering.columns);
+    swapped.ordering.row_scales.swap(swapped.ordering.column_scales);
+    result.take(detail::context_for<ilut>(name, exec), std::move(swapped));
+    return result;
+  }
+
+  /// `adjoint` with no policy: it runs where the operator is.
+  ilut adjoint() const { return adjoint(MemorySpace{}); }
+
   /// The entries of L and U together.
   std::size_t factor_entries() const { return parts_.lower.num_entries; }
 
  private:
   friend typename ilut::stored_operator;
   static constexpr const char* name = "cusp::precond::ilut";
+
+  struct host_parts {
+    csr_matrix<int, V, host_memory> factors;
+    detail::scaled_ordering ordering;
+    bool is_adjoint = false;  // Then it is the upper triangle that has ones on its diagonal.
+  };
 
   struct parts {
     triangular_solver<V, MemorySpace> lower, upper;
@@ -78,25 +105,30 @@ class ilut : public detail::stored_operator<ilut<ValueType, MemorySpace>, ValueT
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
     if (given.num_rows == 0) return;
-    auto policy = detail::policy_of(detail::context_for<ilut>(name, exec));
     const auto A = detail::copy_to_factor<V>(name, exec, given);
     auto ordering = detail::diagonal_matching(name, A).ordering();
     permutation_matrix<int, host_memory> banded;
     graph::symmetric_rcm(ordering.applied_to(A), banded);
     ordering.then(banded.permutation);
+    take(detail::context_for<ilut>(name, exec),
+         {detail::threshold_factorisation(name, ordering.applied_to(A), options_).factors(),
+          ordering});
+  }
 
+  void take(const detail::context_in<MemorySpace>& context, host_parts given) {
+    const auto policy = detail::policy_of(context);
+    const detail::scaled_ordering& ordering = given.ordering;
     csr_matrix<int, V, MemorySpace> factors;
-    cusp::convert(policy,
-                  detail::threshold_factorisation(name, ordering.applied_to(A), options_).factors(),
-                  factors);
+    cusp::convert(policy, given.factors, factors);
     parts made;
-    made.lower = {policy, factors, triangle::unit_lower};
-    made.upper = {policy, factors, triangle::upper};
+    made.lower = {policy, factors, given.is_adjoint ? triangle::lower : triangle::unit_lower};
+    made.upper = {policy, factors, given.is_adjoint ? triangle::unit_upper : triangle::upper};
     cusp::copy(policy, make_array1d_view(ordering.rows), made.rows);
     cusp::copy(policy, make_array1d_view(ordering.columns), made.columns);
     cusp::copy(policy, make_array1d_view(ordering.row_scales), made.row_scales);
     cusp::copy(policy, make_array1d_view(ordering.column_scales), made.column_scales);
     policy.context.wait();
+    on_host_ = std::make_shared<const host_parts>(std::move(given));
     parts_ = std::move(made);
   }
 
@@ -115,6 +147,7 @@ class ilut : public detail::stored_operator<ilut<ValueType, MemorySpace>, ValueT
 
   ilut_options options_;
   parts parts_;
+  std::shared_ptr<const host_parts> on_host_;  // For the adjoint.
 };
 
 CUSP_NAMESPACE_END

@@ -3,8 +3,8 @@
 
 #include <cusp/direct_solver/detail/memory_limit.h>
 #include <cusp/direct_solver/detail/superlu.h>
-#include <cusp/multiply.h>
 #include <cusp/graph/detail/matching.h>
+#include <cusp/multiply.h>
 
 #include <optional>
 
@@ -32,15 +32,20 @@ class host_factors {
 
   std::size_t entries() const { return factors_->entries(); }
 
-  // Replaces b by A^-1 b.
+  // Replaces b by A^-1 b, or by A^-H b.
   template <class V>
-  void solve(std::vector<V>& b) const {
+  void solve(std::vector<V>& b, bool is_adjoint = false) const {
+    const auto rows = std::tie(ordering_.rows, ordering_.row_scales);
+    const auto columns = std::tie(ordering_.columns, ordering_.column_scales);
+    const auto [b_places, b_scales] = is_adjoint ? columns : rows;
+    const auto [x_places, x_scales] = is_adjoint ? rows : columns;
+    // A^H x = b is A^T conj(x) = conj(b).
+    const auto conjugate = [&](const W& value) { return is_adjoint ? cusp::conj(value) : value; };
     vector right(b.size()), x;
     for (std::size_t i = 0; i < b.size(); ++i)
-      right[ordering_.rows[i]] = W(b[i]) * ordering_.row_scales[i];
-    refine(right, x);
-    for (std::size_t j = 0; j < b.size(); ++j)
-      b[j] = V(x[ordering_.columns[j]] * ordering_.column_scales[j]);
+      right[b_places[i]] = conjugate(W(b[i])) * b_scales[i];
+    refine(right, x, is_adjoint);
+    for (std::size_t j = 0; j < b.size(); ++j) b[j] = V(conjugate(x[x_places[j]]) * x_scales[j]);
   }
 
  private:
@@ -64,19 +69,27 @@ class host_factors {
 
   // Solves the scaled system, and corrects x for as long as that halves the residual. Returns the
   // residual's norm.
-  double refine(const vector& b, vector& x) const {
+  double refine(const vector& b, vector& x, bool is_transposed = false) const {
     x = b;
-    factors_->solve(x.data());
+    factors_->solve(x.data(), is_transposed);
     vector r(b.size());
     for (double before = HUGE_VAL;;) {
-      cusp::multiply(scaled_, x, r);
+      is_transposed ? multiply_transposed(x, r) : cusp::multiply(scaled_, x, r);
       blas::axpby(b, r, r, 1, -1);
       const double norm = blas::nrm2(r);
       if (!(norm < before / 2) || norm <= std::numeric_limits<double>::epsilon() * blas::nrm2(x))
         return norm;
       before = norm;
-      factors_->solve(r.data());
+      factors_->solve(r.data(), is_transposed);
       blas::axpy(r, x, 1);
+    }
+  }
+
+  void multiply_transposed(const vector& x, vector& y) const {
+    blas::fill(y, W{});
+    for (std::size_t row = 0; row < x.size(); ++row) {
+      for (int k = scaled_.row_offsets[row]; k < scaled_.row_offsets[row + 1]; ++k)
+        y[scaled_.column_indices[k]] += scaled_.values[k] * x[row];
     }
   }
 

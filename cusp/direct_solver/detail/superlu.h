@@ -90,14 +90,15 @@ class factors {
            static_cast<const NCformat*>(U_.Store)->nnz - order_;
   }
 
-  // Replaces b by A^-1 b. It only reads the factors, so threads may share them.
-  void solve(W* b) const {
+  // Replaces b by A^-1 b or A^-T b. It only reads the factors, so threads may share them.
+  void solve(W* b, bool is_transposed) const {
     DNformat values{order_, b};
     SuperMatrix right{SLU_DN, value_kind, SLU_GE, order_, 1, &values};
     statistics counts;
     int info = 0;
     const auto substitute = is_complex<W> ? zgstrs : dgstrs;
-    substitute(TRANS, &L_, &U_, columns_.data(), rows_.data(), &right, &counts, &info);
+    substitute(is_transposed ? NOTRANS : TRANS, &L_, &U_, columns_.data(), rows_.data(), &right,
+               &counts, &info);
   }
 
  private:

@@ -1,3 +1,4 @@
+// AINV, by Benzi and Tuma's biconjugation in Bridson's outer-product form.
 // The factors of an approximate inverse: unit lower triangular Z and W with Z A W^H about diagonal.
 // Each row, once finished, is taken out of the later ones, so the work is serial.
 #pragma once

@@ -1,7 +1,8 @@
 // Divides a matrix's unknowns into fields, and cuts out the blocks between them.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
+#include <cusp/detail/backend/select.h>
+#include <cusp/detail/matrix/csr_rows.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
