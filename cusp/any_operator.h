@@ -15,8 +15,8 @@ CUSP_NAMESPACE_BEGIN
 ///
 /// | Form | x and y are | Cost |
 /// |---|---|---|
-/// | `operator()(exec, x, y)` | Views. It must work on the stream of `exec`. | No copy and no wait
-/// | | `operator()(x, y)` | array1d | Two copies, and a wait for the GPU |
+/// | `operator()(exec, x, y)` | Views, for work on the stream of `exec` | No copy and no wait |
+/// | `operator()(x, y)` | array1d | Two copies, and a wait for the GPU |
 ///
 /// If it is a solver's matrix, it may be called a few more times after the last iteration.
 /// \snippet any_operator.cpp any_operator
@@ -48,6 +48,9 @@ class any_operator : public detail::emptied_by_move<linear_operator<ValueType, M
   any_operator(std::size_t rows, std::size_t columns, Operator A) : any_operator(std::move(A)) {
     this->resize(rows, columns, 0);
   }
+
+  /// Whether it holds nothing.
+  bool empty() const { return !held_; }
 
   /// y = A x, under a policy. y may be x.
   /// \throws invalid_input_exception if the shapes do not match.

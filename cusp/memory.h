@@ -100,12 +100,17 @@ struct iterator_system {
 inline void trim_scratch_pool() {
 #if CUSP_DEVICE_IS_GPU
   detail::trim_pool();
+#  ifdef CUSP_LIBRARY_UNITS
+  detail::linked_pool_size(true);
+#  endif
 #endif
 }
 
 /// The bytes that the current GPU's scratch pool holds, in use or idle; 0 on the CPU back end.
 inline std::size_t scratch_pool_size() {
-#if CUSP_DEVICE_IS_GPU
+#if CUSP_DEVICE_IS_GPU && defined(CUSP_LIBRARY_UNITS)
+  return detail::pool_size() + detail::linked_pool_size(false);
+#elif CUSP_DEVICE_IS_GPU
   return detail::pool_size();
 #else
   return 0;

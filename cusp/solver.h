@@ -2,62 +2,32 @@
 /// One solver for any sparse system, which chooses its method at run time.
 #pragma once
 
-#include <cusp/solver/detail/engine.h>
+#include <cusp/detail/stopwatch.h>
+#include <cusp/solver/detail/front.h>
+#include <cusp/solver/detail/verdict.h>
 #include <cusp/solver/parse.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Whether a solver may refer to its matrix, where that spares a copy.
-enum class matrix_use : std::uint8_t { copied, borrowed, borrowed_and_checked };
-
-// A matrix from any space as checked CSR, with sorted rows and no duplicates.
-template <class Csr, class Context, class Matrix>
-std::shared_ptr<const Csr> solver_copy(const Context& context, const Matrix& A, matrix_use use) {
-  static_assert(!is_distributed<Matrix>, "a distributed matrix needs <cusp/distributed/solver.h>");
-  static_assert(is_convertible_matrix<Matrix>,
-                "cusp::solver needs a matrix's entries; for an operator, call a method of "
-                "cusp::krylov");
-  if constexpr (std::is_base_of_v<Csr, Matrix>) {
-    if (use == matrix_use::borrowed_and_checked ||
-        (use == matrix_use::borrowed && is_canonical(solver_name, context, A)))
-      return {std::shared_ptr<void>(), static_cast<const Csr*>(&A)};
-  }
-  return std::make_shared<const Csr>(
-      sorted_copy<value_t<Csr>, typename Csr::memory_space, typename Csr::index_type>(
-          solver_name, policy_of(context), A));
-}
-
-// Makes and updates the engine for a type of matrix. distributed/solver.h has the other case.
-template <class I, class V, class Space, class Matrix>
-struct engine_maker {
-  using csr = csr_matrix<I, V, Space>;
-  using type = solver_engine<examined_matrix<I, V, Space>>;
-
-  static std::unique_ptr<type> make(const context_in<Space>& context, const Matrix& A,
-                                    matrix_use use, const solver_options& options,
-                                    const solver_hints<V, Space>& hints) {
-    check_options(solver_name, options, A.num_rows, A.num_cols);
-    return std::make_unique<type>(context, solver_copy<csr>(context, A, use), options,
-                                  modes_from(context, hints, A.num_cols), hints.null_space);
-  }
-
-  static void update(const context_in<Space>& context, type& engine, const Matrix& A) {
-    auto fresh = solver_copy<csr>(context, A, matrix_use::copied);
-    pattern_of(solver_name, context, engine.matrix())
-        .require(solver_name, "the matrix", pattern_of(solver_name, context, *fresh));
-    engine.update_values(context, std::move(fresh));
-  }
+// Any narrower index type shares the code of `int`, as does an operator that names none.
+template <class Matrix, class = void>
+struct solver_index {
+  using type = int;
+};
+template <class Matrix>
+struct solver_index<Matrix, std::enable_if_t<(sizeof(typename Matrix::index_type) > sizeof(int))>> {
+  using type = typename Matrix::index_type;
 };
 
-// Any narrower index type shares the code of `int`.
-template <class Matrix, class I = typename Matrix::index_type>
-using solver_index_t = std::conditional_t<(sizeof(I) > sizeof(int)), I, int>;
+template <class Matrix>
+constexpr bool is_system = has_shape<Matrix> || is_matrix_free_operator<Matrix>;
 
 // Adds one right-hand side's report to that of the earlier ones.
 inline void merge_into(solver_report& all, const solver_report& one) {
   const std::size_t iterations = larger(all.iterations, one.iterations);
   const double error = std::fmax(all.error_estimate, one.error_estimate);
-  if (all.columns.empty() || is_worse(one, all)) static_cast<solver_attempt&>(all) = one;
+  if (all.columns.empty() || is_worse(one, all) || one.status == solver_status::stopped)
+    static_cast<solver_attempt&>(all) = one;
   all.iterations = iterations;
   if (!std::isnan(all.error_estimate)) all.error_estimate = error;
   all.null_space_dimension = one.null_space_dimension;
@@ -71,7 +41,8 @@ CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN
 
-/// Solves A x = b for any sparse matrix, with a method that it chooses or that its options name.
+/// Solves A x = b for any sparse matrix or operator, with a method that it chooses or that its
+/// options name.
 ///
 /// It looks at the matrix, sets up the method that suits it, and goes on to the next if that fails.
 /// It judges the true residual, with the rows scaled too, and an estimate of the error. It projects
@@ -79,10 +50,11 @@ CUSP_NAMESPACE_BEGIN
 /// solve gives the same bits on every run. The last resort is direct_solver, if the program has
 /// SuperLU.
 ///
-/// It takes a distributed::csr_matrix too; see distributed/solver.h.
+/// It takes a distributed::csr_matrix too; see distributed/solver.h. A program that links libcusp
+/// compiles none of the methods.
 ///
-/// It keeps a copy of the matrix. It can be moved but not copied, and serves one thread at a time.
-/// Every call waits for its stream.
+/// It keeps a copy of the matrix or operator. It can be moved but not copied, and serves one thread
+/// at a time. Every call waits for its stream.
 /// \snippet recipes.cpp time_steps
 template <class IndexType, class ValueType, class MemorySpace>
 class solver {
@@ -93,19 +65,18 @@ class solver {
   using index_type = IndexType;                     ///< The type of the matrix's indices.
   using value_type = ValueType;                     ///< The type in which it computes.
   using memory_space = MemorySpace;                 ///< Where it keeps the matrix and computes.
-  using hints_type = solver_hints<V, MemorySpace>;  ///< Coordinates and null vectors.
+  using hints_type = solver_hints<V, MemorySpace>;  ///< What the matrix does not show.
 
   /// A solver with no matrix, to be assigned to.
   solver() = default;
 
   /// Examines a matrix of any shape, format and space, and sets up the first method that suits it.
   /// \param exec Where to run.
-  /// \param A The matrix.
+  /// \param A The matrix, an operator that has a shape, or a matrix_free_operator.
   /// \param options A solver_options, or a text such as `"tolerance=1e-10 method=gmres"`.
   /// \param hints What the matrix does not show.
-  /// \throws invalid_input_exception for an unknown or unusable option, naming the valid ones; for
-  /// a
-  ///         hint that does not fit; or as the preconditioner or direct method that was asked for.
+  /// \throws invalid_input_exception for an unknown or unusable option, naming the valid ones;
+  ///         for a hint that does not fit; or as the preconditioner or method that was asked for.
   template <class Policy, class Matrix>
   solver(const any_policy<Policy>& exec, const Matrix& A, const given_options& options = {},
          const hints_type& hints = {}) {
@@ -113,9 +84,7 @@ class solver {
   }
 
   /// The constructor with no policy: it runs where the solver is.
-  template <class Matrix, std::enable_if_t<detail::is_convertible_matrix<Matrix> ||
-                                               detail::is_distributed_matrix<Matrix>,
-                                           int> = 0>
+  template <class Matrix, std::enable_if_t<detail::is_system<Matrix>, int> = 0>
   explicit solver(const Matrix& A, const given_options& options = {}, const hints_type& hints = {})
       : solver(MemorySpace{}, A, options, hints) {}
 
@@ -125,6 +94,13 @@ class solver {
          const given_options& options, const hints_type& hints) {
     build(exec, A, use, options, hints);
   }
+
+  // For a solver that has used one stream only; see any_engine::retire.
+  template <class Policy>
+  void retire(const any_policy<Policy>& exec) {
+    engine_->retire(detail::untyped(detail::context_for<csr>(detail::solver_name, exec)));
+    engine_.reset();
+  }
   /// \endcond
 
   /// Solves A x = b. A solve that fails throws nothing; the report says how it ended.
@@ -132,9 +108,13 @@ class solver {
   /// \param b The right-hand side, or an array2d with one in each column, which are solved in turn.
   /// \param x The guess, and then the result, or the closest that any method came. A guess that is
   ///        worse than zero is not used.
+  /// \param changes A solve_options, or a text such as `"tolerance=1e-3 transpose=adjoint"`. A
+  ///        transposed solve keeps a copy of the adjoint, and reuses the set-up of multigrid,
+  ///        ILUT, SuperLU and Jacobi, and any set-up of a Hermitian matrix.
   /// \throws invalid_input_exception if the shapes do not match, or x and b share memory.
   template <class Policy, class B, class X>
-  solver_report solve(const any_policy<Policy>& exec, const B& b, X&& x) {
+  solver_report solve(const any_policy<Policy>& exec, const B& b, X&& x,
+                      const given_solve_options& changes = {}) {
     using namespace detail;
     static_assert(std::is_same_v<promoted_t<V, value_t<X>>, value_t<X>>,
                   "x must be able to hold the solver's values");
@@ -146,10 +126,10 @@ class solver {
     const auto context = context_for<csr, B, X>(solver_name, exec);
     solver_report report;
     report.status = solver_status::converged;
-    const solver_options all = options();
+    const solver_options all = engine().options(changes);
     report.tolerance = *all.tolerance;
     report.error_tolerance = *all.error_tolerance;
-    solve_columns(context, local_part(b), local_part(x), report);
+    with_own_errors([&] { solve_columns(context, local_part(b), local_part(x), changes, report); });
     const double setting_up = engine_->take_setup_seconds();
     report.setup_seconds = std::exchange(setup_seconds_, 0) + setting_up;
     report.solve_seconds = clock.seconds() - setting_up;
@@ -157,24 +137,23 @@ class solver {
   }
 
   /// `solve` with no policy: it runs where the solver is.
-  template <class B, class X>
-  solver_report solve(const B& b, X&& x) {
-    return solve(MemorySpace{}, b, x);
+  template <class B, class X, std::enable_if_t<!detail::is_policy<B>, int> = 0>
+  solver_report solve(const B& b, X&& x, const given_solve_options& changes = {}) {
+    return solve(MemorySpace{}, b, x, changes);
   }
 
-  /// Takes a matrix with new values in the same pattern, and keeps what it can of the set-up. Once
-  /// solves need half as many iterations again as at first, or one fails, it sets up anew by
-  /// itself.
-  /// \throws invalid_input_exception if the pattern differs, and then changes nothing; or as the
+  /// Takes a matrix or operator with new values, and keeps what it can of the set-up. It sets up
+  /// anew if the pattern has changed, and later if a solve fails or needs 1.5 times the first
+  /// solve's iterations per digit. solver_report::rebuilt says when.
+  /// \throws invalid_input_exception if the shape differs, and then changes nothing; or as the
   ///         constructor does.
   template <class Policy, class Matrix>
   void update_values(const any_policy<Policy>& exec, const Matrix& A) {
-    using maker = detail::engine_maker<IndexType, V, MemorySpace, Matrix>;
     engine();
-    auto* const own = dynamic_cast<typename maker::type*>(engine_.get());
-    if (own == nullptr)
-      detail::fail(detail::solver_name, "only one of the matrices is distributed");
-    set_up(exec, [&](const auto& context) { maker::update(context, *own, A); });
+    set_up(exec, [&](const auto& context) {
+      engine_->update_values(detail::untyped(context),
+                             maker<Matrix>::describe(context, A, detail::matrix_use::copied));
+    });
   }
 
   /// `update_values` with no policy: it runs where the solver is.
@@ -184,10 +163,12 @@ class solver {
   }
 
   /// The options, with the tolerances and the iteration limit filled in.
-  solver_options options() const { return engine().options(); }
+  solver_options options() const { return engine().options({}); }
 
  private:
-  using engine_type = detail::any_engine<V, MemorySpace>;
+  using engine_type = detail::any_engine;
+  template <class Matrix>
+  using maker = detail::engine_maker<IndexType, V, MemorySpace, Matrix>;
 
   const engine_type& engine() const {
     if (!engine_) detail::fail(detail::solver_name, "it has no matrix");
@@ -200,8 +181,7 @@ class solver {
     const detail::float_environment_scope without_traps;
     const detail::stopwatch clock;
     const auto context = detail::context_for<csr>(detail::solver_name, exec);
-    [[maybe_unused]] const auto pooled = detail::pool_arrays(context);
-    work(context);
+    detail::with_own_errors([&] { work(context); });
     context.wait();
     setup_seconds_ += clock.seconds();
   }
@@ -210,43 +190,45 @@ class solver {
   void build(const any_policy<Policy>& exec, const Matrix& A, detail::matrix_use use,
              const solver_options& options, const hints_type& hints) {
     set_up(exec, [&](const auto& context) {
-      engine_ = detail::engine_maker<IndexType, V, MemorySpace, Matrix>::make(context, A, use,
-                                                                              options, hints);
+      engine_ =
+          maker<Matrix>::make(context, maker<Matrix>::describe(context, A, use), options, hints);
     });
   }
 
   template <class B, class X>
   void solve_columns(const detail::context_in<MemorySpace>& context, const B& b, X& x,
-                     solver_report& report) {
+                     const solve_options& changes, solver_report& report) {
     using namespace detail;
     const auto right = elements_of(solver_name, b);
     const auto left = elements_of(solver_name, x);
-    engine_->together(right.columns, [&] {
-      const auto [rows, columns] = engine_->own_shape();
+    engine_->together(right.columns, changes, [&] {
+      auto [rows, columns] = engine_->own_shape();
+      if (changes.transpose != transpose_kind::none) std::swap(rows, columns);
       if (right.rows != rows || left.rows != columns || right.columns != left.columns) {
         fail(solver_name, "the matrix is ", rows, " x ", columns, " but b is ", right.rows, " x ",
              right.columns, " and x is ", left.rows, " x ", left.columns);
       }
       if (overlap(storage_of(b), storage_of(x))) fail(solver_name, "x and b share memory");
-      for (std::size_t j = 0; j < right.columns; ++j)
-        merge_into(report, solve_one(context, column_of(b, j), column_of(x, j)));
+      for (std::size_t j = 0; j < right.columns && report.status != solver_status::stopped; ++j)
+        merge_into(report, solve_one(context, column_of(b, j), column_of(x, j), changes));
       context.wait();
     });
   }
 
   // Vectors of any other kind pass through copies, so that the methods are compiled once.
   template <class B, class X>
-  solver_report solve_one(const detail::context_in<MemorySpace>& context, const B& b, X x) {
+  solver_report solve_one(const detail::context_in<MemorySpace>& context, const B& b, X x,
+                          const solve_options& changes) {
     using namespace detail;
     if constexpr (std::is_same_v<decltype(raw_cbegin(b)), const V*> &&
                   std::is_same_v<decltype(raw_begin(x)), V*>) {
-      return engine_->solve(context, {raw_cbegin(b), b.size()}, {raw_begin(x), x.size()});
+      return engine_->solve(untyped(context), raw_cbegin(b), raw_begin(x), changes);
     } else {
       if constexpr (sizeof(real_t<value_t<B>>) > sizeof(real_t<V>))
         require_in_range<real_t<V>>(solver_name, blas::nrm2(policy_of(context), b));
       const auto right = scratch_copy<V>(context, b);
       const auto left = scratch_copy<V>(context, x);
-      solver_report report = solve_one(context, right, prefix(left, left.size()));
+      solver_report report = solve_one(context, right, prefix(left, left.size()), changes);
       copy_elements(context, left, x);
       return report;
     }
@@ -264,14 +246,11 @@ solver_report solve(
     const any_policy<Policy>& exec, const Matrix& A, X&& x, const B& b,
     const given_options& options = {},
     const solver_hints<detail::value_t<X>, detail::space_under<Policy, X, B>>& hints = {}) {
-  using solver_type =
-      solver<detail::solver_index_t<Matrix>, detail::value_t<X>, detail::space_under<Policy, X, B>>;
+  using solver_type = solver<typename detail::solver_index<Matrix>::type, detail::value_t<X>,
+                             detail::space_under<Policy, X, B>>;
   solver_type once(detail::matrix_use::borrowed, exec, A, options, hints);
   solver_report report = once.solve(exec, b, x);
-  // Its memory returns to the pool in the stream's order, with no wait for the whole GPU.
-  [[maybe_unused]] const auto pooled =
-      detail::pool_arrays(detail::context_for<solver_type>(detail::solver_name, exec));
-  once = solver_type();
+  once.retire(exec);
   return report;
 }
 

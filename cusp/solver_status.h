@@ -2,8 +2,7 @@
 /// How a solve ended.
 #pragma once
 
-#include <cusp/detail/config.h>
-
+#include <cstdint>
 #include <ostream>
 
 // The status is the same type for every back end, so it can pass from a .cu file to a .cpp file.
@@ -19,14 +18,15 @@ enum class solver_status : std::uint8_t {
   not_finite,       ///< A NaN or an infinity appeared.
   precision_limit,  ///< The recurrence met the tolerance, but the true residual is far above it.
   least_squares,    ///< x has the least residual for a matrix within the tolerance of A.
-  stagnation        ///< The residual fell so slowly that cusp::solver gave the method up.
+  stagnation,       ///< The residual fell so slowly that cusp::solver gave the method up.
+  stopped           ///< The callback of a cusp::solver ended it.
 };
 
 /// The status in words, such as "iteration limit".
 constexpr const char* to_string(solver_status status) {
   constexpr const char* names[] = {"running",       "converged",  "iteration limit",
                                    "breakdown",     "not finite", "precision limit",
-                                   "least squares", "stagnation"};
+                                   "least squares", "stagnation", "stopped"};
   return names[static_cast<int>(status)];
 }
 

@@ -2,13 +2,14 @@
 /// What a program may tell cusp::solver beside the matrix.
 #pragma once
 
+#include <cusp/any_operator.h>
 #include <cusp/array2d.h>
 #include <cusp/complex.h>
 
 CUSP_NAMESPACE_BEGIN
 
-/// What the matrix does not show. Each may stay empty, and takes an array2d of any kind by
-/// assignment.
+/// What the matrix does not show. Each may stay empty, and takes an array or an operator of any
+/// kind by assignment.
 /// \snippet recipes.cpp elasticity
 template <class ValueType, class MemorySpace>
 struct solver_hints {
@@ -21,6 +22,15 @@ struct solver_hints {
   /// Columns that the matrix takes to zero. They need not be orthogonal or independent. The
   /// solution gets no part along them, and the part of b that cannot be met is left out.
   array2d<ValueType, MemorySpace> null_space;
+  /// A label for each unknown, such as 0 for a velocity and 1 for a pressure. Labels that take
+  /// turns give multigrid its block size, and any others give a field split its fields. Over MPI
+  /// they are not used.
+  array1d<int, host_memory> fields = {};
+  /// Your own approximate inverse, which the solver then uses in every attempt. Over MPI it acts on
+  /// this rank's rows.
+  any_operator<ValueType, MemorySpace> preconditioner = {};
+  /// Its conjugate transpose, for BiCG and LSQR, and for a transposed solve unless it is Hermitian.
+  any_operator<ValueType, MemorySpace> preconditioner_adjoint = {};
 };
 
 CUSP_NAMESPACE_END

@@ -6,39 +6,11 @@
 #include <cusp/precond/amg/options.h>
 #include <cusp/precond/field_split/options.h>
 #include <cusp/precond/ilut/options.h>
+#include <cusp/solver/detail/methods.h>
 
 #include <functional>
 
 namespace cusp {
-
-/// How a solver iterates. All but the last two are in cusp::krylov.
-enum class method_kind : std::uint8_t {
-  automatic,  ///< Chosen from the matrix.
-  cg,         ///< Conjugate gradients.
-  cr,         ///< Conjugate residuals.
-  minres,     ///< MINRES.
-  bicg,       ///< BiCG.
-  bicgstab,   ///< BiCGStab.
-  gmres,      ///< Restarted GMRES.
-  lsqr,       ///< LSQR, for a matrix of any shape.
-  direct,     ///< direct_solver, which needs SuperLU and takes no preconditioner.
-  qr          ///< Dense QR on the host, for a small matrix of any shape and rank.
-};
-
-/// A solver's preconditioner, from cusp::precond.
-enum class preconditioner_kind : std::uint8_t {
-  automatic,     ///< Chosen from the matrix.
-  none,          ///< The identity.
-  jacobi,        ///< The diagonal, or for MINRES its moduli.
-  block_jacobi,  ///< The diagonal blocks.
-  chebyshev,     ///< A polynomial.
-  ilu0,          ///< ILU(0).
-  ic0,           ///< IC(0), shifted as far as its pivots need.
-  ilut,          ///< ILUT, with scaling and a permutation.
-  ainv,          ///< A sparse approximate inverse.
-  amg,           ///< Algebraic multigrid.
-  field_split    ///< A block preconditioner, as for a saddle point.
-};
 
 /// Which null space a solver projects out, besides the one in its solver_hints.
 enum class null_space_kind : std::uint8_t {
@@ -48,6 +20,18 @@ enum class null_space_kind : std::uint8_t {
   none,     ///< It looks for none.
   constant  ///< The constant vector, even if the rows sum to zero only to 6 digits.
 };
+
+/// What a callback is told after an iteration.
+struct solver_progress {
+  std::size_t iteration;     ///< The iterations of the current attempt so far.
+  double relative_residual;  ///< The method's own norm of the residual, over that of b.
+  /// The iterate, as an array of the solver's value type in its memory space. It is valid during
+  /// the call. GMRES forms it only when it restarts.
+  const void* x;
+};
+
+/// A function that sees each iteration, and returns true to stop the solve.
+using solver_callback = std::function<bool(const solver_progress&)>;
 
 /// The options of cusp::solver. As text, each is `key=value`, with the member's name as the key,
 /// and `amg.strength` and the like for those of the parts.
@@ -60,7 +44,8 @@ struct solver_options {
   std::optional<double> error_tolerance;
   /// Whether the residual must be small with the rows scaled too; see solver_attempt::status.
   bool scale_rows = true;
-  /// For each method that is tried. Unset, it is 10 times the rows, from 1,000 to 100,000.
+  /// For each method that is tried. If one uses them up, no other is tried. Unset, it is 10 times
+  /// the rows, from 1,000 to 100,000.
   std::optional<std::size_t> max_iterations;
   method_kind method = method_kind::automatic;  ///< See method_kind.
   preconditioner_kind preconditioner =
@@ -75,29 +60,41 @@ struct solver_options {
   precond::field_split_options field_split;  ///< For a field split. Its `fields` have no text.
   direct_options direct;                     ///< For the direct solver.
 
-  /// If set, it is called with the iterations and the relative residual at each check.
+  /// If set, it is called with the iterations and the relative residual at each check. It costs
+  /// nothing, since on the GPU the calls come in bursts, after their iterations have run.
   std::function<void(std::size_t, double)> on_progress;
+  /// If set, the solver waits for each iteration and calls it. Once it returns true, the solve ends
+  /// with solver_status::stopped and the current x. Over MPI all ranks need one, and any may stop.
+  solver_callback callback;
+  /// Whether to begin with an iterative method even on a system that is small enough to factor.
+  bool iterate_first = false;
 };
 
-/// \cond
-namespace detail {
-// In the order of the enumerators.
-inline constexpr const char* method_names[] = {"automatic", "cg",    "cr",   "minres", "bicg",
-                                               "bicgstab",  "gmres", "lsqr", "direct", "qr"};
-inline constexpr const char* preconditioner_names[] = {
-    "automatic", "none", "jacobi", "block_jacobi", "chebyshev",  "ilu0",
-    "ic0",       "ilut", "ainv",   "amg",          "field_split"};
-}  // namespace detail
-/// \endcond
+/// Which system a solve is of.
+enum class transpose_kind : std::uint8_t {
+  none,       ///< A x = b.
+  transpose,  ///< A^T x = b.
+  adjoint     ///< A^H x = b, with the conjugate transpose.
+};
+
+/// What one solve of a cusp::solver may change. What is unset stays as in its solver_options.
+struct solve_options {
+  std::optional<double> tolerance;                  ///< See solver_options.
+  std::optional<double> absolute_tolerance;         ///< See solver_options.
+  std::optional<double> error_tolerance;            ///< See solver_options.
+  std::optional<std::size_t> max_iterations;        ///< See solver_options.
+  transpose_kind transpose = transpose_kind::none;  ///< See transpose_kind.
+  solver_callback callback;                         ///< See solver_options.
+};
 
 /// The method's name in the options' text.
 constexpr const char* to_string(method_kind method) {
-  return detail::method_names[static_cast<int>(method)];
+  return detail::row_of(method).name;
 }
 
 /// The preconditioner's name in the options' text.
 constexpr const char* to_string(preconditioner_kind preconditioner) {
-  return detail::preconditioner_names[static_cast<int>(preconditioner)];
+  return detail::row_of(preconditioner).name;
 }
 
 }  // namespace cusp

@@ -10,17 +10,17 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Calls visit(key, member), or visit(key, member, the enumerators' names), for each option.
-template <class Options, class Visit>
-void for_each_option(Options& o, Visit visit) {
+template <class Visit>
+void for_each_option(solver_options& o, Visit visit) {
   using names = std::vector<const char*>;
   visit("tolerance", o.tolerance);
   visit("absolute_tolerance", o.absolute_tolerance);
   visit("error_tolerance", o.error_tolerance);
   visit("scale_rows", o.scale_rows, names{"false", "true"});
   visit("max_iterations", o.max_iterations);
-  visit("method", o.method, names(std::begin(method_names), std::end(method_names)));
-  visit("preconditioner", o.preconditioner,
-        names(std::begin(preconditioner_names), std::end(preconditioner_names)));
+  visit("method", o.method, names_in(method_rows));
+  visit("preconditioner", o.preconditioner, names_in(preconditioner_rows));
+  visit("iterate_first", o.iterate_first, names{"false", "true"});
   visit("restart", o.restart);
   visit("block_size", o.block_size);
   visit("null_space", o.null_space, names{"automatic", "none", "constant"});
@@ -44,6 +44,15 @@ void for_each_option(Options& o, Visit visit) {
   visit("field_split.last", o.field_split.last, names{"automatic", "own", "schur"});
   visit("direct.memory_limit", o.direct.memory_limit);
   visit("direct.operation_limit", o.direct.operation_limit);
+}
+
+template <class Visit>
+void for_each_option(solve_options& o, Visit visit) {
+  visit("tolerance", o.tolerance);
+  visit("absolute_tolerance", o.absolute_tolerance);
+  visit("error_tolerance", o.error_tolerance);
+  visit("max_iterations", o.max_iterations);
+  visit("transpose", o.transpose, std::vector<const char*>{"none", "transpose", "adjoint"});
 }
 
 inline std::string as_option_name(std::string_view word) {
@@ -78,7 +87,8 @@ void read_option(std::string_view word, Enum& value, const std::vector<const cha
   value = static_cast<Enum>(found - names.begin());
 }
 
-inline void set_option(solver_options& options, std::string_view key, std::string_view word) {
+template <class Options>
+void set_option(Options& options, std::string_view key, std::string_view word) {
   const std::string wanted = as_option_name(key);
   std::vector<const char*> keys;
   bool is_known = false;
@@ -96,15 +106,8 @@ inline void set_option(solver_options& options, std::string_view key, std::strin
   if (!is_known) fail("cusp::solver", in_quotes(key), " is no option; they are ", listed(keys));
 }
 
-CUSP_NAMESPACE_END
-
-CUSP_NAMESPACE_BEGIN
-
-/// Returns `options` with what the text sets, as in `"tolerance=1e-10 method=gmres"`. Blanks, line
-/// ends, commas or semicolons part the settings, and a later one wins. Letter case does not matter,
-/// and `-` may stand for `_`.
-/// \throws invalid_input_exception for an unknown key or value, naming the valid ones.
-inline solver_options parse_solver_options(std::string_view text, solver_options options = {}) {
+template <class Options>
+void set_options(Options& options, std::string_view text) {
   const auto skip = [&](const char* characters) {
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(characters)));
   };
@@ -120,8 +123,20 @@ inline solver_options parse_solver_options(std::string_view text, solver_options
     const bool has_value = !text.empty() && text.front() == '=';
     text.remove_prefix(has_value ? 1 : 0);
     skip(" \t");
-    detail::set_option(options, key, has_value ? take_until(separators) : "");
+    set_option(options, key, has_value ? take_until(separators) : "");
   }
+}
+
+CUSP_NAMESPACE_END
+
+CUSP_NAMESPACE_BEGIN
+
+/// Returns `options` with what the text sets, as in `"tolerance=1e-10 method=gmres"`. Blanks, line
+/// ends, commas or semicolons part the settings, and a later one wins. Letter case does not matter,
+/// and `-` may stand for `_`.
+/// \throws invalid_input_exception for an unknown key or value, naming the valid ones.
+inline solver_options parse_solver_options(std::string_view text, solver_options options = {}) {
+  detail::set_options(options, text);
   return options;
 }
 
@@ -135,6 +150,21 @@ struct given_options : solver_options {
   template <class Text,
             std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
   given_options(const Text& text) : solver_options(parse_solver_options(text)) {}
+};
+
+/// What one solve takes as its options: a solve_options, or a text such as
+/// `"tolerance=1e-3 transpose=adjoint"`.
+struct given_solve_options : solve_options {
+  /// No change.
+  given_solve_options() = default;
+  /// The options as they are.
+  given_solve_options(solve_options options) : solve_options(std::move(options)) {}
+  /// The options that a string sets, which is written as for parse_solver_options.
+  template <class Text,
+            std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
+  given_solve_options(const Text& text) {
+    detail::set_options<solve_options>(*this, text);
+  }
 };
 
 CUSP_NAMESPACE_END

@@ -36,27 +36,16 @@ struct solver_attempt {
   /// their type may do, and leaves out the null space of a singular matrix. It is NaN if there is
   /// no estimate, as for a method that failed.
   double error_estimate = NAN;
+  /// The unknowns of a node, as multigrid or block Jacobi took them. It is 0 for any other.
+  std::size_t block_size = 0;
 
   /// Whether the true residual and the error meet their tolerances.
   bool converged() const { return status == solver_status::converged; }
 
   /// The method in words, such as "GMRES with ILUT".
   std::string description() const {
-    constexpr const char* methods[] = {"none",
-                                       "conjugate gradients",
-                                       "conjugate residuals",
-                                       "MINRES",
-                                       "BiCG",
-                                       "BiCGStab",
-                                       "GMRES",
-                                       "LSQR",
-                                       "SuperLU, on the host",
-                                       "dense QR, on the host"};
-    constexpr const char* preconditioners[] = {
-        "",      "",     "Jacobi", "block Jacobi", "Chebyshev",    "ILU(0)",
-        "IC(0)", "ILUT", "AINV",   "AMG",          "a field split"};
-    const std::string with = preconditioners[static_cast<int>(preconditioner)];
-    return methods[static_cast<int>(method)] + (with.empty() ? "" : " with " + with);
+    const std::string with = detail::row_of(preconditioner).title;
+    return detail::row_of(method).title + (with.empty() ? "" : " with " + with);
   }
 };
 
@@ -71,7 +60,7 @@ struct solver_report : solver_attempt {
   /// A row that is heavier than all those with such a part, as under a penalty, counts as no
   /// heavier.
   double removed_from_b = 0;
-  bool rebuilt = false;                  ///< Whether a set-up had gone stale, and was made anew.
+  bool rebuilt = false;  ///< Whether a stale set-up or a new pattern made it set up anew.
   std::vector<solver_attempt> attempts;  ///< All that were made, in their order.
   std::vector<solver_attempt> columns;   ///< The result for each right-hand side.
 
@@ -98,8 +87,9 @@ struct solver_report : solver_attempt {
       out << tried.status << " after " << tried.iterations << " iterations, at "
           << tried.relative_residual << "\n";
     }
-    out << "method         " << description() << (rebuilt ? ", set up anew" : "") << "\n"
-        << "choice         " << reason << "\n"
+    out << "method         " << description() << (rebuilt ? ", set up anew" : "") << "\n";
+    if (block_size != 0) out << "block size     " << block_size << "\n";
+    out << "choice         " << reason << "\n"
         << "status         " << status << "\n"
         << "iterations     " << iterations << "\n"
         << "true residual  " << relative_residual << " of |b| (tolerance " << tolerance << ")";
@@ -151,7 +141,7 @@ struct solver_report : solver_attempt {
         << ", \"method\": " << std::quoted(to_string(a.method))
         << ", \"preconditioner\": " << std::quoted(to_string(a.preconditioner))
         << ", \"reason\": " << std::quoted(a.reason) << ", \"error\": " << std::quoted(a.error)
-        << ", \"iterations\": " << a.iterations;
+        << ", \"iterations\": " << a.iterations << ", \"block_size\": " << a.block_size;
     write_number(out, "relative_residual", a.relative_residual);
     write_number(out, "scaled_residual", a.scaled_residual);
     write_number(out, "error_estimate", a.error_estimate);

@@ -209,4 +209,39 @@ TEST_CASE("the solver chooses for a distributed matrix as for a whole one") {
   CHECK_THROWS_WITH(cusp::solve(A, x, vector(x), "method=lsqr"), doctest::Contains("lsqr"));
 }
 
+TEST_CASE("a distributed solver takes a preconditioner, a callback and a new pattern") {
+  random_engine random(11);
+  const host_coo whole = poisson_square(20);
+  const share own = random_share(random, whole.num_rows);
+  const auto known = random_vector(whole.num_rows);
+  const auto A = own.spread(whole);
+  const vector b = own.spread(reference_product(whole, known));
+  vector x(A.layout());
+  cusp::solver_hints<double, device> hints;
+  hints.preconditioner = [](const auto& exec, const auto& r, auto&& z) {
+    cusp::blas::axpby(exec, r, r, z, 0.25, 0);
+  };
+  cusp::solver<int, double, device> solver(A, "tolerance=1e-10", hints);
+  // Only the rank with the first row asks to stop.
+  cusp::solve_options brief;
+  brief.callback = [&](const cusp::solver_progress& now) {
+    return now.iteration == 3 && A.layout().first() == 0;
+  };
+  const auto stopped = solver.solve(b, x, brief);
+  CHECK((stopped.status == status::stopped && stopped.iterations == 3));
+  const auto report = solver.solve(b, x);
+  CHECK((report.converged() && report.preconditioner == cusp::preconditioner_kind::user));
+  CHECK(relative_error(joined(x), known) < 1e-7);
+  CHECK_THROWS_WITH(solver.solve(b, x, "transpose=adjoint"), doctest::Contains("transposed"));
+
+  const host_coo diagonal = from_triplets<double>(400, 400, [] {
+    std::vector<std::tuple<int, int, double>> entries(400);
+    for (int i = 0; i < 400; ++i) entries[i] = {i, i, 2};
+    return entries;
+  }());
+  solver.update_values(own.spread(diagonal));
+  CHECK(solver.solve(own.spread(reference_product(diagonal, known)), x).rebuilt);
+  CHECK(relative_error(joined(x), known) < 1e-7);
+}
+
 }  // namespace ranks_amg_tests

@@ -1,5 +1,6 @@
 // That cusp::solver says `converged` only of an x that is right.
 #include <cusp/solver.h>
+#include <cusp/solver/engine.h>  // For `float`, which the library may lack.
 
 #include <cfenv>
 
@@ -60,8 +61,7 @@ void try_system(std::size_t seed, tally& counts) {
   const auto product = reference_product(A, expected);
   const std::vector<V> b(product.begin(), product.end());
 
-  // A limit on the iterations keeps so small a system from the direct solver.
-  const outcome<V> solved(A, b, seed % 4 == 0 ? "" : "max_iterations=5000");
+  const outcome<V> solved(A, b, seed % 4 == 0 ? "" : "iterate_first=true");
   const double tolerance = is_float ? 1e-2 : 1e-4;
   const double of_lu = relative_error(dense_lu_solution(A, b), expected);
   counts.converged += solved.report.converged();
@@ -127,7 +127,7 @@ TEST_CASE_TEMPLATE("a heated part that floats beside a held one has no solution"
                    float) {
   const int side = 20, size = side * side;
   const host_coo floating = neumann_square(side);
-  for (const char* options : {"", "max_iterations=5000"}) {
+  for (const char* options : {"", "iterate_first=true"}) {
     for (const double weight : {1e6, 1e30}) {
       CAPTURE(weight);
       const host_coo A = block_diagonal({with_penalty(side, weight), floating});
@@ -150,11 +150,11 @@ TEST_CASE("a null vector that the rows do not show is found once a solve fails")
   const auto b = random_vector(800);
   std::vector<double> z(800);
   for (int i = 0; i < 400; ++i) z[400 + i] = 1 / scale(i);
-  const outcome<double> solved(A, b, "max_iterations=5000");
+  const outcome<double> solved(A, b, "iterate_first=true");
   CHECK((solved.report.status == status::least_squares && solved.report.null_space_dimension == 1));
   CHECK(reference_residual(A, solved.x, b) * reference_norm(z) ==
         doctest::Approx(std::inner_product(z.begin(), z.end(), b.begin(), 0.0)));
-  CHECK(outcome<double>(A, reference_product(A, b), "max_iterations=5000").report.converged());
+  CHECK(outcome<double>(A, reference_product(A, b), "iterate_first=true").report.converged());
 }
 
 TEST_CASE("a regular matrix that is nearly singular does not lose its mean in silence") {
@@ -162,7 +162,7 @@ TEST_CASE("a regular matrix that is nearly singular does not lose its mean in si
     const auto A =
         changed(neumann_square(30), [&](int i, int j, double a) { return a + (i == j) * shift; });
     const auto expected = random_vector(900);
-    const outcome<double> solved(A, reference_product(A, expected), "max_iterations=5000");
+    const outcome<double> solved(A, reference_product(A, expected), "iterate_first=true");
     CHECK(solved.report.status == (shift < 1e-12 ? status::precision_limit : status::converged));
     CHECK(relative_error(solved.x, expected) <= 3 * solved.report.error_estimate);
   }

@@ -81,9 +81,10 @@ TEST_CASE("huge rows do not hide the error in the others") {
 TEST_CASE("a solve that is cut short beside a penalty has not converged") {
   const host_coo A = with_penalty(60, 1e30);
   const auto b = reference_product(A, smooth_field(60));
-  const auto report = solved_system(A, b, "max_iterations=8").report;
+  const auto report = solved_system(A, b, "iterate_first=true max_iterations=8").report;
   CHECK((report.status == status::iteration_limit && report.relative_residual < 1e-8));
-  CHECK(solved_system(A, b, "max_iterations=8 scale_rows=false error_tolerance=inf")
+  CHECK(solved_system(A, b,
+                      "iterate_first=true max_iterations=8 scale_rows=false error_tolerance=inf")
             .report.converged());
 }
 
@@ -223,7 +224,7 @@ TEST_CASE("indefinite and scrambled systems are solved, and singular ones end tr
     const auto expected = random_vector(order);
     const solved_system solved(A, reference_product(A, expected));
     CHECK(solved.report.converged());
-    if (cusp::detail::has_direct_solver && order < 1000) CHECK(solved.report.method == by::direct);
+    if (has_superlu && order < 1000) CHECK(solved.report.method == by::direct);
   }
   const host_coo twice = from_triplets<double>(2, 2, {{0, 0, 1}, {0, 1, 2}, {1, 0, 1}, {1, 1, 2}});
   const solved_system singular(twice, std::vector<double>{3, 0});

@@ -1,7 +1,11 @@
 // cusp::solver's options, operands, report and updates.
 #include <cusp/bsr_matrix.h>
+#include <cusp/elementwise.h>
+#include <cusp/krylov/cg.h>
 #include <cusp/optimize.h>
+#include <cusp/precond/amg.h>
 #include <cusp/solver.h>
+#include <cusp/solver/engine.h>  // For `float`, which the library may lack.
 
 #include "support/solver_systems.h"
 
@@ -62,7 +66,7 @@ TEST_CASE("every method and preconditioner that the options name is the one that
   }
   for (const char* preconditioner : {"block_jacobi", "chebyshev", "ilu0", "ilut", "ainv", "amg"})
     check("auto", preconditioner);
-  if (cusp::detail::has_direct_solver) check("direct", "auto");
+  if (has_superlu) check("direct", "auto");
 }
 
 TEST_CASE("the solver gives the bits of the method called directly") {
@@ -158,14 +162,14 @@ TEST_CASE("a report prints what was tried, and stops at the user's limit") {
   CHECK((report.setup_seconds > 0 && report.solve_seconds > 0));
   std::ostringstream text;
   text << report;
-  for (const char* line : {"method         conjugate gradients with AMG\n",
+  for (const char* line : {"method         conjugate gradients with AMG\nblock size     1\n",
                            "choice         the matrix is", "status         iteration limit\n"})
     CHECK(text.str().find(line) != std::string::npos);
   CHECK(report.json().find(R"({"converged": false, "status": "iteration limit", "method": "cg")") ==
         0);
 }
 
-TEST_CASE("update_values keeps the set-up until it is stale, and refuses another pattern") {
+TEST_CASE("update_values keeps the set-up until it is stale or the pattern changes") {
   const int side = 70;
   const auto with_weights = [&](double decades) {
     const auto weight = random_scales(decades);
@@ -189,6 +193,11 @@ TEST_CASE("update_values keeps the set-up until it is stale, and refuses another
   CHECK((fresh.rebuilt && fresh.iterations < stale.iterations));
   CHECK_INVALID("but is now", solver.update_values(poisson_square(side + 1)));
   CHECK(solve(with_weights(4)).iterations == fresh.iterations);
+  host_coo wider;
+  cusp::add(poisson_square(side),
+            from_triplets<double>(side * side, side * side, {{0, 2, -0.1}, {2, 0, -0.1}}), wider);
+  CHECK(solve(wider).rebuilt);
+  CHECK_FALSE(solve(wider).rebuilt);
 
   solver = double_solver(poisson_square(side));
   CHECK(solve(upwind_square(side, 10)).method == cusp::method_kind::bicgstab);

@@ -1,4 +1,5 @@
 // cusp::solver on matrices that are not square or lack full rank, at any scale.
+#include <cusp/direct_solver/detail/memory_limit.h>
 #include <cusp/solver.h>
 
 #include "support/brief.h"
@@ -61,13 +62,13 @@ TEST_CASE("least squares finds the shortest x, whatever the scales of rows and c
     CAPTURE(trial);
     const int order = 2 + static_cast<int>(below(random, 50));
     const problem full = tall(random, order, trial % 2 == 1 ? 10 : 0, trial % 4 >= 2 ? 8 : 0);
-    // A limit on the iterations puts LSQR first.
+    // This puts LSQR first.
     for (const problem& one : {full, with_dependent_column(full, 4)}) {
       CHECK(one.check("").method == cusp::method_kind::qr);
-      one.check("max_iterations=5000");
+      one.check("iterate_first=true");
     }
     if (trial % 2 == 0) with_dependent_column(full, 4).check("method=lsqr");
-    if (cusp::detail::has_direct_solver) tall(random, order, trial % 5, 8).check("method=direct");
+    if (has_superlu) tall(random, order, trial % 5, 8).check("method=direct");
   }
 }
 
@@ -78,8 +79,8 @@ TEST_CASE("a wide system gets its shortest solution, whatever the scales of its 
   wide.x = reference_product(transposed, random_vector(30));
   wide.A = rescaled(flipped(transposed), random_scales(10), [](int) { return 1.0; });
   wide.b = reference_product(wide.A, wide.x);
-  for (const char* options : {"", "max_iterations=5000"}) CHECK(wide.check(options).converged());
-  if (cusp::detail::has_direct_solver) wide.check("method=direct");
+  for (const char* options : {"", "iterate_first=true"}) CHECK(wide.check(options).converged());
+  if (has_superlu) wide.check("method=direct");
 }
 
 TEST_CASE("a line through Unix times is fitted") {

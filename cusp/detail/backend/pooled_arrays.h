@@ -16,7 +16,16 @@ inline std::false_type pool_arrays(const cpu_context&) {
   return {};
 }
 
+// Suspends that for a call of the user's code, which may use its arrays on any stream.
+inline std::false_type stop_pooling(const cpu_context&) {
+  return {};
+}
+
 #if CUSP_HAS_KERNELS
+inline stream_of_arrays stop_pooling(const cuda_context&) {
+  return stream_of_arrays(std::nullopt);
+}
+
 struct pooled_scope {
   stream_of_arrays arrays;
   spare_blocks temporaries;

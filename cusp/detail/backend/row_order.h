@@ -58,6 +58,11 @@ struct known_pattern {
   std::size_t rows = 0, columns = 0, entries = 0;
   std::uint64_t hash = 0;
 
+  bool operator==(const known_pattern& other) const {
+    return rows == other.rows && columns == other.columns && entries == other.entries &&
+           hash == other.hash;
+  }
+
   void require(const char* function, const char* name, const known_pattern& given) const {
     if (given.rows != rows || given.columns != columns || given.entries != entries) {
       fail(function, name, " was ", rows, " x ", columns, " with ", entries,

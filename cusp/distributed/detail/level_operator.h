@@ -3,8 +3,8 @@
 // border's part is added afterwards.
 #pragma once
 
-#include <cusp/precond/amg/detail/cycle_matrix.h>
 #include <cusp/distributed/detail/matrix_parts.h>
+#include <cusp/precond/amg/detail/cycle_matrix.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -1,8 +1,8 @@
 // A rank's rows of a distributed matrix as one CSR matrix, and what it does to them by itself.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/distributed/detail/requests.h>
+#include <cusp/precond/amg/detail/operands.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

@@ -1,8 +1,8 @@
 // The operations on rank_rows that need other ranks' rows. Only those rows pass through the host.
 #pragma once
 
-#include <cusp/precond/amg/detail/galerkin.h>
 #include <cusp/distributed/detail/split_rows.h>
+#include <cusp/precond/amg/detail/galerkin.h>
 #include <cusp/transpose.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

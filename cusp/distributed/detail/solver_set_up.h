@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cusp/distributed/amg.h>
-#include <cusp/solver/detail/set_up.h>
+#include <cusp/solver/detail/make_stage.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -19,16 +19,20 @@ class distributed_preconditioner : public matrix_base<I, V, Space, distributed_f
 
   distributed_preconditioner(const context_type& context, const matrix_type& A,
                              const candidate& given, const solver_options& options,
-                             const array2d<V, Space>& modes)
+                             const solver_aids<I, V, Space>& aids)
       : choice(given), layout_(A.layout()) {
     set_shape(*this, A.num_rows, A.num_cols, 0);
     if (choice.preconditioner == preconditioner_kind::amg) {
-      multigrid_.emplace(multigrid_options(options)).initialize(policy_of(context), A, modes);
+      multigrid_.emplace(multigrid_options(options)).initialize(policy_of(context), A, aids.modes);
       return;
     }
     mpi_ranks(A).together([&] {
-      if (layout_.local_size() != 0)
-        local_ = {policy_of(context), block_of(context, A), choice, options};
+      if (layout_.local_size() == 0) return;
+      const bool needs_block = choice.has(trait::needs_entries);
+      const auto block = needs_block ? block_of(context, A) : csr_matrix<I, V, Space>();
+      auto entries = view_of(block);
+      if (!needs_block) set_shape(entries, layout_.local_size(), layout_.local_size(), 0);
+      local_ = make_stage<I, V, Space>({policy_of(context), entries, choice, options, aids});
     });
   }
 
@@ -40,17 +44,22 @@ class distributed_preconditioner : public matrix_base<I, V, Space, distributed_f
     }
     return mpi_ranks(A).together([&] {
       const bool is_done = layout_.local_size() == 0 ||
-                           local_.update_values(policy_of(context), block_of(context, A));
+                           local_->update_values(context, view_of(block_of(context, A)));
       return is_done ? 0.0 : 1.0;
     }) == 0;
   }
 
   const distributed::layout& layout() const { return layout_; }
 
+  // It is the same on every rank.
+  std::size_t block_size() const {
+    return multigrid_ ? multigrid_->chosen_options().block_size : 0;
+  }
+
   // CG fuses a diagonal if it sees its type. It is null for the others.
-  const precond::diagonal<V, Space>* diagonal() const {
-    if (choice.preconditioner != preconditioner_kind::jacobi) return nullptr;
-    return layout_.local_size() == 0 ? &of_no_rows_ : local_.diagonal();
+  const diagonal_or_identity<V, Space>* diagonal() const {
+    if (choice.preconditioner > preconditioner_kind::jacobi) return nullptr;
+    return local_ ? local_->diagonal() : &of_no_rows_;
   }
 
  private:
@@ -62,15 +71,13 @@ class distributed_preconditioner : public matrix_base<I, V, Space, distributed_f
 
   void apply(const context_type& context, mpi_ranks& ranks, const V* b, V* x) const {
     if (multigrid_) return distributed_access::apply(*multigrid_, context, ranks, b, x);
-    const std::size_t rows = layout_.local_size();
-    if (rows != 0)
-      ranks.attempt([&] { local_(policy_of(context), range{b, rows}, range{x, rows}); });
+    if (local_) ranks.attempt([&] { local_->apply(context, b, x); });
   }
 
   distributed::layout layout_;
   std::optional<distributed::amg<I, V, Space>> multigrid_;
-  chosen_preconditioner<I, V, Space> local_;
-  precond::diagonal<V, Space> of_no_rows_;
+  stage_pointer<I, V, Space> local_;  // It is null on a rank with no rows.
+  diagonal_or_identity<V, Space> of_no_rows_;
 };
 
 CUSP_NAMESPACE_END

@@ -67,6 +67,8 @@ class examined_distributed_matrix {
 
  public:
   using matrix_type = distributed::csr_matrix<I, V, Space>;
+  using aids_type = solver_aids<I, V, Space>;
+  using index_type = I;
   using value_type = V;
   using memory_space = Space;
   using set_up_type = distributed_preconditioner<I, V, Space>;
@@ -80,7 +82,7 @@ class examined_distributed_matrix {
 
   examined_distributed_matrix(const context_type& context,
                               std::shared_ptr<const matrix_type> matrix,
-                              const solver_options& options, const array2d<V, Space>& given)
+                              const solver_options& options, const aids_type& aids)
       : A(std::move(matrix)),
         rows(context, own_rows(), static_cast<const V*>(nullptr), first_own()),
         null_space(A->layout().communicator()) {
@@ -89,7 +91,11 @@ class examined_distributed_matrix {
     facts = {sum(own), A->num_rows, A->num_cols, A->num_entries};
     facts.is_on_gpu = is_on_gpu<matrix_type>;
     facts.is_distributed = true;
+    facts.has_user_preconditioner = sum(aids.preconditioner ? 1.0 : 0.0) != 0;
+    if (facts.has_user_preconditioner && !aids.preconditioner && own_columns() != 0)
+      fail(solver_name, "only some ranks have a preconditioner");
     if (facts.not_finite || A->num_rows == 0) return;
+    const array2d<V, Space>& given = aids.null_space;
     const std::size_t count = sum(longest{own_columns() == 0 ? 0 : given.num_cols}).length;
     if (own_columns() != 0 && given.num_cols != count)
       fail(solver_name, "this rank has ", given.num_cols, " null vectors, but another ", count);
@@ -100,6 +106,10 @@ class examined_distributed_matrix {
       with_found.null_space = null_space_kind::constant;
     add_given_null_space(context, *this, with_found, given, count);
     test_symmetry(context);
+    if (!facts.has_user_preconditioner || !facts.is_hermitian) return;
+    facts.is_user_preconditioner_hermitian = !on_any_rank([&] {
+      return own_columns() != 0 && !is_roughly_hermitian<V, Space>(context, *aids.preconditioner);
+    });
   }
 
   // The test passes over the fixed rows' columns, which may make the adjoint's null space another.
@@ -112,18 +122,13 @@ class examined_distributed_matrix {
       outside_range = null_space;
   }
 
-  const csr_matrix<I, V, Space>& own_rows() const { return parts().rows.local; }
+  csr_view<I, V, Space> own_rows() const { return view_of(parts().rows.local); }
   std::size_t first_own() const { return parts().rows.columns.below; }
   std::size_t first_row() const { return A->layout().first(); }
   std::size_t own_columns() const { return A->layout().local_size(); }
 
-  void together(std::size_t count, const std::function<void()>& work) const {
-    mpi_ranks ranks(*A);
-    ranks.together([&] {
-      ranks.agree();
-      ranks.require_same(solver_name, "the number of right-hand sides", count);
-      work();
-    });
+  bool on_any_rank(const std::function<bool()>& decide) const {
+    return mpi_ranks(*A).together([&] { return decide() ? 1.0 : 0.0; }) != 0;
   }
 
   template <class Total>
@@ -160,21 +165,18 @@ class examined_distributed_matrix {
 
   void iterate(const context_type& context, const set_up_type& M, std::size_t restart,
                range<V*> solution, range<const V*> right, monitor<V>& monitor) const {
-    const auto exec = policy_of(context);
     distributed_array x(A->layout(), view_in<Space>(solution));
-    const distributed_array b(A->layout(), view_in<Space>(right));
-    if (M.choice.method == method_kind::cg && M.diagonal() != nullptr)
-      return krylov::cg(exec, *A, x, b, monitor, *M.diagonal());
-    detail::iterate(exec, M.choice.method, restart, *A, x, b, monitor, M);
+    distributed_array b(A->layout(), view_in<Space>(right));
+    using call = krylov_call<matrix_type, decltype(x), decltype(b), set_up_type>;
+    call{policy_of(context), *A, x, b, monitor, M, restart}.run(M.choice.method);
   }
 
   // The solver passes over a set-up that fails, so it must fail on every rank.
   std::unique_ptr<set_up_type> set_up(const context_type& context, const candidate& choice,
-                                      const solver_options& options,
-                                      const array2d<V, Space>& modes) const {
+                                      const solver_options& options, const aids_type& aids) const {
     std::unique_ptr<set_up_type> made;
     mpi_ranks(*A).together(
-        [&] { made = std::make_unique<set_up_type>(context, *A, choice, options, modes); });
+        [&] { made = std::make_unique<set_up_type>(context, *A, choice, options, aids); });
     return made;
   }
 

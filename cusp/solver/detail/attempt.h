@@ -10,9 +10,8 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 struct attempt_outcome {
   solution_measures measures;
-  bool is_final = false;  // Whether rounding would stop any other method too.
-  bool hides_error =
-      false;  // Whether the residual is small, but the method cannot lower the error.
+  bool is_final = false;         // Whether rounding would stop any other method too.
+  bool hides_error = false;      // See failed_attempt.
   bool may_be_singular = false;  // Whether it has seen a sign of an unknown null space.
 };
 
@@ -48,7 +47,12 @@ class attempt_run {
         result_(result),
         scales_(options.scale_rows && !facts_.has_even_rows()),
         method_(set_up, options.restart, *options.max_iterations,
-                [this](std::size_t iteration, double norm) { record(iteration, norm); }) {}
+                [this](std::size_t iteration, double norm) { record(iteration, norm); }) {
+    if (!options.callback) return;
+    method_.observer = [this](std::size_t iteration, double norm, const V* x, const V* change) {
+      return call_back(iteration, norm, x, change);
+    };
+  }
 
   attempt_outcome run(known_condition& known) {
     const status lowered = is_factored_least_squares() ? status::converged : lower_residual();
@@ -56,7 +60,8 @@ class attempt_run {
         system_, wanted_, known, method_,
         aside_corrector<Examined>(method_.set_up, options_, method_.iterations,
                                   system_.whole / system_.units.plain));
-    const status ending = judge_error(estimator, lowered);
+    status ending = method_.is_stopped ? lowered : judge_error(estimator, lowered);
+    if (method_.is_stopped) ending = status::stopped;
     attempt_outcome outcome{conclude(estimator, ending)};
 
     const bool is_small = wanted_.residual_excess(outcome.measures) <= 1;
@@ -80,6 +85,23 @@ class attempt_run {
   void record(std::size_t iteration, double norm) {
     result_.history.emplace_back(iteration, norm / system_.units.plain);
     if (options_.on_progress) options_.on_progress(iteration, norm / system_.units.plain);
+  }
+
+  // The iterate is x plus the corrections that are under way, of which one may correct the other.
+  bool call_back(std::size_t iteration, double norm, const V* outer, const V* inner) const {
+    const auto& context = system_.context;
+    const V* const x = system_.x.first;
+    scratch<V, context_in<Space>> sum;
+    if (inner != x) {
+      sum = scratch_copy<V>(context, system_.x);
+      blas::axpy(policy_of(context), range{inner, sum.size()}, sum, V(1));
+      if (outer != x && outer != inner)
+        blas::axpy(policy_of(context), range{outer, sum.size()}, sum, V(1));
+    }
+    context.wait();
+    const solver_progress progress{iteration, norm / system_.units.plain,
+                                   inner != x ? sum.data() : x};
+    return system_.matrix.on_any_rank([&] { return options_.callback(progress); });
   }
 
   solution_measures measures() const {
@@ -110,8 +132,8 @@ class attempt_run {
       double norm = 0;
       std::tie(ending, norm) = method_.start(system_, wanted_.tolerance());
       const bool is_done = std::islessequal(norm, wanted_.tolerance() * system_.units.plain);
-      is_done&& facts_.has_even_rows() && facts_.is_square() ? system_.take(norm)
-                                                             : system_.measure();
+      const bool needs_only_norm = is_done && facts_.has_even_rows() && facts_.is_square();
+      needs_only_norm ? system_.take(norm) : system_.measure();
     }
     if (!is_finite(system_.whole)) return status::not_finite;
     if (!has_met(ending) && reduction() < 1) return ending;
@@ -167,6 +189,7 @@ class attempt_run {
       x.error = larger(x.error, norm_of_lost_mean(system_) / system_.x_norm);
     result_.status = wanted_.status(x, failure);
     result_.iterations = method_.iterations;
+    result_.block_size = method_.set_up.block_size();
     result_.relative_residual = x.residual;
     if (scales_) result_.scaled_residual = x.scaled;
     if (is_finite(x.error)) result_.error_estimate = x.error;

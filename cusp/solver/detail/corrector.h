@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/solver/detail/iterate.h>
+#include <cusp/solver/detail/progress_watch.h>
 #include <cusp/solver/detail/residual.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -28,6 +29,11 @@ class corrector {
   std::size_t grace = 0;    // The iterations before which the method is not given up.
   double moved = 0;         // The norm of the last correction.
   double largest_gain = 0;  // Of a correction's norm over that of its scaled residual.
+
+  // If set, it gets each iteration with its residual's norm, the x that is being corrected, and the
+  // correction so far, which may be that x itself. It returns true to stop for good.
+  std::function<bool(std::size_t, double, const V*, const V*)> observer;
+  bool is_stopped = false;
 
   // `progress` gets the iterations and the residual's norm at each check.
   corrector(const typename Examined::set_up_type& set_up, std::size_t restart, std::size_t limit,
@@ -74,6 +80,7 @@ class corrector {
 
   // One correction, which aims to lower the residual to `share` of what it is.
   solver_status correct(system_type& system, double share) {
+    if (is_stopped) return solver_status::stopped;
     system.require_measured();
     const residual_norms before = system.norms;
     if (!is_exact() && !system.matrix.facts.has_even_rows() &&
@@ -88,7 +95,7 @@ class corrector {
     solver_status ending = solver_status::converged;
     if (is_exact()) {
       if (iterations == limit_) return solver_status::iteration_limit;
-      if constexpr (Examined::is_whole) set_up.solve(system.context, r, e);
+      if constexpr (Examined::is_whole) set_up.M->apply(system.context, r.first, e.first);
       ++iterations;
     } else {
       ending = iterate(system, r, system.norm_of(r), larger(share, least_share(before)), e).first;
@@ -99,7 +106,9 @@ class corrector {
       largest_gain = larger(largest_gain, moved / before.scaled);
     blas::axpy(policy_of(system.context), e, system.x, V(1));
     system.measure();
-    return ending;
+    if (is_exact() && observer)
+      is_stopped = observer(iterations, system.whole, system.x.first, system.x.first);
+    return is_stopped ? solver_status::stopped : ending;
   }
 
  private:
@@ -118,20 +127,29 @@ class corrector {
     monitor<V> monitor(policy_of(system.context), range<const V*>{}, limit_ - iterations,
                        static_cast<Real>(relative),
                        static_cast<Real>((share - relative) * right_norm));
-    progress_watch watch(choice, restart_, share * right_norm);
+    progress_watch watch(choice, restart_, share * right_norm, limit_ - iterations);
     bool is_given_up = false;
+    std::size_t observed = 0;
     monitor.on_progress([&](std::size_t iteration, double norm) {
       progress_(iterations + iteration, norm);
+      if (observer && !is_stopped && std::exchange(observed, iteration) != iteration) {
+        is_stopped = observer(iterations + iteration, norm, system.x.first, solution.first);
+        if (is_stopped) monitor.stop();
+      }
       if (iteration >= monitor.iteration_limit() || !is_finite(norm) ||
           !watch.is_hopeless(iteration, norm) || iterations + iteration < grace)
         return;
       is_given_up = true;
       monitor.stop();
     });
-    monitor.use_unit_norm();  // So that it takes its tolerance from the method's right-hand side.
+    // It then takes its tolerance from the method's right-hand side.
+    monitor_access::use_unit_norm(monitor);
+    if (observer) monitor_access::let_read_x(monitor);
     system.matrix.iterate(system.context, set_up, restart_, solution, right, monitor);
     iterations += monitor.iteration_count();
-    return {is_given_up ? solver_status::stagnation : monitor.status(),
+    return {is_stopped    ? solver_status::stopped
+            : is_given_up ? solver_status::stagnation
+                          : monitor.status(),
             monitor.true_residual_norm()};
   }
 

@@ -88,8 +88,8 @@ coupling_facts examine_coupling(const Context& context, const Examined& matrix) 
   const auto& A = matrix.own_rows();
   const auto rows = make_scratch<row_coupling>(context, A.num_rows);
   if (A.num_rows != 0) {
-    using examine = examine_row_coupling<typename Examined::matrix_type::index_type,
-                                         typename Examined::value_type>;
+    using examine =
+        examine_row_coupling<typename Examined::index_type, typename Examined::value_type>;
     for_each_row(
         context, rows_of(A),
         examine{rows_of(A), matrix.first_own(), raw_cbegin(matrix.rows.norms), rows.data()});

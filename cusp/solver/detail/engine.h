@@ -1,96 +1,76 @@
-// Tries a matrix's candidates in turn, until one solves the system or none could do better.
+// Makes the attempts that the plan asks for, until one solves the system or none is left.
 #pragma once
 
 #include <cusp/detail/stopwatch.h>
 #include <cusp/solver/detail/attempt.h>
 #include <cusp/solver/detail/checks.h>
 #include <cusp/solver/detail/kept_set_up.h>
+#include <cusp/solver/detail/plan.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// What cusp::solver holds, whether its matrix is distributed or not.
-template <class V, class Space>
-class any_engine {
- public:
-  virtual ~any_engine() = default;
-  // This process's rows and columns.
-  virtual std::pair<std::size_t, std::size_t> own_shape() const = 0;
-  virtual solver_options options() const = 0;
-  // Does work that every rank does, for `count` right-hand sides. A failure is thrown on all.
-  virtual void together(std::size_t count, const std::function<void()>& work) const = 0;
-  virtual solver_report solve(const context_in<Space>& context, range<const V*> b, range<V*> x) = 0;
-  // The time of the set-ups that solve() has made since the last call.
-  virtual double take_setup_seconds() = 0;
-};
-
-template <class Examined, class V = typename Examined::value_type,
-          class Space = typename Examined::memory_space>
-class solver_engine final : public any_engine<V, Space> {
+template <class Examined, class I = typename Examined::index_type,
+          class V = typename Examined::value_type, class Space = typename Examined::memory_space>
+class solver_engine {
   using context_type = context_in<Space>;
   using matrix_type = typename Examined::matrix_type;
   using system_type = true_residual<Examined>;
   static constexpr bool is_float = sizeof(real_t<V>) == sizeof(float);
 
  public:
-  // `modes` are multigrid's near-nullspace vectors, and may be empty.
+  // If A is the adjoint of another engine's matrix, it takes what it can from that one's set-up.
   solver_engine(const context_type& context, std::shared_ptr<const matrix_type> A,
-                const solver_options& options, array2d<V, Space> modes,
-                const array2d<V, Space>& null_space)
-      : options_(options),
-        set_up_(std::move(modes)),
-        given_null_space_(copy_of(context, null_space)),
-        matrix_(context, std::move(A), options, given_null_space_),
-        candidates_(solver_rules(matrix_.facts, options).candidates) {
+                solver_options options, solver_aids<I, V, Space> aids,
+                const solver_engine* forward = nullptr)
+      : options_(std::move(options)),
+        aids_(std::move(aids)),
+        matrix_(context, std::move(A), options_, aids_),
+        forward_(forward) {
+    if (forward != nullptr && forward->set_up_.get() != nullptr)
+      history_.first_to_try = forward->set_up_.get()->choice;
     prepare_first(context);
   }
 
-  const matrix_type& matrix() const { return *matrix_.A; }
+  const Examined& examined() const { return matrix_; }
+  const solver_options& given_options() const { return options_; }
+  const solver_aids<I, V, Space>& aids() const { return aids_; }
 
-  std::pair<std::size_t, std::size_t> own_shape() const override {
-    return {matrix_.own_rows().num_rows, matrix_.own_columns()};
+  // With the tolerances and the iteration limit filled in.
+  solver_options filled_in(solver_options options) const {
+    options.tolerance = options.tolerance.value_or(is_float ? 1e-5 : 1e-8);
+    options.error_tolerance =
+        verdict(*options.tolerance, options.error_tolerance, is_float).error_tolerance();
+    options.max_iterations =
+        iteration_limit(options, larger(matrix_.facts.rows, matrix_.facts.columns));
+    return options;
   }
 
-  void together(std::size_t count, const std::function<void()>& work) const override {
-    matrix_.together(count, work);
-  }
-
-  // The options with the tolerances and the iteration limit filled in.
-  solver_options options() const override {
-    solver_options all = options_;
-    all.tolerance = options_.tolerance.value_or(is_float ? 1e-5 : 1e-8);
-    all.error_tolerance =
-        verdict(*all.tolerance, options_.error_tolerance, is_float).error_tolerance();
-    all.max_iterations = iteration_limit(options_, larger(matrix().num_rows, matrix().num_cols));
-    return all;
-  }
-
-  // A has the pattern of the last matrix.
-  void update_values(const context_type& context, std::shared_ptr<const matrix_type> A) {
-    Examined fresh(context, std::move(A), options_, given_null_space_);
+  void update_values(const context_type& context, std::shared_ptr<const matrix_type> A,
+                     bool has_same_pattern) {
+    Examined fresh(context, std::move(A), options_, aids_);
     // What a failed solve had to search for is searched for at once.
     if constexpr (Examined::is_whole) {
       if (matrix_.facts.has_null_space && fresh.find_floating_components(context))
         fresh.test_symmetry(context);
       if (matrix_.has_tried_adjoint) find_outside_range(context, fresh);
     }
-    const auto candidates = solver_rules(fresh.facts, options_).candidates;
-    const auto is_same = [](const candidate& a, const candidate& b) {
-      return a.method == b.method && a.preconditioner == b.preconditioner;
-    };
-    const bool keeps_choice = std::equal(candidates.begin(), candidates.end(), candidates_.begin(),
-                                         candidates_.end(), is_same);
+    const bool keeps_choice = has_same_pattern && !fresh.facts.not_finite &&
+                              have_same_ranking(matrix_.facts, fresh.facts, options_);
     matrix_ = std::move(fresh);
     has_probed_null_space_ = false;
-    candidates_ = candidates;
-    if (!keeps_choice) turn_ = 0;
-    set_up_.update_values(context, matrix_, keeps_choice && !matrix_.facts.not_finite);
+    if (!keeps_choice) history_ = {};
+    history_.failed_set_ups.clear();
+    unreported_.clear();
+    set_up_.update_values(context, matrix_, keeps_choice);
+    if (!has_same_pattern) set_up_.note_new_pattern();
     prepare_first(context);
   }
 
-  solver_report solve(const context_type& context, range<const V*> b, range<V*> x) override {
+  // `options` are the engine's own, with this solve's changes.
+  solver_report solve(const context_type& context, const solver_options& options, range<const V*> b,
+                      range<V*> x) {
     solver_report report;
-    const solver_options all = options();
-    report.tolerance = *all.tolerance;
+    history_.attempts.clear();
     const double b_norm = matrix_.norm(context, b);
     if (const auto row = matrix_.facts.not_finite) {
       end_not_finite(concatenate("row ", row.position, " (counting from 0) is not finite"), report);
@@ -99,43 +79,83 @@ class solver_engine final : public any_engine<V, Space> {
     } else if (b_norm == 0 || matrix_.facts.norms == 0) {
       end_with_zero(context, b_norm, x, report);
     } else {
-      try_candidates(context, all, b, b_norm, x, report);
+      make_attempts(context, options, b, b_norm, x, report);
     }
     report.null_space_dimension = matrix_.null_space.dimension();
+    report.rebuilt = set_up_.take_rebuilt();
     return report;
   }
 
-  double take_setup_seconds() override { return std::exchange(setup_seconds_, 0); }
+  // The time of the set-ups that solve() has made since the last call.
+  double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
-  static array2d<V, Space> copy_of(const context_type& context, const array2d<V, Space>& given) {
-    array2d<V, Space> copy;
-    if (given.num_cols != 0) cusp::copy(policy_of(context), given, copy);
-    return copy;
-  }
-
   void prepare_first(const context_type& context) {
-    if (!matrix_.facts.not_finite && matrix().num_rows != 0 && matrix().num_cols != 0)
-      prepare(context);
+    history_.attempts.clear();
+    const matrix_facts& facts = matrix_.facts;
+    if (!facts.not_finite && facts.rows != 0 && facts.columns != 0)
+      prepare(context, options_, true);
     setup_seconds_ = 0;  // The caller counts these.
   }
 
-  // Sets up for the current candidate, or the next one for which that works. False if there is
-  // none.
-  bool prepare(const context_type& context) {
+  // Sets up for the plan's next attempt, and says whether there is one. If it `must_succeed`, the
+  // last failure is thrown where no set-up works.
+  bool prepare(const context_type& context, const solver_options& options, bool must_succeed) {
     const stopwatch clock;
-    const bool is_given = options_.preconditioner != preconditioner_kind::automatic;
-    while (turn_ < candidates_.size() &&
-           !set_up_.prepare(context, matrix_, candidates_[turn_], options_,
-                            is_given || turn_ + 1 == candidates_.size()))
-      ++turn_;
+    std::exception_ptr failure;
+    std::optional<candidate> choice;
+    const auto note_failure = [&](const std::exception& error, bool is_invalid) {
+      failure = std::current_exception();
+      const bool is_superlu =
+          choice->factors() && choice->preconditioner != preconditioner_kind::ilut;
+      history_.failed_set_ups.push_back({*choice, is_invalid && is_superlu});
+      solver_attempt& attempt = unreported_.emplace_back(choice->begin_attempt());
+      attempt.status = solver_status::breakdown;
+      attempt.error = error.what();
+    };
+    while ((choice = next_attempt(matrix_.facts, options, history_))) {
+      try {
+        set_up_.prepare(*choice, [&] { return make_set_up(context, *choice); });
+        break;
+      } catch (const invalid_input_exception& error) {
+        note_failure(error, true);
+      } catch (const exception& error) {
+        note_failure(error, false);
+      } catch (const std::bad_alloc& error) {
+        note_failure(error, false);
+      }
+    }
     setup_seconds_ += clock.seconds();
-    return turn_ < candidates_.size();
+    if (choice || !failure || !must_succeed) return choice.has_value();
+    history_.failed_set_ups.clear();
+    unreported_.clear();
+    std::rethrow_exception(failure);
+  }
+
+  auto make_set_up(const context_type& context, const candidate& choice) const {
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
+    if constexpr (Examined::is_whole) {
+      return matrix_.set_up(context, choice, options_, aids_, inherited_stage(context, choice));
+    } else {
+      return matrix_.set_up(context, choice, options_, aids_);
+    }
+  }
+
+  stage_pointer<I, V, Space> inherited_stage(const context_type& context,
+                                             const candidate& choice) const {
+    const auto* const given = forward_ == nullptr ? nullptr : forward_->set_up_.get();
+    if (given == nullptr || !given->choice.shares_set_up_with(choice) || choice.scales_columns ||
+        choice.preconditioner == preconditioner_kind::user)
+      return nullptr;
+    const matrix_facts& facts = forward_->matrix_.facts;
+    const bool is_own_adjoint = facts.is_hermitian && facts.count(equation_kind::fixed) == 0;
+    return is_own_adjoint ? given->M : given->M->adjoint(context);
   }
 
   solver_attempt& begin_without_method(solver_report& report) const {
+    const auto first = next_attempt(matrix_.facts, options_, history_);
     solver_attempt& result = report;
-    return result = candidates_[smaller(turn_, candidates_.size() - 1)].begin_attempt();
+    return result = first ? first->begin_attempt() : solver_attempt{};
   }
 
   void end_not_finite(std::string reason, solver_report& report) const {
@@ -169,49 +189,49 @@ class solver_engine final : public any_engine<V, Space> {
   }
 
   // Each attempt starts from the guess, and x ends as the best of their results.
-  void try_candidates(const context_type& context, const solver_options& all, range<const V*> b,
-                      double b_norm, range<V*> x, solver_report& report) {
+  void make_attempts(const context_type& context, const solver_options& options, range<const V*> b,
+                     double b_norm, range<V*> x, solver_report& report) {
+    const solver_options all = filled_in(options);
     const residual_units units = system_type::units_of(context, matrix_, b, b_norm);
     const auto system = [&] { return system_type(context, matrix_, b, x, units); };
-    const verdict wanted(report.tolerance + all.absolute_tolerance / b_norm,
-                         options_.error_tolerance, is_float);
+    const verdict wanted(*all.tolerance + all.absolute_tolerance / b_norm, options.error_tolerance,
+                         is_float);
     const double guess_norm = matrix_.norm(context, {x.first, x.size()});
     if (!is_finite(guess_norm) && has_non_finite_element(context, x))
       return end_not_finite("the guess is not finite", report);
     const auto guess = take_guess(system(), guess_norm);
     scratch<V, context_type> best;
     std::optional<solution_measures> of_best;
-    bool may_wrap = std::exchange(has_solved_, false) && turn_ != 0;
-    for (bool is_first = true;; is_first = false) {
+    for (;;) {
       const double seconds_before = setup_seconds_;
-      // What suited an earlier right-hand side or matrix may have passed over what suits this one.
-      if (!prepare(context) && std::exchange(may_wrap, false)) {
-        turn_ = 0;
-        prepare(context);
-      }
-      set_up_.report_to(report);
-      if (turn_ == candidates_.size()) break;
-      if (!is_first)
+      const bool has_next = prepare(context, options, !of_best);
+      report.attempts.insert(report.attempts.end(), unreported_.begin(), unreported_.end());
+      unreported_.clear();
+      if (!has_next) break;
+      if (of_best)
         guess.size() != 0 ? copy_elements(context, guess, x) : fill_elements(context, x, V{});
 
       const stopwatch clock;
-      solver_attempt& attempt = report.attempts.emplace_back(candidates_[turn_].begin_attempt());
+      const candidate choice = set_up_.get()->choice;
+      solver_attempt& attempt = report.attempts.emplace_back(choice.begin_attempt());
       const attempt_outcome outcome =
-          attempt_run<Examined>(system(), set_up_.get(), all, wanted, attempt)
+          attempt_run<Examined>(system(), *set_up_.get(), all, wanted, attempt)
               .run(set_up_.condition());
       attempt.setup_seconds = setup_seconds_ - seconds_before;
       attempt.solve_seconds = clock.seconds();
 
-      if (is_answer(attempt.status) || !of_best || wanted.is_better(outcome.measures, *of_best)) {
+      const bool ends = is_answer(attempt.status) || attempt.status == solver_status::stopped;
+      if (ends || !of_best || wanted.is_better(outcome.measures, *of_best)) {
         static_cast<solver_attempt&>(report) = attempt;
         report.removed_from_b = outcome.measures.removed;
-        if (is_answer(attempt.status)) return learn_from(attempt);
+        if (ends) return learn_from(choice, attempt);
         of_best = outcome.measures;
         best = scratch_copy<V>(context, x);
       }
-      if (!move_on(context, attempt, outcome)) break;
+      learn_from_failure(context, options,
+                         {choice, attempt.status, outcome.is_final, outcome.hides_error},
+                         outcome.may_be_singular ? &attempt : nullptr);
     }
-    if (turn_ == candidates_.size()) turn_ = 0;
     if (best.size() != 0) copy_elements(context, best, x);
   }
 
@@ -221,114 +241,93 @@ class solver_engine final : public any_engine<V, Space> {
     return !is_finite(matrix_.norm(context, {zeros.data(), zeros.size()}));
   }
 
-  // Decides what follows a failed attempt. Returns false if nothing could do better.
-  bool move_on(const context_type& context, const solver_attempt& failed,
-               const attempt_outcome& outcome) {
+  void learn_from(const candidate& choice, const solver_attempt& ended) {
+    if (!is_answer(ended.status)) return;
+    set_up_.note_solve(ended);
+    history_.note_answer(choice, ended.iterations);
+  }
+
+  // Searches that cost too much for every matrix are made once a solve has failed. `suspect` is the
+  // attempt, if it has seen a sign of an unknown null space.
+  void learn_from_failure(const context_type& context, const solver_options& options,
+                          failed_attempt failed, const solver_attempt* suspect) {
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
+    const bool is_last = has_run_out(failed, options);
+    bool has_more_null_space = false;
     if constexpr (Examined::is_whole) {
-      if (find_more_null_space(context)) return true;
+      has_more_null_space = matrix_.find_floating_components(context);
+      failed.is_outdated = !has_more_null_space && find_outside_range(context, matrix_);
+      if (failed.is_outdated) set_up_.condition() = {};
     }
-    if (outcome.is_final) return false;
-    if (set_up_.note_failed_solve()) return true;
-    if (failed.status == solver_status::iteration_limit && options_.max_iterations &&
-        !candidates_[turn_].is_gamble)
-      return false;
-    if (outcome.may_be_singular && probe_null_space(context, failed)) return true;
-    const bool needs_factors = outcome.hides_error && !candidates_[turn_].is_gamble;
-    const auto next = candidates_.begin() + static_cast<std::ptrdiff_t>(++turn_);
-    const auto factoring = std::find_if(next, candidates_.end(), std::mem_fn(&candidate::factors));
-    if (needs_factors && factoring != candidates_.end()) turn_ += factoring - next;
-    return true;
+    if (!has_more_null_space && !failed.is_outdated && !failed.is_final) {
+      failed.is_outdated = set_up_.note_failed_solve();
+      has_more_null_space = !failed.is_outdated && !is_last && suspect != nullptr &&
+                            probe_null_space(context, failed.choice, *suspect);
+    }
+    if (has_more_null_space) {
+      matrix_.test_symmetry(context);
+      set_up_.note_new_null_space();
+      history_ = {};
+      if (!is_last) return;
+      failed.is_outdated = true;
+    }
+    if (failed.is_final) history_.first_to_try = failed.choice;
+    history_.attempts.push_back(std::move(failed));
   }
 
   // Finds null vectors that the rows do not show, such as a free structure's. In `float` a regular
   // matrix would often seem to have some, so there it serves only the scaled LSQR, which needs it.
-  bool probe_null_space(const context_type& context, const solver_attempt& failed) {
-    const bool is_needed = set_up_.get().scales_columns;
-    if (candidates_[turn_].is_exact() ||
+  bool probe_null_space(const context_type& context, const candidate& choice,
+                        const solver_attempt& failed) {
+    const bool is_needed = set_up_.get()->scales_columns;
+    if (choice.is_exact() ||
         (!is_needed && (is_float || options_.null_space == null_space_kind::none ||
                         !matrix_.facts.is_square() || has_probed_null_space_)))
       return false;
-    [[maybe_unused]] const auto pooled = pool_arrays(context);
     const null_search outcome =
         add_null_vectors(context, matrix_,
-                         aside_corrector<Examined>(set_up_.get(), options_, failed.iterations,
+                         aside_corrector<Examined>(*set_up_.get(), options_, failed.iterations,
                                                    failed.relative_residual));
     has_probed_null_space_ = outcome != null_search::needs_better_method;
-    if (outcome != null_search::has_added) return false;
-    start_again(context);
-    return true;
-  }
-
-  // For a null space that has grown.
-  void start_again(const context_type& context) {
-    matrix_.test_symmetry(context);
-    candidates_ = solver_rules(matrix_.facts, options_).candidates;
-    turn_ = 0;
-    set_up_.note_new_null_space();
-  }
-
-  // Searches that cost too much for every matrix are made once a solve has failed.
-  bool find_more_null_space(const context_type& context) {
-    [[maybe_unused]] const auto pooled = pool_arrays(context);
-    if (matrix_.find_floating_components(context)) {
-      start_again(context);
-      return true;
-    }
-    if (!find_outside_range(context, matrix_)) return false;
-    set_up_.condition() = {};
-    return true;
+    return outcome == null_search::has_added;
   }
 
   // A null vector z becomes one of the adjoint by a solve of A^H y = 0 from y = z. Returns whether
   // that has found them all.
   static bool find_outside_range(const context_type& context, Examined& matrix) {
-    using I = typename matrix_type::index_type;
-    if (!matrix.facts.has_null_space || matrix.outside_range ||
+    if (!matrix.facts.has_null_space || matrix.outside_range || matrix.facts.is_matrix_free ||
         matrix.facts.rows != matrix.facts.columns || std::exchange(matrix.has_tried_adjoint, true))
       return false;
     const auto exec = policy_of(context);
-    const auto adjoint = std::make_shared<const matrix_type>(matrix.adjoint(context));
+    const auto adjoint = matrix_type::owning(adjoint_of(context, matrix.own_rows()));
     solver_options tight;
     tight.tolerance = 100 * std::numeric_limits<real_t<V>>::epsilon();
     tight.error_tolerance = HUGE_VAL;
     tight.max_iterations = 1000;
     tight.null_space = null_space_kind::none;
-    solver_engine inner(context, adjoint, tight, {}, {});
+    solver_engine inner(context, adjoint, tight, {});
     const auto found = std::make_shared<projector<I, V, Space>>();
     matrix.null_space.for_each_piece([&](const auto& z, const I* labels, std::size_t parts) {
       const auto image = make_scratch<V>(context, z.size());
       const auto y = filled(context, z.size(), V{});
-      cusp::multiply(exec, *adjoint, z, image);
-      inner.solve(context, {image.data(), z.size()}, {y.data(), z.size()});
+      inner.matrix_.multiply(context, {raw_cbegin(z), z.size()}, {image.data(), z.size()});
+      inner.solve(context, tight, {image.data(), z.size()}, {y.data(), z.size()});
       blas::axpy(exec, z, y, V(-1));
-      if (imbalance_along(context, *adjoint, static_cast<const V*>(y.data())) <=
-          100 * rounding_imbalance<V>)
+      if (inner.matrix_.imbalance(context, {y.data(), z.size()}) <= 100 * rounding_imbalance<V>)
         found->add(context, {y.data(), z.size()}, labels, parts);
     });
     if (found->dimension() == matrix.null_space.dimension()) matrix.outside_range = found;
     return matrix.outside_range != nullptr;
   }
 
-  void learn_from(const solver_attempt& solved) {
-    has_solved_ = true;
-    set_up_.note_solve(solved);
-    const candidate& choice = candidates_[turn_];
-    if (!choice.is_gamble) return;
-    // Multigrid's solve is about a third of its cost, so enough solves pay for its set-up.
-    const double lost = static_cast<double>(solved.iterations) - choice.budget / 3;
-    lost_to_gamble_ = larger(0.0, lost_to_gamble_ + lost);
-    if (lost_to_gamble_ > choice.budget) ++turn_;
-  }
-
   solver_options options_;
-  kept_set_up<Examined> set_up_;
-  array2d<V, Space> given_null_space_;
+  solver_aids<I, V, Space> aids_;
   Examined matrix_;
-  std::vector<candidate> candidates_;
-  std::size_t turn_ = 0;
-  double lost_to_gamble_ = 0;
+  const solver_engine* forward_;
+  kept_set_up<Examined> set_up_;
+  plan_history history_;
+  std::vector<solver_attempt> unreported_;  // Set-ups that have failed.
   double setup_seconds_ = 0;
-  bool has_solved_ = false;
   bool has_probed_null_space_ = false;
 };
 

@@ -139,6 +139,7 @@ class error_estimator {
     if (is_large && seen_gain() >= 1e5 && suffices(larger(1e10, safety * seen_gain())))
       return safety * seen_gain();
 
+    if (facts_.is_matrix_free) return {};
     if (!known_.coupling) known_.coupling = examine_coupling(system_.context, system_.matrix);
     const coupling_facts& entries = *known_.coupling;
     if (const double gain = gain_by_dominance(entries); suffices(gain)) return gain;
@@ -173,7 +174,10 @@ class error_estimator {
     const auto rows = static_cast<double>(facts_.rows);
     const double distance = smaller(rows, 4 * rows / larger(facts_.anchored, 1.0));
     const bool is_multigrid = method_.set_up.choice.preconditioner == preconditioner_kind::amg;
-    const bool is_even = facts_.is_hermitian && entries.weakest_link >= 1e-3 &&
+    // Symmetry is not tested where the options name the method.
+    const bool is_hermitian =
+        facts_.is_hermitian || method_.set_up.choice.method == method_kind::cg;
+    const bool is_even = is_hermitian && entries.weakest_link >= 1e-3 &&
                          entries.largest_norm <= 10 * entries.least_norm;
     if (!is_even && !(is_multigrid && is_large && entries.weakest_link >= 1e-7)) return 1e100;
     const auto iterations = static_cast<double>(method_.iterations);

@@ -1,9 +1,11 @@
-// What the rules know of a matrix.
+// What the plan knows of a system.
 #pragma once
 
-#include <cusp/detail/backend/elements.h>
+#include <cusp/detail/basics.h>
 
-CUSP_NAMESPACE_BEGIN_IN(detail)
+#include <cmath>
+
+namespace cusp::detail {
 
 enum class equation_kind : std::uint8_t {
   positive,  // The first three go by the diagonal entry.
@@ -67,11 +69,21 @@ struct matrix_facts : matrix_census {
   bool may_have_uneven_columns = true;  // Only a matrix that is not square is examined for that.
   bool is_on_gpu = false;
   bool is_distributed = false;
+  bool has_superlu = false;
+
+  // The census is then that of the matrix to precondition from, with the operator's norms.
+  bool is_matrix_free = false;
+  bool has_entries = true;  // Its own, or those of a matrix to precondition from.
+  bool has_adjoint = true;  // Of the operator, and of the user's preconditioner.
+  bool has_user_preconditioner = false;
+  bool is_user_preconditioner_hermitian = false;
+  bool has_fields = false;  // The hint names several, which do not take turns as a node's do.
 
   bool is_square() const { return rows == columns; }
+  bool has_full_diagonal() const { return count(equation_kind::zero) == 0; }
   double mean_norm() const {
     return norms / (static_cast<double>(rows) - count(equation_kind::empty));
   }
 };
 
-CUSP_NAMESPACE_END
+}  // namespace cusp::detail

@@ -45,7 +45,7 @@ struct constant_if_floating_step {
 
 // Adds the constant on each connected component whose rows all sum to zero.
 template <class I, class V, class Space>
-void add_floating_components(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+void add_floating_components(const context_in<Space>& context, const csr_view<I, V, Space>& A,
                              const row_survey<Space>& rows, projector<I, V, Space>& null_space) {
   if (rows.census.balanced == 0 || !fits<int>(A.num_rows + 1)) return;
   const graph_arrays<context_in<Space>> G{scratch_copy<std::int64_t>(context, A.row_offsets),
@@ -76,7 +76,7 @@ struct one_on_constraints_step {
 
 // Adds the constant on a saddle point's constraints, if the flow is enclosed.
 template <class I, class V, class Space>
-void add_constant_pressure(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+void add_constant_pressure(const context_in<Space>& context, const csr_view<I, V, Space>& A,
                            const row_survey<Space>& rows, projector<I, V, Space>& null_space) {
   const auto z = make_scratch<V>(context, A.num_rows);
   for_each_element(context, one_on_constraints_step{rows.census.usual_sign()}, reads(rows.traits),

@@ -77,8 +77,8 @@ double gradient_norm(const true_residual<Examined>& system,
   const auto gradient = make_scratch<V>(context, system.x.size());
   if constexpr (Examined::is_whole) {
     if (set_up.choice.method == method_kind::lsqr) {
-      cusp::multiply(policy_of(context), set_up.A_adjoint, system.r, gradient);
-      set_up.M_adjoint(policy_of(context), gradient, gradient);
+      (*set_up.A_adjoint)(policy_of(context), system.r, gradient);
+      (*set_up.M_adjoint)(policy_of(context), gradient, gradient);
       return system.norm_of(gradient);
     }
   }

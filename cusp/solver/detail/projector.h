@@ -1,8 +1,9 @@
 // Takes a subspace out of vectors.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/context_policy.h>
+#include <cusp/detail/matrix/csr_rows.h>
+#include <cusp/multiply.h>
 #include <cusp/transpose.h>
 
 #include <set>
@@ -48,9 +49,9 @@ class projector {
       fill_elements(context, made.Z.column_indices, 0);
     } else {
       copy_elements(context, range{labels, z.size()}, made.Z.column_indices);
-      cusp::adjoint(exec, made.Z, made.adjoint);
+      cusp::adjoint(exec, view_of(made.Z), made.adjoint);
       allocate_unfilled(made.squared_norms, parts);
-      cusp::multiply(exec, made.adjoint, z, made.squared_norms);
+      cusp::multiply(exec, view_of(made.adjoint), z, made.squared_norms);
     }
     pieces_.push_back(std::make_shared<const piece>(std::move(made)));
     dimension_ += parts;
@@ -65,7 +66,7 @@ class projector {
         continue;
       }
       const auto products = make_scratch<V>(context, p.Z.num_cols);
-      cusp::multiply(exec, p.adjoint, x, products);
+      cusp::multiply(exec, view_of(p.adjoint), x, products);
       for_each_element(context, subtract_part_step<V>{products.data(), raw_cbegin(p.squared_norms)},
                        reads(p.Z.column_indices), reads(p.Z.values), updates(x));
     }

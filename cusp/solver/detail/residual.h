@@ -1,7 +1,7 @@
 // The true residual of one system A x = b, and the rounding errors that it may hold.
 #pragma once
 
-#include <cusp/solver/detail/survey.h>
+#include <cusp/solver/detail/operator_survey.h>
 #include <cusp/solver/detail/verdict.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -31,6 +31,16 @@ struct store_true_residual {
     r[row] = V(right - sums.first);
     rounding[row] =
         ::cuda::std::numeric_limits<real_t<V>>::epsilon() * (sums.second + cusp::abs(right));
+  }
+};
+
+// The same for an operator, whose product is in r.
+struct subtract_from_b_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(const V& b, const V& terms, V& r, double& rounding) const {
+    r = b - r;
+    rounding =
+        ::cuda::std::numeric_limits<real_t<V>>::epsilon() * (2.0 * cusp::abs(terms) + cusp::abs(b));
   }
 };
 
@@ -119,12 +129,13 @@ class true_residual {
   // on which CG works even if the boundary's columns were left in.
   void solve_fixed_rows() {
     const matrix_facts& facts = matrix.facts;
-    if (!facts.is_square() || facts.count(equation_kind::fixed) == 0 || facts.coupled() == 0)
+    if (!facts.is_square() || facts.count(equation_kind::fixed) == 0 || facts.coupled() == 0 ||
+        facts.is_matrix_free)
       return;
     const auto next = make_scratch<V>(context, x.size());
     const auto known = matrix.with_ghosts(context, {x.first, x.size()});
     for_each_element(context,
-                     solve_fixed_row_step<typename Examined::matrix_type::index_type, V>{
+                     solve_fixed_row_step<typename Examined::index_type, V>{
                          rows_of(matrix.own_rows()), matrix.first_own(), b.first,
                          known.size() != 0 ? known.data() : x.first},
                      reads(positions(x.size())), reads(matrix.rows.traits), writes(next));
@@ -159,6 +170,14 @@ class true_residual {
     }
     const auto known = matrix.with_ghosts(context, {x.first, x.size()});
     if (b.size() == 0) return;
+    if constexpr (Examined::is_whole) {
+      if (const auto& callable = matrix.A->callable) {
+        const auto terms = sizes_of_terms<V, Space>(context, *callable, x.first);
+        callable->apply(context, x.first, r.data());
+        return for_each_element(context, subtract_from_b_step{}, reads(b), reads(terms), updates(r),
+                                writes(rounding));
+      }
+    }
     const auto& A = matrix.own_rows();
     const element_or_one<V> elements{known.size() != 0 ? known.data() : x.first};
     csr_spmv(context, rows_of(A), tabulated(A.num_cols, elements).first, sum_and_moduli<V>{},

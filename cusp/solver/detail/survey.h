@@ -1,8 +1,10 @@
 // Looks at every row of a matrix, in about the time of one SpMV, and at its symmetry in two more.
 #pragma once
 
-#include <cusp/precond/amg/detail/operands.h>
 #include <cusp/detail/backend/context_policy.h>
+#include <cusp/detail/matrix/csr_rows.h>
+#include <cusp/detail/operator/symmetry.h>
+#include <cusp/multiply.h>
 #include <cusp/solver/detail/facts.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -99,63 +101,55 @@ struct row_survey {
 
   // Of A with its columns scaled by x, or of A itself if x is null. A has sorted rows.
   template <class I, class V>
-  row_survey(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
-             const V* x = nullptr, std::size_t first_own = 0) {
+  row_survey(const context_in<Space>& context, const csr_view<I, V, Space>& A, const V* x = nullptr,
+             std::size_t first_own = 0) {
     if (A.num_rows == 0) return;
     allocate_unfilled(norms, A.num_rows);
     allocate_unfilled(traits, A.num_rows);
     csr_spmv(context, rows_of(A), tabulated(A.num_cols, element_or_one<V>{x}).first,
              sum_and_moduli<V>{},
              store_row_traits<I, V>{rows_of(A), raw_begin(norms), raw_begin(traits), first_own});
-    census = sum_elements(context, count_row_step{rounding_imbalance<V>},
-                          reads(positions(A.num_rows)), reads(norms), reads(traits));
+    take_census(context, rounding_imbalance<V>);
+  }
+
+  void take_census(const context_in<Space>& context, float most_imbalance) {
+    census = sum_elements(context, count_row_step{most_imbalance}, reads(positions(norms.size())),
+                          reads(norms), reads(traits));
   }
 };
 
 // How nearly A takes x to zero: from 0, where it does, to 1, where no terms cancel.
 template <class I, class V, class Space>
-double imbalance_along(const context_in<Space>& context, const csr_matrix<I, V, Space>& A,
+double imbalance_along(const context_in<Space>& context, const csr_view<I, V, Space>& A,
                        const V* x) {
   const matrix_census census = row_survey<Space>(context, A, x).census;
   return census.norms == 0 ? 0 : census.sums / census.norms;
 }
 
-struct make_probes_step {
-  template <class V>
-  CUSP_HOST_DEVICE void operator()(std::size_t row, double norm, const row_traits& traits, V& u,
-                                   V& v) const {
-    const bool counts = traits.kind != equation_kind::fixed && traits.kind != equation_kind::empty;
-    const double scale = counts ? 0x1p-31 / ::cuda::std::sqrt(norm) : 0;
-    const std::uint64_t bits = mix_bits(row);
-    u = V(scale * static_cast<std::int32_t>(bits));
-    v = V(scale * static_cast<std::int32_t>(bits >> 32));
+// Under these scales one entry that differs from its mirror shows at any size, while rounding
+// errors cancel. The fixed rows and their columns are left out.
+struct probe_scale {
+  const double* norms;
+  const row_traits* traits;
+
+  CUSP_HOST_DEVICE double operator()(std::ptrdiff_t row) const {
+    return traits[row].kind > equation_kind::zero ? 0 : 1 / ::cuda::std::sqrt(norms[row]);
   }
 };
 
-struct asymmetry_step {
-  template <class V>
-  CUSP_HOST_DEVICE auto operator()(const V& u, const V& Au, const V& v, const V& Av) const {
-    const times<promoted_t<V, double>> product;
-    return product(cusp::conj(u), Av) - product(cusp::conj(Au), v);
-  }
-};
-
-// Compares u^H A v with (A u)^H v for random u and v. They are scaled so that one entry which
-// differs from its mirror shows at any size, while rounding errors cancel.
 template <class Context, class Examined>
 bool seems_hermitian(const Context& context, const Examined& matrix) {
   using V = typename Examined::value_type;
-  if (matrix.facts.rows != matrix.facts.columns) return false;
+  if (!matrix.facts.is_square()) return false;
   const std::size_t size = matrix.rows.norms.size();
-  const auto vector = [&] { return make_scratch<V>(context, size); };
-  const auto u = vector(), v = vector(), Au = vector(), Av = vector();
-  for_each_element(context, make_probes_step{},
-                   reads(range{positions(0).first + matrix.first_row(), size}),
-                   reads(matrix.rows.norms), reads(matrix.rows.traits), writes(u), writes(v));
-  matrix.multiply(context, {u.data(), size}, {Au.data(), size});
-  matrix.multiply(context, {v.data(), size}, {Av.data(), size});
-  return cusp::abs(matrix.sum(sum_elements(context, asymmetry_step{}, reads(u), reads(Au), reads(v),
-                                           reads(Av)))) < 1e-4;
+  const probe_scale scale{raw_cbegin(matrix.rows.norms), raw_cbegin(matrix.rows.traits)};
+  const auto own = asymmetry(
+      context, matrix.first_row(), tabulated(size, scale),
+      [&] { return make_scratch<V>(context, size); },
+      [&](const auto& x, auto& y) {
+        matrix.multiply(context, {x.data(), size}, {y.data(), size});
+      });
+  return cusp::abs(matrix.sum(own)) < 1e-4;
 }
 
 CUSP_NAMESPACE_END

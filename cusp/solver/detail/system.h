@@ -1,12 +1,13 @@
 // A solver's matrix, with what has been found out about it.
 #pragma once
 
-#include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/elementwise.h>
-#include <cusp/precond/aggregation/rigid_body_modes.h>
+#include <cusp/solver/detail/field_hint.h>
 #include <cusp/solver/detail/iterate.h>
 #include <cusp/solver/detail/null_space.h>
-#include <cusp/solver/hints.h>
+#include <cusp/solver/detail/operator_survey.h>
+#include <cusp/solver/detail/ranking.h>
+#include <cusp/solver/detail/set_up.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -51,13 +52,16 @@ class examined_matrix {
 
  public:
   using csr = csr_matrix<I, V, Space>;
-  using matrix_type = csr;
+  using view = csr_view<I, V, Space>;
+  using matrix_type = system_matrix<I, V, Space>;
+  using aids_type = solver_aids<I, V, Space>;
+  using index_type = I;
   using value_type = V;
   using memory_space = Space;
   using set_up_type = solver_set_up<I, V, Space>;
   static constexpr bool is_whole = true;  // So it can be factored or transposed.
 
-  std::shared_ptr<const csr> A;  // It has sorted rows and no duplicates.
+  std::shared_ptr<const matrix_type> A;  // It has sorted rows and no duplicates.
   row_survey<Space> rows;
   matrix_facts facts;
   projector<I, V, Space> null_space;
@@ -65,39 +69,33 @@ class examined_matrix {
   std::shared_ptr<const projector<I, V, Space>> outside_range;
   bool has_tried_adjoint = false;
 
-  examined_matrix(const context_type& context, std::shared_ptr<const csr> matrix,
-                  const solver_options& options, const array2d<V, Space>& given_null_space)
-      : A(std::move(matrix)), rows(context, *A) {
-    facts = {rows.census, A->num_rows, A->num_cols, A->num_entries};
+  examined_matrix(const context_type& context, std::shared_ptr<const matrix_type> matrix,
+                  const solver_options& options, const aids_type& aids)
+      : A(std::move(matrix)),
+        rows(A->callable ? survey_operator(context, *A->callable)
+                         : row_survey<Space>(context, own_rows())) {
+    facts = {rows.census, A->num_rows, A->num_cols, A->known_entries().num_entries};
     facts.is_on_gpu = !std::is_same_v<context_type, cpu_context>;
-    if (facts.not_finite || A->num_rows == 0) return;
-    const bool is_square = facts.is_square();
+    facts.has_superlu = direct_factory::is_available;
     facts.has_given_null_space =
-        given_null_space.num_cols != 0 || options.null_space == null_space_kind::constant;
-    if (A->num_rows > A->num_cols) {
-      facts.may_have_uneven_columns =
-          needs_scaling(row_survey<Space>(context, adjoint(context)).census);
-    }
-    if (is_square && facts.count(equation_kind::empty) != 0) fill_empty_rows(context);
-    may_float_ =
-        is_square && options.null_space != null_space_kind::none && given_null_space.num_cols == 0;
-    if (may_float_ && facts.is_like_saddle_point())
-      add_constant_pressure(context, *A, rows, null_space);
-    // A matrix with some anchored rows is searched only if a solve fails, since most are connected.
-    if (facts.balanced == static_cast<double>(A->num_rows)) find_floating_components(context);
-    add_given_null_space(context, *this, options, given_null_space, given_null_space.num_cols);
+        aids.null_space.num_cols != 0 || options.null_space == null_space_kind::constant;
+    if (facts.not_finite || A->num_rows == 0) return;
+    A->callable ? examine_operator(context, options)
+                : examine_entries(context, options, aids.null_space.num_cols != 0);
+    add_given_null_space(context, *this, options, aids.null_space, aids.null_space.num_cols);
     may_float_ &= options.null_space == null_space_kind::automatic;
-    if (solver_rules::needs_symmetry(options) || null_space.dimension() != 0)
-      test_symmetry(context);
+    if (ranking::needs_symmetry(options) || null_space.dimension() != 0) test_symmetry(context);
+    examine_aids(context, aids);
   }
 
   // This process's rows, and the column of their first diagonal entry.
-  const csr& own_rows() const { return *A; }
+  const view& own_rows() const { return *A; }
   static std::size_t first_own() { return 0; }
   static std::size_t first_row() { return 0; }  // Among those of all processes.
   std::size_t own_columns() const { return A->num_cols; }
 
-  static void together(std::size_t, const std::function<void()>& work) { work(); }
+  // Whether decide() is true on any rank.
+  static bool on_any_rank(const std::function<bool()>& decide) { return decide(); }
 
   template <class Total>
   static Total sum(const Total& own) {
@@ -109,66 +107,128 @@ class examined_matrix {
   }
 
   void multiply(const context_type& context, range<const V*> x, range<V*> y) const {
-    cusp::multiply(policy_of(context), *A, x, y);
+    A->callable ? A->callable->apply(context, x.first, y.first)
+                : cusp::multiply(policy_of(context), own_rows(), x, y);
   }
 
   double imbalance(const context_type& context, range<const V*> z) const {
-    return imbalance_along(context, *A, z.first);
+    return A->callable ? imbalance_along(context, *A->callable, z.first)
+                       : imbalance_along(context, own_rows(), z.first);
   }
 
   // x as own_rows() multiplies it, if that is not x itself.
   static scratch<V, context_type> with_ghosts(const context_type&, range<const V*>) { return {}; }
 
   void iterate(const context_type& context, const set_up_type& set_up, std::size_t restart,
-               range<V*> x, range<const V*> b, monitor<V>& monitor) const {
-    detail::iterate(context, set_up, restart, *A, x, b, monitor);
+               range<V*> solution, range<const V*> right, monitor<V>& monitor) const {
+    auto x = view_in<Space>(solution);
+    const auto b = view_in<Space>(right);
+    using call =
+        krylov_call<matrix_type, decltype(x), decltype(view_in<Space>(right)), stage<I, V, Space>>;
+    call{policy_of(context),    *A, x, b, monitor, *set_up.M, restart, set_up.A_adjoint.get(),
+         set_up.M_adjoint.get()}
+        .run(set_up.choice.method);
   }
 
   std::unique_ptr<set_up_type> set_up(const context_type& context, const candidate& choice,
-                                      const solver_options& options,
-                                      const array2d<V, Space>& modes) const {
-    const csr tied = needs_pins(choice) ? pinned(context) : csr();
-    return std::make_unique<set_up_type>(context, *A, needs_pins(choice) ? tied : regular(), choice,
-                                         options, modes);
+                                      const solver_options& options, const aids_type& aids,
+                                      stage_pointer<I, V, Space> inherited) const {
+    const examined_matrix& source = approximation_ ? *approximation_ : *this;
+    const bool is_pinned = source.needs_pins(choice) && !inherited;
+    const csr tied = is_pinned ? source.pinned(context) : csr();
+    const bool is_as_given =
+        choice.method == method_kind::qr || (!is_pinned && source.filled_.num_rows == 0);
+    const view entries =
+        is_as_given ? source.own_rows() : view_of(is_pinned ? tied : source.filled_);
+    const solver_options hinted = fields_.applied_to(options, choice.preconditioner);
+    const stage_input<I, V, Space> input{policy_of(context),         entries, choice, hinted, aids,
+                                         is_as_given && !A->callable};
+    return std::make_unique<set_up_type>(*A, input, std::move(inherited));
   }
 
   // Gives a set-up these values. Returns false if it must be made anew.
   bool update(const context_type& context, set_up_type& earlier) const {
+    if (approximation_) return approximation_->update(context, earlier);
     return filled_.num_rows == 0 && !needs_pins(earlier.choice) &&
-           earlier.update_values(context, *A);
-  }
-
-  csr adjoint(const context_type& context) const {
-    csr result;
-    cusp::adjoint(policy_of(context), *A, result);
-    return result;
+           earlier.update_values(context, own_rows());
   }
 
   // Returns whether that added to the null space.
   bool find_floating_components(const context_type& context) {
     const std::size_t before = null_space.dimension();
-    if (std::exchange(may_float_, false)) add_floating_components(context, *A, rows, null_space);
+    if (std::exchange(may_float_, false))
+      add_floating_components(context, own_rows(), rows, null_space);
     return null_space.dimension() != before;
   }
 
   // The fixed rows hide their columns from the test, so the null space is checked too.
   void test_symmetry(const context_type& context) {
-    facts.is_hermitian = seems_hermitian(context, *this);
+    // CG needs a symmetric preconditioner too.
+    facts.is_hermitian = seems_hermitian(context, *this) &&
+                         (!approximation_ || seems_hermitian(context, *approximation_));
     facts.has_null_space = null_space.dimension() != 0;
     outside_range.reset();
     if (!facts.has_null_space || A->num_rows != A->num_cols) return;
-    const csr transposed = adjoint(context);
-    bool is_shared = true;
-    null_space.for_each_piece([&](const auto& z, const I*, std::size_t) {
-      is_shared &= imbalance_along(context, transposed, raw_cbegin(z)) <=
-                   2 * imbalance_along(context, *A, raw_cbegin(z)) + rounding_imbalance<V>;
-    });
-    if (is_shared) outside_range = std::make_shared<const projector<I, V, Space>>(null_space);
+    if (A->callable ? facts.is_hermitian : shares_null_space_with_adjoint(context))
+      outside_range = std::make_shared<const projector<I, V, Space>>(null_space);
   }
 
  private:
-  // The matrix for preconditioners, which need a diagonal.
-  const csr& regular() const { return filled_.num_rows != 0 ? filled_ : *A; }
+  void examine_entries(const context_type& context, const solver_options& options,
+                       bool has_given_vectors) {
+    if (A->num_rows > A->num_cols) {
+      const csr adjoint = adjoint_of(context, own_rows());
+      facts.may_have_uneven_columns =
+          needs_scaling(row_survey<Space>(context, view_of(adjoint)).census);
+    }
+    if (!facts.is_square()) return;
+    if (facts.count(equation_kind::empty) != 0) fill_empty_rows(context);
+    may_float_ = options.null_space != null_space_kind::none && !has_given_vectors;
+    if (may_float_ && facts.is_like_saddle_point())
+      add_constant_pressure(context, own_rows(), rows, null_space);
+    // A matrix with some anchored rows is searched only if a solve fails, since most are connected.
+    if (facts.balanced == static_cast<double>(A->num_rows)) find_floating_components(context);
+  }
+
+  // The approximation says which preconditioner suits, and nothing of the operator's null space.
+  void examine_operator(const context_type& context, const solver_options& options) {
+    facts.is_matrix_free = true;
+    facts.has_entries = A->approximation != nullptr;
+    facts.has_adjoint = A->callable_adjoint != nullptr;
+    facts.may_have_uneven_columns = false;
+    if (!facts.has_entries) return;
+    solver_options for_entries = options;
+    for_entries.null_space = null_space_kind::automatic;
+    approximation_ = std::make_shared<const examined_matrix>(context, A->approximation, for_entries,
+                                                             aids_type{});
+    matrix_census census = approximation_->facts;
+    census.norms = census.sums = facts.norms;
+    census.least_norm = facts.least_norm;
+    census.largest_norm = facts.largest_norm;
+    static_cast<matrix_census&>(facts) = census;
+  }
+
+  void examine_aids(const context_type& context, const aids_type& aids) {
+    if (aids.preconditioner) {
+      facts.has_user_preconditioner = true;
+      facts.has_adjoint &= aids.preconditioner->adjoint(context) != nullptr;
+      facts.is_user_preconditioner_hermitian =
+          facts.is_hermitian && is_roughly_hermitian<V, Space>(context, *aids.preconditioner);
+    }
+    if (aids.fields.empty() || !facts.has_entries || !facts.is_square()) return;
+    fields_ = field_hint(context, aids.fields, approximation_ ? approximation_->rows : rows);
+    facts.has_fields = fields_.rows.size() > 1 && fields_.node_size == 0;
+  }
+
+  bool shares_null_space_with_adjoint(const context_type& context) const {
+    const csr adjoint = adjoint_of(context, own_rows());
+    bool is_shared = true;
+    null_space.for_each_piece([&](const auto& z, const I*, std::size_t) {
+      is_shared &= imbalance_along(context, view_of(adjoint), raw_cbegin(z)) <=
+                   2 * imbalance_along(context, own_rows(), raw_cbegin(z)) + rounding_imbalance<V>;
+    });
+    return is_shared;
+  }
 
   bool needs_pins(const candidate& choice) const {
     return choice.factors() && facts.has_null_space && facts.is_square();
@@ -180,11 +240,12 @@ class examined_matrix {
     const std::vector<I> pins = null_space.largest_rows(context);
     const auto raised = make_scratch<I>(context, pins.size());
     context.transfer(raised.data(), pins.data(), pins.size() * sizeof(I));
-    return with_raised_diagonal(context, regular(), {raised.data(), raised.size()});
+    const view regular = filled_.num_rows != 0 ? view_of(filled_) : own_rows();
+    return with_raised_diagonal(context, regular, {raised.data(), raised.size()});
   }
 
   // `base` with 1 added to the diagonal of the given rows, which rise, in the units of each row.
-  csr with_raised_diagonal(const context_type& context, const csr& base,
+  csr with_raised_diagonal(const context_type& context, const view& base,
                            range<const I*> raised) const {
     csr extra;
     resize_unfilled(extra, A->num_rows, A->num_cols, raised.size());
@@ -193,51 +254,21 @@ class examined_matrix {
     for_each_element(context,
                      unit_of_row_step{facts.usual_sign() == equation_kind::positive ? 1 : -1},
                      reads(gathered(rows.norms, raised)), writes(extra.values));
-    cusp::add(policy_of(context), base, extra, extra);
-    return extra;
+    csr sum;
+    cusp::add(policy_of(context), base, view_of(extra), sum);
+    return sum;
   }
 
   void fill_empty_rows(const context_type& context) {
     const auto empty =
         select_positions<I>(context, A->num_rows, is_empty_row{raw_cbegin(rows.traits)});
-    filled_ = with_raised_diagonal(context, *A, {empty.data(), empty.size() - 1});
+    filled_ = with_raised_diagonal(context, own_rows(), {empty.data(), empty.size() - 1});
   }
 
-  csr filled_;
+  csr filled_;  // For preconditioners, which need a diagonal: A with a 1 in each empty row, if any.
+  std::shared_ptr<const examined_matrix> approximation_;
+  field_hint fields_;
   bool may_float_ = false;
 };
-
-// Checks the hints' shapes. Returns whether the coordinates are of nodes with several unknowns.
-template <class V, class Space>
-bool check_hints(const solver_hints<V, Space>& hints, std::size_t unknowns) {
-  for (const auto* vectors : {&hints.null_space, &hints.near_null_space}) {
-    if (vectors->num_cols != 0 && vectors->num_rows != unknowns) {
-      fail(solver_name, "there are ", unknowns, " unknowns, but ",
-           vectors == &hints.null_space ? "null_space" : "near_null_space", " is ",
-           vectors->num_rows, " x ", vectors->num_cols);
-    }
-  }
-  const auto& points = hints.coordinates;
-  const bool is_scalar = points.num_cols == 0 || points.num_rows == unknowns;
-  if (!is_scalar && points.num_rows * points.num_cols != unknowns) {
-    fail(solver_name, "there are ", unknowns, " unknowns, but the coordinates are ",
-         points.num_rows, " x ", points.num_cols, "; they need a row for each node");
-  }
-  return !is_scalar;
-}
-
-// Multigrid's near-nullspace vectors, if there are any.
-template <class V, class Space>
-array2d<V, Space> modes_from(const context_in<Space>& context, const solver_hints<V, Space>& hints,
-                             std::size_t unknowns) {
-  const bool has_nodes = check_hints(hints, unknowns);
-  array2d<V, Space> modes;
-  if (hints.near_null_space.num_cols != 0) {
-    cusp::copy(policy_of(context), hints.near_null_space, modes);
-  } else if (has_nodes) {
-    precond::aggregation::rigid_body_modes(policy_of(context), hints.coordinates, modes);
-  }
-  return modes;
-}
 
 CUSP_NAMESPACE_END

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-CUSP_NAMESPACE_BEGIN_IN(detail)
+namespace cusp::detail {
 
 // The residual may be this many times the tolerance once its rows are scaled. Rough coefficients
 // alone, as a reservoir has, make it over 10 times.
@@ -90,4 +90,4 @@ inline bool is_worse(const solver_attempt& a, const solver_attempt& b) {
   return key(a) > key(b);
 }
 
-CUSP_NAMESPACE_END
+}  // namespace cusp::detail

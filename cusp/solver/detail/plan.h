@@ -1,0 +1,108 @@
+// The plan: which attempt comes next. It is a pure function of the facts, the options and the
+// history, so tests/solver/plan.cpp tests it with no matrix.
+#pragma once
+
+#include <cusp/solver/detail/ranking.h>
+
+#include <optional>
+
+namespace cusp::detail {
+
+struct failed_attempt {
+  candidate choice;
+  solver_status status;
+  bool is_final = false;     // Rounding would stop any other method too.
+  bool hides_error = false;  // The residual is small, but the method cannot lower the error.
+  bool is_outdated = false;  // Its set-up was stale, or more is now known of the null space.
+};
+
+struct failed_set_up {
+  candidate choice;
+  bool found_singular = false;
+};
+
+struct plan_history {
+  // These three last from solve to solve.
+  std::optional<candidate> first_to_try;  // The one that ended the last search.
+  double lost_to_gamble = 0;  // The iterations that Jacobi has cost beyond multigrid's solves.
+  std::vector<failed_set_up> failed_set_ups;
+
+  std::vector<failed_attempt> attempts;  // Of the current solve.
+
+  void note_answer(const candidate& choice, std::size_t iterations) {
+    first_to_try = choice;
+    if (!choice.is_gamble) return;
+    // Multigrid's solve is about a third of its cost, and the rest is its set-up.
+    const double lost = static_cast<double>(iterations) - choice.budget / 3;
+    lost_to_gamble = larger(0.0, lost_to_gamble + lost);
+  }
+};
+
+inline bool has_run_out(const failed_attempt& attempt, const solver_options& options) {
+  return attempt.status == solver_status::iteration_limit && options.max_iterations;
+}
+
+// The ranking, begun with what worked last. What that had passed over follows the rest, since it
+// may suit another right-hand side.
+inline std::vector<candidate> in_order_of_trial(const matrix_facts& facts,
+                                                const solver_options& options,
+                                                const plan_history& history) {
+  std::vector<candidate> all = ranking(facts, options).candidates;
+  if (!history.first_to_try) return all;
+  const auto find = [&](auto is_like) {
+    return std::find_if(all.begin(), all.end(),
+                        [&](const candidate& c) { return (c.*is_like)(*history.first_to_try); });
+  };
+  auto first = find(&candidate::is_same_as);
+  if (first == all.end()) first = find(&candidate::shares_set_up_with);
+  if (first == all.end()) return all;
+  if (first->is_gamble && history.lost_to_gamble > first->budget) ++first;
+  std::rotate(all.begin(), first, all.end());
+  return all;
+}
+
+// Whether new values call for the same methods, so that what was learnt of the old ones holds.
+inline bool have_same_ranking(const matrix_facts& before, const matrix_facts& after,
+                              const solver_options& options) {
+  const auto old = ranking(before, options).candidates, fresh = ranking(after, options).candidates;
+  return std::equal(old.begin(), old.end(), fresh.begin(), fresh.end(),
+                    [](const candidate& a, const candidate& b) {
+                      return a.method == b.method && a.preconditioner == b.preconditioner;
+                    });
+}
+
+// No elimination helps a singular matrix that dense QR can solve at once.
+inline bool is_in_vain(const candidate& choice, const matrix_facts& facts,
+                       const plan_history& history) {
+  const auto rules_out = [&](const failed_set_up& earlier) {
+    if (earlier.choice.shares_set_up_with(choice)) return true;
+    const bool is_superlu = choice.method == earlier.choice.method &&
+                            choice.preconditioner == earlier.choice.preconditioner;
+    return earlier.found_singular && choice.factors() &&
+           (is_superlu || ranking::is_qr_quick(facts));
+  };
+  return std::any_of(history.failed_set_ups.begin(), history.failed_set_ups.end(), rules_out);
+}
+
+inline std::optional<candidate> next_attempt(const matrix_facts& facts,
+                                             const solver_options& options,
+                                             const plan_history& history) {
+  const std::vector<candidate> all = in_order_of_trial(facts, options, history);
+  auto next = all.begin();
+  if (!history.attempts.empty()) {
+    const failed_attempt& last = history.attempts.back();
+    if (last.is_outdated && !is_in_vain(last.choice, facts, history)) return last.choice;
+    if (last.is_final || last.status == solver_status::stopped || has_run_out(last, options))
+      return {};
+    next = std::find_if(all.begin(), all.end(),
+                        [&](const candidate& c) { return c.is_same_as(last.choice); });
+    if (next != all.end()) ++next;
+    const auto factoring = std::find_if(next, all.end(), std::mem_fn(&candidate::factors));
+    if (last.hides_error && !last.choice.is_gamble && factoring != all.end()) next = factoring;
+  }
+  next = std::find_if(next, all.end(),
+                      [&](const candidate& c) { return !is_in_vain(c, facts, history); });
+  return next == all.end() ? std::nullopt : std::optional(*next);
+}
+
+}  // namespace cusp::detail

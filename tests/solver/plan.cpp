@@ -1,0 +1,190 @@
+// The plan of cusp::solver, on facts alone. It is a program of its own, to show that it needs no
+// Thrust.
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <cusp/solver/detail/plan.h>
+
+#include <doctest/doctest.h>
+
+#ifdef THRUST_VERSION
+#  error "The plan includes Thrust."
+#endif
+
+namespace {
+
+using namespace cusp::detail;
+using status = cusp::solver_status;
+using names = std::vector<std::string>;
+
+// A Laplacian on a square grid, on the CPU.
+matrix_facts grid(std::size_t rows = 1000000) {
+  matrix_facts A;
+  const auto count = static_cast<double>(rows);
+  A.rows = A.columns = rows;
+  A.entries = 5 * rows;
+  A.of_kind[static_cast<int>(equation_kind::positive)] = count;
+  A.anchored = 4 * std::sqrt(count);
+  A.log_slack = -40 * count;
+  A.is_hermitian = A.has_superlu = true;
+  return A;
+}
+
+template <class Change>
+matrix_facts grid_but(Change change, std::size_t rows = 1000000) {
+  matrix_facts A = grid(rows);
+  change(A);
+  return A;
+}
+
+void make_unsymmetric(matrix_facts& A) {
+  A.is_hermitian = false;
+}
+
+void make_dominant(matrix_facts& A) {
+  A.log_slack = -1.0 * static_cast<double>(A.rows);
+}
+
+void make_saddle_point(matrix_facts& A) {
+  A.of_kind[static_cast<int>(equation_kind::zero)] = A.count(equation_kind::positive) / 4;
+  A.of_kind[static_cast<int>(equation_kind::positive)] *= 0.75;
+}
+
+void make_operator(matrix_facts& A) {
+  A.is_matrix_free = true;
+  A.has_entries = A.has_adjoint = false;
+}
+
+const std::vector<matrix_facts> all_kinds = {grid(),
+                                             grid(100),
+                                             grid_but(make_unsymmetric),
+                                             grid_but(make_unsymmetric, 100),
+                                             grid_but(make_dominant),
+                                             grid_but(make_saddle_point),
+                                             grid_but(make_operator)};
+
+std::string name_of(const candidate& c) {
+  const bool is_plain = c.preconditioner == cusp::preconditioner_kind::none;
+  return to_string(c.method) + (is_plain ? "" : "+" + std::string(to_string(c.preconditioner)));
+}
+
+// All that is tried if each attempt ends as `ending` says.
+names trials(const matrix_facts& A, const cusp::solver_options& options = {},
+             plan_history history = {}, status ending = status::stagnation) {
+  names tried;
+  while (const auto next = next_attempt(A, options, history)) {
+    tried.push_back(name_of(*next));
+    history.attempts.push_back({*next, ending});
+    REQUIRE(tried.size() < 30);
+  }
+  return tried;
+}
+
+cusp::solver_options limited_to(std::size_t iterations) {
+  cusp::solver_options options;
+  options.max_iterations = iterations;
+  return options;
+}
+
+}  // namespace
+
+TEST_CASE("the first attempt follows the facts") {
+  const std::pair<matrix_facts, const char*> table[] = {
+      {grid(), "cg+amg"},
+      {grid(100), "direct"},
+      {grid_but([](auto& A) { A.has_superlu = false; }, 100), "cg+jacobi"},
+      {grid_but(make_unsymmetric), "bicgstab+amg"},
+      {grid_but(make_dominant), "cg+jacobi"},
+      {grid_but(make_saddle_point), "gmres+field_split"},
+      {grid_but([](auto& A) { A.has_fields = true; }), "gmres+field_split"},
+      {grid_but([](auto& A) { A.deficient = A.coupled(); }), "gmres+amg"},
+      {grid_but([](auto& A) { A.columns /= 2; }), "lsqr"},
+      {grid_but([](auto& A) { A.columns /= 2; }, 100), "qr"},
+      {grid_but([](auto& A) { A.is_distributed = true; }, 100), "cg+jacobi"},
+      {grid_but(make_operator), "cg"},
+      {grid_but([](auto& A) { A.is_matrix_free = true; }), "cg+amg"},
+      {grid_but([](auto& A) { A.is_matrix_free = true; }, 100), "gmres+direct"},
+      {grid_but([](auto& A) { A.has_user_preconditioner = true; }), "gmres+user"},
+      {grid_but(
+           [](auto& A) { A.has_user_preconditioner = A.is_user_preconditioner_hermitian = true; }),
+       "cg+user"}};
+  for (const auto& [facts, first] : table) CHECK(trials(facts).front() == first);
+}
+
+TEST_CASE("nothing is tried that the system cannot give") {
+  CHECK(trials(grid_but(make_operator)) == names{"cg", "minres", "bicgstab", "gmres"});
+  for (matrix_facts A : all_kinds) {
+    A.is_distributed = true;
+    for (const std::string& name : trials(A))
+      CHECK((name != "direct" && name != "qr" && name != "lsqr" && name != "gmres+field_split"));
+  }
+}
+
+TEST_CASE("SuperLU only adds attempts") {
+  for (matrix_facts A : all_kinds) {
+    names with = trials(A);
+    with.erase(std::remove(with.begin(), with.end(), "direct"), with.end());
+    A.has_superlu = false;
+    CHECK(with == trials(A));
+  }
+}
+
+TEST_CASE("the tighter ILUTs follow a factorisation that has failed") {
+  const matrix_facts A = grid_but(make_unsymmetric);
+  for (const bool is_singular : {false, true}) {
+    plan_history history;
+    for (const candidate& c : ranking(A, {}).candidates) {
+      if (c.method == cusp::method_kind::direct) history.failed_set_ups.push_back({c, is_singular});
+    }
+    const names tried = trials(A, {}, history);
+    CHECK(std::count(tried.begin(), tried.end(), "direct") == 0);
+    CHECK(std::count(tried.begin(), tried.end(), "gmres+ilut") == 3);
+  }
+}
+
+TEST_CASE("a generous limit on the iterations changes no choice") {
+  for (const matrix_facts& A : all_kinds) CHECK(trials(A, limited_to(100000)) == trials(A));
+  CHECK(trials(grid_but(make_dominant), limited_to(5)).front() == "cg+amg");
+}
+
+TEST_CASE("no other method is tried once the user's iterations have run out, or after a stop") {
+  for (const matrix_facts& A : all_kinds) {
+    CHECK(trials(A, limited_to(50), {}, status::iteration_limit).size() == 1);
+    CHECK(trials(A, {}, {}, status::iteration_limit).size() > 1);
+    CHECK(trials(A, {}, {}, status::stopped).size() == 1);
+  }
+}
+
+TEST_CASE("how an attempt has failed decides the next") {
+  const matrix_facts A = grid();
+  const auto after = [&](bool failed_attempt::* flag) {
+    plan_history history;
+    history.attempts.push_back({*next_attempt(A, {}, {}), status::stagnation});
+    history.attempts.back().*flag = true;
+    const auto next = next_attempt(A, {}, history);
+    return next ? name_of(*next) : "none";
+  };
+  CHECK(after(&failed_attempt::is_final) == "none");
+  CHECK(after(&failed_attempt::hides_error) == "direct");
+  CHECK(after(&failed_attempt::is_outdated) == "cg+amg");
+}
+
+TEST_CASE("a later solve begins with what worked, and ends with what that passed over") {
+  const matrix_facts A = grid_but(make_unsymmetric);
+  plan_history history;
+  history.note_answer(ranking(A, {}).candidates[2], 10);
+  names expected = trials(A);
+  std::rotate(expected.begin(), expected.begin() + 2, expected.end());
+  CHECK(trials(A, {}, history) == expected);
+}
+
+TEST_CASE("repeated solves turn from Jacobi to multigrid once that would have paid") {
+  const matrix_facts A = grid_but(make_dominant);
+  const auto solves_with_jacobi = [&](std::size_t iterations) {
+    plan_history history;
+    int solves = 0;
+    for (; solves < 100 && next_attempt(A, {}, history)->is_gamble; ++solves)
+      history.note_answer(*next_attempt(A, {}, history), iterations);
+    return solves;
+  };
+  CHECK(solves_with_jacobi(20) == 100);
+  CHECK(solves_with_jacobi(100) == 3);
+}
