@@ -57,16 +57,28 @@ meson.override_dependency('cusp', cusp_dep)
 
 builds_programs = not meson.is_subproject() and (get_option('examples') or get_option('tests'))
 builds_library = builds_programs or get_option('library') or get_option('python')
+has_cuda = false
+if builds_library
+  cuda = get_option('cuda').require(not has_old_nvcc, error_message: 'nvcc is older than 12.4')
+  if has_old_nvcc and get_option('cuda').auto()
+    warning('nvcc is older than 12.4, so this builds for the CPU only.')
+  endif
+  has_cuda = add_languages('cuda', required: cuda, native: false)
+endif
+
+# A bit for each engine in libcusp; see library_unit in cusp/solver/detail/interface.h.
+unit_bits = {'d32': 1, 's32': 2, 'z32': 4, 'd64': 8, 's64': 16, 'z64': 32}
+library_units = 0
+foreach types : get_option('library_types')
+  library_units += unit_bits[types] * (has_cuda ? 65 : 1)
+endforeach
+library_units_arg = '-DCUSP_LIBRARY_UNITS=@0@'.format(library_units)
+
 subdir('cusp')
 if not builds_library
   subdir_done()
 endif
 
-cuda = get_option('cuda').require(not has_old_nvcc, error_message: 'nvcc is older than 12.4')
-if has_old_nvcc and get_option('cuda').auto()
-  warning('nvcc is older than 12.4, so this builds for the CPU only.')
-endif
-has_cuda = add_languages('cuda', required: cuda, native: false)
 openmp = dependency('openmp', language: 'cpp', required: false)
 
 # nvcc does not know -fopenmp, so programs with CUDA in them take the flag and the library apart.
@@ -124,9 +136,13 @@ if get_option('optimization') == '1'
 endif
 
 subdir('cusp/compiled')
-if builds_programs and get_option('examples')
-  subdir('examples')
-endif
+# Ninja starts the units in this order, and those of the tests take longest.
 if builds_programs and get_option('tests')
   subdir('tests')
+endif
+if builds_programs and get_option('examples')
+  subdir('examples')
+  if get_option('tests')
+    subdir('tests/examples')
+  endif
 endif

@@ -26,7 +26,7 @@ typedef enum cusp_error {
   CUSP_INVALID_INPUT,  ///< A null pointer, a bad index, size or file, or an unknown option.
   CUSP_OUT_OF_MEMORY,  ///< The host or the GPU has too little memory.
   CUSP_NOT_AVAILABLE,  ///< The library was built without those types, or there is no such GPU.
-  CUSP_INTERRUPTED,    ///< The progress function asked to stop.
+  CUSP_INTERRUPTED,    ///< The progress function or an operator asked to stop.
   CUSP_FAILED          ///< Anything else, such as an error of CUDA's.
 } cusp_error;
 
@@ -160,7 +160,8 @@ typedef enum cusp_status {
   CUSP_NOT_FINITE,       ///< A NaN or an infinity appeared.
   CUSP_PRECISION_LIMIT,  ///< Rounding keeps the residual or the error above its tolerance.
   CUSP_LEAST_SQUARES,    ///< There is no solution, and x has the least residual.
-  CUSP_STAGNATION        ///< The residual fell too slowly.
+  CUSP_STAGNATION,       ///< The residual fell too slowly.
+  CUSP_STOPPED           ///< The callback ended it.
 } cusp_status;
 
 /// What a solve did; see cusp::solver_report. Its pointers are valid until the thread's next solve.
@@ -170,7 +171,7 @@ typedef struct cusp_report {
   cusp_status status;            ///< How it ended.
   int iterations;                ///< The iterations.
   int attempts;                  ///< The methods that were tried; see cusp_last_attempt.
-  int rebuilt;                   ///< Whether a set-up had gone stale, and was made anew.
+  int rebuilt;                   ///< Whether a stale set-up or a new pattern made it set up anew.
   int device;                    ///< CUSP_CPU, or the number of the GPU.
   int64_t null_space_dimension;  ///< The vectors that were projected out of x.
   double relative_residual;      ///< The norm of b - A x, computed afresh, over that of b.
@@ -187,6 +188,7 @@ typedef struct cusp_report {
   const double* history;         ///< The iterations and the relative residual at each check.
   double error_estimate;   ///< The norm of the error in x over that of x, or NaN if it is unknown.
   double error_tolerance;  ///< The most that it may be.
+  int block_size;  ///< The unknowns of a node for multigrid or block Jacobi, and otherwise 0.
 } cusp_report;
 
 /// The thread's last report for people, a line for each fact, valid until its next solve.
@@ -211,7 +213,40 @@ typedef struct cusp_solver cusp_solver;
 cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const char* options,
                               const cusp_hints* hints);
 
-/// The same for a square matrix whose rows are distributed over MPI's ranks; see
+/// Sets y = A x for one vector. y holds zeros. Any result but 0 interrupts the call of the library.
+typedef int (*cusp_apply)(void* data, const void* x, void* y);
+
+/// An operator of the caller's. It is absent if `apply` is null.
+typedef struct cusp_operator {
+  cusp_apply apply;          ///< The product with the operator.
+  cusp_apply apply_adjoint;  ///< That with its conjugate transpose, or null.
+  void* data;                ///< What both are given.
+  /// Whether x and y are in GPU memory, and it works on the thread's stream. Otherwise they are in
+  /// host memory, to which a solver on the GPU copies them.
+  int is_on_gpu;
+} cusp_operator;
+
+/// All that a solver may be made from. Set it to zeros, and then fill in what you have.
+/// \snippet solve_matrix_free.c system
+typedef struct cusp_system {
+  /// The matrix. Beside `matrix_free` it is an approximation to precondition from, and may be null.
+  const cusp_matrix* matrix;
+  cusp_operator matrix_free;     ///< The system's operator; see cusp::matrix_free_operator.
+  int64_t rows;                  ///< Its rows, if there is no matrix.
+  int64_t columns;               ///< Its columns, likewise.
+  cusp_value_type value_type;    ///< Its type, likewise.
+  cusp_operator preconditioner;  ///< Your own approximate inverse.
+  cusp_hints hints;              ///< See cusp_hints.
+  const int32_t* fields;  ///< A label for each unknown; see cusp::solver_hints. It is copied.
+} cusp_system;
+
+/// cusp_solver_create for an operator, a preconditioner of yours or fields. The solver calls the
+/// operators from now on, so their `data` must outlive it. With CUSP_AUTOMATIC and no matrix, it
+/// works on the GPU only if an operator does.
+cusp_error cusp_solver_create_for_system(cusp_solver** solver, const cusp_system* system,
+                                         const char* options);
+
+/// cusp_solver_create for a square matrix whose rows are distributed over MPI's ranks; see
 /// distributed/solver.h. It and every call with the solver are collective, and an error on one rank
 /// is returned on all.
 /// \param solver Gets the handle. Its b and x have this rank's rows.
@@ -229,7 +264,20 @@ cusp_error cusp_solver_create_distributed(cusp_solver** solver, int communicator
 cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, void* x,
                              cusp_report* report);
 
-/// Takes a matrix with new values in the same pattern, and keeps what it can of the set-up.
+/// Sees each iteration, with the iterate in the same kind of memory as the solve's x; see
+/// cusp::solver_progress. Any result but 0 ends the solve with CUSP_STOPPED and the current x.
+typedef int (*cusp_callback)(void* data, int64_t iteration, double relative_residual,
+                             const void* x);
+
+/// cusp_solver_solve with changes for this solve alone, such as "tolerance=1e-3 transpose=adjoint";
+/// see cusp::solve_options. `changes` and `callback` may be null.
+cusp_error cusp_solver_solve_with(cusp_solver* solver, const char* changes, cusp_callback callback,
+                                  void* data, int64_t count, const void* b, void* x,
+                                  cusp_report* report);
+
+/// Takes a matrix with new values, and keeps what it can of the set-up if the pattern is the same.
+/// Call it too when an operator has changed; `arrays` are then its approximation, or null to keep
+/// that.
 cusp_error cusp_solver_update_values(cusp_solver* solver, const cusp_arrays* arrays);
 
 /// Frees a solver, or does nothing with null.
@@ -274,7 +322,14 @@ cusp_error cusp_preconditioner_create(cusp_preconditioner** M, const cusp_matrix
 cusp_error cusp_preconditioner_apply(const cusp_preconditioner* M, int64_t count, const void* x,
                                      void* y);
 
-/// Makes the conjugate transpose of a multigrid preconditioner, as BiCG needs.
+/// Takes a matrix with new values, and keeps what it can of the set-up if the pattern is the same.
+cusp_error cusp_preconditioner_update_values(cusp_preconditioner* M, const cusp_arrays* arrays);
+
+/// Multigrid's choices and levels for people, valid until the thread's next call. It is empty for
+/// any other preconditioner.
+const char* cusp_preconditioner_text(const cusp_preconditioner* M);
+
+/// Makes the conjugate transpose of multigrid, Jacobi, ILUT or SuperLU's factors, as BiCG needs.
 cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
                                               const cusp_preconditioner* M);
 

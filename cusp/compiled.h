@@ -198,6 +198,9 @@ class solver {
     handle_.reset(made);
   }
 
+  /// The handle, for what only the C interface offers, such as cusp_solver_solve_with.
+  cusp_solver* get() const { return handle_.get(); }
+
   /// Solves A x = b, for as many columns as b holds. x holds the guess.
   report solve(span<const Value> b, span<Value> x) {
     cusp_report result;
@@ -206,7 +209,7 @@ class solver {
     return report(result);
   }
 
-  /// Takes a matrix with new values in the same pattern.
+  /// Takes a matrix with new values.
   void update_values(const matrix<Value>& A) {
     const cusp_arrays arrays = A.arrays();
     check(cusp_solver_update_values(handle_.get(), &arrays));

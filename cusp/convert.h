@@ -2,9 +2,9 @@
 /// Conversion between formats, memory spaces and element types.
 #pragma once
 
-#include <cusp/copy.h>
 #include <cusp/convert/detail/from_rows.h>
 #include <cusp/convert/detail/to_rows.h>
+#include <cusp/copy.h>
 #include <cusp/sort.h>
 
 CUSP_DECLARE_HOOK(convert)

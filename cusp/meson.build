@@ -35,6 +35,7 @@ configure_file(
     'headers': prefix / get_option('includedir'),
     'libraries': prefix / get_option('libdir'),
     'cccl': cccl_include,
+    'units': library_units,
   },
   install_dir: package_folder,
   install_tag: 'devel',

@@ -2,9 +2,9 @@
 /// A hierarchy of ever coarser matrices, and the cycle that solves with it.
 #pragma once
 
-#include <cusp/precond/amg/detail/hierarchy.h>
 #include <cusp/detail/lu.h>
 #include <cusp/krylov/detail/stationary.h>
+#include <cusp/precond/amg/detail/hierarchy.h>
 
 CUSP_NAMESPACE_BEGIN
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cusp/detail/backend/hooks.h>
-#include <cusp/multiply/detail/spgemm/phases.h>
-#include <cusp/multiply/detail/distributed.h>
-#include <cusp/multiply/detail/spmm.h>
 #include <cusp/functional.h>
+#include <cusp/multiply/detail/distributed.h>
+#include <cusp/multiply/detail/spgemm/phases.h>
+#include <cusp/multiply/detail/spmm.h>
 #include <cusp/permutation_matrix.h>
 
 CUSP_DECLARE_HOOK(multiply)

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cusp/detail/backend/trace.h>
-#include <cusp/optimize/detail/encoding.h>
 #include <cusp/format_utils.h>
 #include <cusp/multiply.h>
+#include <cusp/optimize/detail/encoding.h>
 
 #include <ostream>
 

@@ -2,8 +2,8 @@
 /// Repeated products of two sparse matrices whose values change and whose patterns do not.
 #pragma once
 
-#include <cusp/multiply/detail/spgemm/repeated.h>
 #include <cusp/multiply.h>
+#include <cusp/multiply/detail/spgemm/repeated.h>
 
 CUSP_NAMESPACE_BEGIN
 

@@ -9,13 +9,14 @@ cusp_solve = executable(
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
 
-tiny_problem_args = get_option('quick_examples') ? ['-O0'] : []
+# Users develop at -O0, where a fault shows that an optimiser would remove.
+example_args = get_option('quick_examples') ? ['-O0'] : []
 
-# These take a file.
+# These take a file. first_solve shows that the headers alone hold the solver.
 file_examples = {}
 foreach name : ['first_solve', 'read_and_solve']
   file_examples += {
-    name: executable(name, name + '.cpp', cpp_args: tiny_problem_args, dependencies: [cusp_dep, openmp]),
+    name: executable(name, name + '.cpp', cpp_args: example_args, dependencies: [cusp_dep, openmp]),
   }
 endforeach
 
@@ -31,16 +32,18 @@ foreach name : [
   'multigrid',
   'ordering',
   'own_monitor',
+  'own_operators',
   'raw_pointers',
   'recipes',
   'sorting',
   'time_loop',
   'tour_of_data',
   'tour_of_solvers',
+  'tutorial',
   'vibration_modes',
 ]
-  args = name in ['multigrid', 'recipes', 'vibration_modes'] ? [] : tiny_problem_args
-  examples += {name: executable(name, name + '.cpp', cpp_args: args, dependencies: [cusp_dep, openmp])}
+  dependencies = [cusp_dep, libcusp_dep, openmp]
+  examples += {name: executable(name, name + '.cpp', cpp_args: example_args, dependencies: dependencies)}
 endforeach
 
 eigen = dependency('eigen3', include_type: 'system', required: false)

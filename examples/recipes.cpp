@@ -5,7 +5,18 @@
 #include <cusp/gallery/elasticity.h>
 #include <cusp/gallery/poisson.h>
 #include <cusp/gallery/stokes.h>
+#include <cusp/krylov/cg.h>
+#include <cusp/krylov/gmres.h>
+#include <cusp/krylov/minres.h>
+#include <cusp/precond/amg.h>
+#include <cusp/precond/diagonal.h>
+#include <cusp/precond/field_split.h>
+#include <cusp/precond/ilut.h>
 #include <cusp/solver.h>
+
+#ifdef CUSP_HAS_SUPERLU
+#  include <cusp/direct_solver.h>
+#endif
 
 namespace {
 

@@ -18,7 +18,7 @@ docs/manual/build.sh "$1/manual"
     printf 'namespace %s_example {\n#include "%s"\n}\n' "$(basename "$file" .cpp)" "$file"
   done
 } >"$1/examples.cpp"
-flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU $(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
+flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU -DCUSP_LIBRARY_UNITS=63 $(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
 
 root=$PWD
 cd "$1"
@@ -27,5 +27,5 @@ cd "$1"
     grep -vE 'examples/[a-z_]*\.cpp|nb_combined|compiled/([sz]..|d64)\.cpp' # One unit stands for all.
   echo "examples.cpp -- ${flags% }"
   echo "$root/examples/compiled/solve_without_nvcc.cpp -- -std=c++17 -I$root"
-  echo "$root/examples/compiled/solve_from_c.c -- -std=c99 -I$root"
+  for file in "$root"/examples/compiled/*.c; do echo "$file -- -std=c99 -I$root"; done
 } | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet --config-file="$root/.clang-tidy" -p . --extra-arg=-Wno-unknown-warning-option

@@ -61,6 +61,7 @@ test_groups = {
     'solver/on_stream.cu',
     'solver/accuracy.cpp',
     'solver/least_squares.cpp',
+    'solver/operators.cpp',
   ],
   'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],
@@ -161,10 +162,14 @@ for_gpu = {
   'override_options': [is_only_checked ? 'optimization=plain' : 'optimization=1'],
 }
 
+# The sanitizers must see the solver's code too, so under them it comes from the headers.
+cpu_deps = get_option('sanitize_tests') ? test_deps : [test_deps, libcusp_dep]
+gpu_deps = [test_deps, libcusp_dep]
+
 cpu_tests = executable(
   'cpu-tests',
   ['support/main.cpp', units['cpp']],
-  dependencies: [test_deps, eigen, openmp],
+  dependencies: [cpu_deps, eigen, openmp],
   kwargs: for_cpu,
 )
 test('cpu', cpu_tests, env: test_env, timeout: 900, priority: 1)
@@ -179,7 +184,7 @@ if has_cuda
   gpu_tests = executable(
     'gpu-tests',
     ['support/main.cpp', 'support/gpu.cu', foreign_sort, units['cu']],
-    dependencies: test_deps,
+    dependencies: gpu_deps,
     kwargs: for_gpu,
   )
   test('gpu', gpu_tests, env: test_env, timeout: 600, is_parallel: false)
@@ -190,7 +195,11 @@ if has_cuda
     env: {'CUSP_TESTS_NO_POOLS': '1'},
     is_parallel: false,
   )
+else
+  test('gpu', find_program('sh'), args: ['-c', 'exit 77'])
 endif
+
+test('plan', executable('plan-tests', 'solver/plan.cpp', dependencies: [cusp_dep, doctest]))
 
 if mpi.found()
   on_ranks = find_program('support/on_ranks.sh')
@@ -199,7 +208,7 @@ if mpi.found()
       'cpu-ranks-tests',
       ['support/mpi_main.cpp', shares_unit ? [] : units['ranks.cpp']],
       objects: shares_unit ? cpu_tests.extract_objects(units['cpp']) : [],
-      dependencies: shares_unit ? [test_deps, openmp] : [cusp_dep, doctest, mpi],
+      dependencies: shares_unit ? [cpu_deps, openmp] : [cusp_dep, doctest, mpi],
       kwargs: for_cpu,
     ),
   }
@@ -209,7 +218,7 @@ if mpi.found()
         'gpu-ranks-tests',
         ['support/mpi_main.cpp', 'support/gpu.cu', shares_unit ? foreign_sort : units['ranks.cu']],
         objects: shares_unit ? gpu_tests.extract_objects(units['cu']) : [],
-        dependencies: shares_unit ? test_deps : [cusp_dep, doctest, mpi],
+        dependencies: shares_unit ? gpu_deps : [cusp_dep, doctest, mpi],
         kwargs: for_gpu,
       ),
     }
@@ -241,23 +250,6 @@ endif
 
 if get_option('python')
   test('python', find_program('python/run.sh'), args: [python.full_path(), python_core], timeout: 300)
-endif
-
-if get_option('examples')
-  prints = find_program('examples/prints.sh')
-  test('cusp-solve', find_program('examples/solve.sh'), args: cusp_solve, timeout: 600)
-  foreach name, program : file_examples
-    test(name, program, args: files('data/tridiagonal.mtx'))
-  endforeach
-  foreach name, program : examples
-    test(name, prints, args: [files('examples' / name + '.txt'), program], timeout: 120)
-  endforeach
-  if mpi.found()
-    test('cusp-solve-ranks', find_program('examples/solve_on_ranks.sh'), args: cusp_solve, timeout: 600)
-    foreach name, program : ranks_examples
-      test(name, prints, args: [files('examples' / name + '.txt'), on_ranks.full_path(), '3', program])
-    endforeach
-  endif
 endif
 
 subdir('benchmarks')

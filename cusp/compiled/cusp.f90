@@ -7,6 +7,9 @@ module cusp
   private
 
   public :: cusp_arrays, cusp_dense, cusp_hints, cusp_report, cusp_progress
+  public :: cusp_operator, cusp_system, cusp_apply, cusp_callback
+  public :: cusp_solver_create_for_system, cusp_solver_solve_with
+  public :: cusp_preconditioner_update_values, cusp_preconditioner_text
   public :: cusp_matrix, cusp_solver, cusp_preconditioner
   public :: cusp_version, cusp_has_types, cusp_text
   public :: cusp_last_error, cusp_last_report_text, cusp_last_report_json, cusp_last_attempt
@@ -27,7 +30,7 @@ module cusp
   integer, parameter, public :: CUSP_CSR = 0, CUSP_COO = 1, CUSP_BSR = 2, CUSP_BSR_BY_COLUMNS = 3
   integer, parameter, public :: CUSP_RUNNING = 0, CUSP_CONVERGED = 1, CUSP_ITERATION_LIMIT = 2
   integer, parameter, public :: CUSP_BREAKDOWN = 3, CUSP_NOT_FINITE = 4, CUSP_PRECISION_LIMIT = 5
-  integer, parameter, public :: CUSP_LEAST_SQUARES = 6, CUSP_STAGNATION = 7
+  integer, parameter, public :: CUSP_LEAST_SQUARES = 6, CUSP_STAGNATION = 7, CUSP_STOPPED = 8
 
   ! The arrays are given by c_loc. Unlike in C, they count from 1 unless index_base is set.
   type, bind(c) :: cusp_arrays
@@ -57,6 +60,25 @@ module cusp
     integer(c_int64_t) :: checks = 0
     type(c_ptr) :: history = c_null_ptr
     real(c_double) :: error_estimate = 0, error_tolerance = 0
+    integer(c_int) :: block_size = 0
+  end type
+
+  ! The functions are given by c_funloc, and have the interface cusp_apply.
+  type, bind(c) :: cusp_operator
+    type(c_funptr) :: apply = c_null_funptr, apply_adjoint = c_null_funptr
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int) :: is_on_gpu = 0
+  end type
+
+  ! `matrix` is the handle of a cusp_matrix, and `fields` is c_loc of 4-byte integers.
+  type, bind(c) :: cusp_system
+    type(c_ptr) :: matrix = c_null_ptr
+    type(cusp_operator) :: matrix_free
+    integer(c_int64_t) :: rows = 0, columns = 0
+    integer(c_int) :: value_type = CUSP_DOUBLE
+    type(cusp_operator) :: preconditioner
+    type(cusp_hints) :: hints
+    type(c_ptr) :: fields = c_null_ptr
   end type
 
   type :: cusp_matrix
@@ -90,6 +112,18 @@ module cusp
       real(c_double), value :: relative_residual
     end function
 
+    integer(c_int) function cusp_apply(data, x, y) bind(c)
+      import
+      type(c_ptr), value :: data, x, y
+    end function
+
+    integer(c_int) function cusp_callback(data, iteration, relative_residual, x) bind(c)
+      import
+      type(c_ptr), value :: data, x
+      integer(c_int64_t), value :: iteration
+      real(c_double), value :: relative_residual
+    end function
+
     type(c_ptr) function text_function() bind(c)
       import
     end function
@@ -120,6 +154,11 @@ module cusp
       type(c_ptr), value :: first, second, third, fourth
     end function
 
+    integer(c_int) function update_function(handle, arrays) bind(c)
+      import
+      type(c_ptr), value :: handle, arrays
+    end function
+
     integer(c_int) function apply_function(handle, count, x, y) bind(c)
       import
       type(c_ptr), value :: handle, x, y
@@ -145,6 +184,8 @@ module cusp
   procedure(four_pointer_function), bind(c, name='cusp_solver_solve_s') :: c_solve_s
   procedure(four_pointer_function), bind(c, name='cusp_solver_solve_z') :: c_solve_z
   procedure(four_pointer_function), bind(c, name='cusp_matrix_copy_out') :: c_matrix_copy_out
+  procedure(update_function), bind(c, name='cusp_solver_update_values') :: c_update_values
+  procedure(update_function), bind(c, name='cusp_preconditioner_update_values') :: c_preconditioner_update
   procedure(apply_function), bind(c, name='cusp_multiply') :: c_multiply
   procedure(apply_function), bind(c, name='cusp_preconditioner_apply') :: c_preconditioner_apply
 
@@ -230,10 +271,26 @@ module cusp
       integer(c_int64_t), value :: count
     end function
 
-    integer(c_int) function c_update_values(solver, arrays) bind(c, name='cusp_solver_update_values')
+    integer(c_int) function c_create_for_system(solver, system, options) &
+        bind(c, name='cusp_solver_create_for_system')
       import
-      type(c_ptr), value :: solver
-      type(cusp_arrays), intent(in) :: arrays
+      type(c_ptr), intent(out) :: solver
+      type(cusp_system), intent(in) :: system
+      character(kind=c_char), intent(in) :: options(*)
+    end function
+
+    integer(c_int) function c_solve_with(solver, changes, callback, data, count, b, x, report) &
+        bind(c, name='cusp_solver_solve_with')
+      import
+      type(c_ptr), value :: solver, data, b, x, report
+      character(kind=c_char), intent(in) :: changes(*)
+      type(c_funptr), value :: callback
+      integer(c_int64_t), value :: count
+    end function
+
+    type(c_ptr) function c_preconditioner_text(m) bind(c, name='cusp_preconditioner_text')
+      import
+      type(c_ptr), value :: m
     end function
 
     integer(c_int) function c_create_adjoint(adjoint, m) bind(c, name='cusp_preconditioner_create_adjoint')
@@ -568,10 +625,38 @@ contains
     code = c_solver_solve(solver%handle, int(count, c_int64_t), b, x, report_address(report))
   end function
 
+  integer function cusp_solver_create_for_system(solver, system, options) result(code)
+    type(cusp_solver), intent(out) :: solver
+    type(cusp_system), intent(in) :: system
+    character(*), intent(in), optional :: options
+    code = c_create_for_system(solver%handle, system, c_text(options))
+  end function
+
+  integer function cusp_solver_solve_with(solver, count, b, x, changes, callback, data, report) result(code)
+    type(cusp_solver), intent(in) :: solver
+    integer, intent(in) :: count
+    type(c_ptr), intent(in) :: b, x
+    character(*), intent(in), optional :: changes
+    procedure(cusp_callback), optional :: callback
+    type(c_ptr), intent(in), optional :: data
+    type(cusp_report), intent(out), optional, target :: report
+    type(c_funptr) :: called
+    type(c_ptr) :: passed
+    called = c_null_funptr
+    passed = c_null_ptr
+    if (present(callback)) called = c_funloc(callback)
+    if (present(data)) passed = data
+    code = c_solve_with(solver%handle, c_text(changes), called, passed, int(count, c_int64_t), b, x, &
+                        report_address(report))
+  end function
+
   integer function cusp_solver_update_values(solver, arrays) result(code)
     type(cusp_solver), intent(in) :: solver
-    type(cusp_arrays), intent(in) :: arrays
-    code = c_update_values(solver%handle, arrays)
+    type(cusp_arrays), intent(in), optional, target :: arrays
+    type(c_ptr) :: address
+    address = c_null_ptr
+    if (present(arrays)) address = c_loc(arrays)
+    code = c_update_values(solver%handle, address)
   end function
 
   subroutine cusp_solver_destroy(solver)
@@ -599,6 +684,18 @@ contains
     integer, intent(in) :: count
     type(c_ptr), intent(in) :: x, y
     code = c_preconditioner_apply(m%handle, int(count, c_int64_t), x, y)
+  end function
+
+  integer function cusp_preconditioner_update_values(m, arrays) result(code)
+    type(cusp_preconditioner), intent(in) :: m
+    type(cusp_arrays), intent(in), target :: arrays
+    code = c_preconditioner_update(m%handle, c_loc(arrays))
+  end function
+
+  function cusp_preconditioner_text(m) result(text)
+    type(cusp_preconditioner), intent(in) :: m
+    character(:), allocatable :: text
+    text = cusp_text(c_preconditioner_text(m%handle))
   end function
 
   subroutine cusp_preconditioner_destroy(m)

@@ -3,17 +3,17 @@
 
 namespace cusp::compiled::detail {
 
+void require_up_to(const char* function, const char* name, const void* enumeration, int last) {
+  int number = 0;
+  std::memcpy(&number, enumeration, sizeof number);
+  if (number < 0 || number > last) fail(function, name, " cannot be ", number);
+}
+
 void check_arrays(const char* function, const cusp_arrays& a) {
-  // C lets an enumeration hold any number.
-  const auto require_up_to = [&](const char* name, const auto& member, int last) {
-    int number = 0;
-    std::memcpy(&number, &member, sizeof number);
-    if (number < 0 || number > last) fail(function, name, " cannot be ", number);
-  };
-  require_up_to("format", a.format, CUSP_BSR_BY_COLUMNS);
-  require_up_to("value_type", a.value_type, CUSP_COMPLEX_DOUBLE);
-  require_up_to("index_type", a.index_type, CUSP_INT64);
-  require_up_to("index_base", a.index_base, 1);
+  require_up_to(function, "format", &a.format, CUSP_BSR_BY_COLUMNS);
+  require_up_to(function, "value_type", &a.value_type, CUSP_COMPLEX_DOUBLE);
+  require_up_to(function, "index_type", &a.index_type, CUSP_INT64);
+  require_up_to(function, "index_base", &a.index_base, 1);
   const std::size_t rows = counted(function, "rows", a.rows);
   const std::size_t columns = counted(function, "columns", a.columns);
   std::size_t entries = counted(function, "entries", a.entries);

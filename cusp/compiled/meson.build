@@ -1,9 +1,8 @@
 # libcusp: a translation unit for each pair of types and each back end, behind the C interface.
 value_types = {'d': 'double', 's': 'float', 'z': 'cusp::complex<double>'}
-has_gpu_code = has_cuda and get_option('library_gpu')
 library_sources = []
 # The longest compilations start first.
-foreach suffix : has_gpu_code ? ['cu', 'cpp'] : ['cpp']
+foreach suffix : has_cuda ? ['cu', 'cpp'] : ['cpp']
   foreach types : get_option('library_types')
     library_sources += configure_file(
       input: 'unit.in',
@@ -17,11 +16,12 @@ foreach suffix : has_gpu_code ? ['cu', 'cpp'] : ['cpp']
   endforeach
 endforeach
 library_sources += ['reading.cpp', 'devices.cpp', 'distributed.cpp', 'matrices.cpp', 'solvers.cpp']
-library_sources += has_gpu_code ? 'gpu.cu' : 'no_gpu.cpp'
+library_sources += 'linked.cpp'
+library_sources += has_cuda ? 'gpu.cu' : 'no_gpu.cpp'
 
 library_dependencies = [cusp_dep, openmp_runtime, mpi]
 mpi_args = mpi.found() ? ['-DCUSP_LIBRARY_HAS_MPI'] : []
-if has_gpu_code
+if has_cuda
   # Linked statically, so that the library loads on a machine with no CUDA.
   library_dependencies += dependency('cuda', static: true, modules: 'cudart_static')
   library_dependencies += dependency('dl')
@@ -41,7 +41,11 @@ libcusp = shared_library(
   soversion: 1,
   install: true,
 )
-libcusp_dep = declare_dependency(link_with: libcusp, include_directories: '../..')
+libcusp_dep = declare_dependency(
+  link_with: libcusp,
+  include_directories: '../..',
+  compile_args: library_units_arg,
+)
 meson.override_dependency('libcusp', libcusp_dep)
 
 # A compiled Fortran module suits one compiler only, so programs compile this file with their own.
@@ -50,6 +54,7 @@ import('pkgconfig').generate(
   name: 'libcusp',
   description: 'Sparse solvers for the GPU and the CPU, for C, C++ and Fortran',
   libraries: ['-L${libdir}', '-lcusp'],
+  extra_cflags: library_units_arg,
   variables: {'fortran_module': '${includedir}/cusp/cusp.f90'},
 )
 

@@ -59,8 +59,50 @@ cusp_error solve_as(const char* function, cusp_value_type type, cusp_solver* sol
     check_together(solver->communicator, [&] {
       if (solver->key.value_type != type) fail(function, "the solver's values have another type");
     });
-    return solver->solve(1, b, x);
+    return solver->solve(1, b, x, {});
   });
+}
+
+void check_update(const char* function, const unit_key& key, const cusp_arrays& arrays) {
+  check_arrays(function, arrays);
+  if (!(key == unit_key{key.device, arrays.value_type, arrays.index_type}))
+    fail(function, "the arrays' types are not those of the first matrix");
+}
+
+// The device and the types of a system that has no matrix.
+unit_key key_of_operator(const char* function, const cusp_system& system) {
+  require_up_to(function, "value_type", &system.value_type, CUSP_COMPLEX_DOUBLE);
+  // Copying each vector to the host and back would cost more than the GPU saves.
+  const bool stays_on_host = system.matrix_free.is_on_gpu == 0 &&
+                             system.preconditioner.is_on_gpu == 0 &&
+                             wanted_device == CUSP_AUTOMATIC;
+  const bool is_narrow = std::max(system.rows, system.columns) < INT32_MAX &&
+                         cusp_has_types(system.value_type, CUSP_INT32) != 0;
+  return {stays_on_host ? CUSP_CPU : chosen_device(nullptr), system.value_type,
+          is_narrow ? CUSP_INT32 : CUSP_INT64};
+}
+
+std::unique_ptr<cusp_solver> make_solver(const char* function, cusp_system system,
+                                         const cusp::solver_options& options) {
+  const cusp_matrix* const A = system.matrix;
+  system.hints = hints_from(function, &system.hints);
+  if (system.matrix_free.apply != nullptr) {
+    if (A != nullptr) {
+      system.rows = A->csr.rows;
+      system.columns = A->csr.columns;
+    }
+    if (system.rows <= 0 || system.columns <= 0)
+      fail(function, "the operator is ", system.rows, " x ", system.columns);
+  } else if (A == nullptr) {
+    fail(function, "the system has neither a matrix nor an operator");
+  }
+  const unit_key key = A != nullptr ? A->key : key_of_operator(function, system);
+  if (!key.is_on_gpu() &&
+      (system.matrix_free.is_on_gpu != 0 || system.preconditioner.is_on_gpu != 0))
+    fail(function, "an operator is on the GPU, but the work is on the CPU");
+  const gpu::scope scope(key.device);
+  return A != nullptr ? A->make_solver(options, system, false)
+                      : unit_for(function, key).make_matrix_free(key, system, options);
 }
 
 }  // namespace
@@ -92,8 +134,8 @@ cusp_error cusp_solve(const cusp_matrix* A, const char* options, const cusp_hint
   const char* const function = __func__;
   return reported(function, A, report, [&] {
     const std::size_t columns = counted(function, "count", count);
-    return A->make_solver(options_from(options), hints_from(function, hints), true)
-        ->solve(columns, b, x);
+    return A->make_solver(options_from(options), system_with(function, hints), true)
+        ->solve(columns, b, x, {});
   });
 }
 
@@ -102,16 +144,40 @@ cusp_error cusp_solver_create(cusp_solver** solver, const cusp_matrix* A, const 
   const char* const function = __func__;
   return create(function, solver, [&] {
     const gpu::scope scope(required(function, "A", A).key.device);
-    return A->make_solver(options_from(options), hints_from(function, hints), false);
+    return A->make_solver(options_from(options), system_with(function, hints), false);
+  });
+}
+
+cusp_error cusp_solver_create_for_system(cusp_solver** solver, const cusp_system* system,
+                                         const char* options) {
+  const char* const function = __func__;
+  return create(function, solver, [&] {
+    return make_solver(function, required(function, "system", system), options_from(options));
   });
 }
 
 cusp_error cusp_solver_solve(cusp_solver* solver, int64_t count, const void* b, void* x,
                              cusp_report* report) {
-  const char* const function = __func__;
+  return cusp_solver_solve_with(solver, nullptr, nullptr, nullptr, count, b, x, report);
+}
+
+cusp_error cusp_solver_solve_with(cusp_solver* solver, const char* changes, cusp_callback callback,
+                                  void* data, int64_t count, const void* b, void* x,
+                                  cusp_report* report) {
+  const char* const function = "cusp_solver_solve";
   return reported(function, solver, report, [&] {
-    check_together(solver->communicator, [&] { counted(function, "count", count); });
-    return solver->solve(count, b, x);
+    cusp::solve_options wanted;
+    check_together(solver->communicator, [&] {
+      counted(function, "count", count);
+      wanted = cusp::given_solve_options(changes == nullptr ? "" : changes);
+    });
+    if (callback != nullptr) {
+      wanted.callback = [&](const cusp::solver_progress& now) {
+        return callback(data, static_cast<int64_t>(now.iteration), now.relative_residual, now.x) !=
+               0;
+      };
+    }
+    return solver->solve(count, b, x, wanted);
   });
 }
 
@@ -120,11 +186,9 @@ cusp_error cusp_solver_update_values(cusp_solver* solver, const cusp_arrays* arr
   return guarded([&] {
     const gpu::scope scope(required(function, "the solver", solver).key.device);
     check_together(solver->communicator, [&] {
-      check_arrays(function, required(function, "arrays", arrays));
-      if (!(solver->key == unit_key{solver->key.device, arrays->value_type, arrays->index_type}))
-        fail(function, "the arrays' types are not the solver's");
+      if (arrays != nullptr) check_update(function, solver->key, *arrays);
     });
-    solver->update_values(*arrays);
+    solver->update_values(arrays);
   });
 }
 
@@ -191,6 +255,26 @@ cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
     const gpu::scope scope(required(function, "M", M).key.device);
     return M->adjoint();
   });
+}
+
+cusp_error cusp_preconditioner_update_values(cusp_preconditioner* M, const cusp_arrays* arrays) {
+  const char* const function = __func__;
+  return guarded([&] {
+    const gpu::scope scope(required(function, "M", M).key.device);
+    check_update(function, M->key, required(function, "arrays", arrays));
+    M->update_values(*arrays);
+  });
+}
+
+const char* cusp_preconditioner_text(const cusp_preconditioner* M) {
+  static thread_local std::string text;
+  text.clear();
+  guarded([&] {
+    std::ostringstream out;
+    required("cusp_preconditioner_text", "M", M).print(out);
+    text = out.str();
+  });
+  return text.c_str();
 }
 
 void cusp_preconditioner_destroy(cusp_preconditioner* M) {

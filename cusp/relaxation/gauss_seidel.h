@@ -2,8 +2,8 @@
 /// Multicolour Gauss-Seidel relaxation.
 #pragma once
 
-#include <cusp/csr_matrix.h>
 #include <cusp/convert/detail/sorted_rows.h>
+#include <cusp/csr_matrix.h>
 #include <cusp/graph/vertex_coloring.h>
 #include <cusp/relaxation/sweep.h>
 

@@ -37,6 +37,17 @@ inline std::string as_whole_number(const std::string& text) {
   return is_whole ? std::to_string(static_cast<long long>(value)) : text;
 }
 
+// The names in the solver's table, with hyphens, but for those that a flag has no use for.
+template <class Rows>
+std::vector<std::string> choices_in(const Rows& rows) {
+  std::vector<std::string> choices;
+  for (std::string name : cusp::detail::names_in(rows)) {
+    std::replace(name.begin(), name.end(), '_', '-');
+    if (name != "automatic" && name != "user") choices.push_back(name);
+  }
+  return choices;
+}
+
 inline void describe(CLI::App& app, options& o) {
   auto* const matrix = app.add_option(
       "matrix", o.matrix, "A Matrix Market file, plain or .gz, or - for standard input");
@@ -60,13 +71,9 @@ inline void describe(CLI::App& app, options& o) {
       ->transform(as_whole_number)
       ->check(CLI::Range(0LL, LLONG_MAX).description(""));
   app.add_option("--solver", o.solver, "By default it is chosen from the matrix")
-      ->transform(
-          CLI::IsMember({"cg", "cr", "minres", "bicg", "bicgstab", "gmres", "lsqr", "direct", "qr"},
-                        CLI::ignore_case));
+      ->transform(CLI::IsMember(choices_in(cusp::detail::method_rows), CLI::ignore_case));
   app.add_option("--precond", o.precond, "By default it is chosen from the matrix")
-      ->transform(CLI::IsMember({"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0",
-                                 "ilut", "ainv", "amg", "field-split"},
-                                CLI::ignore_case));
+      ->transform(CLI::IsMember(choices_in(cusp::detail::preconditioner_rows), CLI::ignore_case));
   app.add_option("--restart", o.restart, "The vectors that GMRES keeps")
       ->transform(as_whole_number)
       ->check(CLI::Range(1, 10000))
@@ -157,12 +164,11 @@ inline void check(const options& o, const cluster& ranks) {
   const auto piped = std::count(inputs.begin(), inputs.end(), "-");
   if (piped > 1) refuse("only one of the input files can be standard input");
   if (ranks.size > 1) {
-    using by = cusp::method_kind;
-    const by solver = o.wanted.method;
+    const cusp::method_kind solver = o.wanted.method;
     if (piped != 0) refuse("several ranks cannot share standard input; name a file");
     if (!o.spy.empty()) refuse("--spy needs the whole matrix; run it with one rank");
     if (!o.coordinates.empty()) refuse("--coordinates works on one rank only");
-    if (solver == by::bicg || solver == by::lsqr || solver == by::direct || solver == by::qr)
+    if (cusp::detail::row_of(solver).has(cusp::detail::trait::needs_whole_matrix))
       refuse(std::string("--solver ") + to_string(solver) + " runs on one rank only");
   }
   if (ranks.rank != 0) return;

@@ -66,6 +66,7 @@ inline void print_json(std::ostream& out, const report& r) {
       << ", \"right_hand_side\": " << json_string(r.right_hand_side)
       << ", \"solver\": " << json_string(to_string(r.result.method))
       << ", \"preconditioner\": " << json_string(preconditioner)
+      << ", \"block_size\": " << r.result.block_size
       << ", \"attempts\": " << r.result.attempts.size() << ", \"tolerance\": " << r.result.tolerance
       << ", \"iterations\": " << r.result.iterations
       << ", \"true_residual\": " << json_number(r.result.relative_residual)

@@ -35,7 +35,8 @@ inline cusp::solver_attempt attempt_from(const cusp_report& given) {
                                given.setup_seconds,
                                given.solve_seconds,
                                {},
-                               given.error_estimate};
+                               given.error_estimate,
+                               static_cast<std::size_t>(given.block_size)};
   for (std::int64_t k = 0; k < given.checks; ++k)
     attempt.history.emplace_back(given.history[2 * k], given.history[2 * k + 1]);
   return attempt;

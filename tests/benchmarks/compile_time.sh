@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# compile_time.sh [ROUNDS [PROGRAM...]]: times nvcc on typical programs (csr, hyb, amg and solve),
-# against one that only copies a device_vector.
+# compile_time.sh [ROUNDS [PROGRAM...]]: times nvcc on typical programs (csr, hyb, amg, solve and
+# linked), against one that only copies a device_vector.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -34,16 +34,20 @@ END
 cp "$root/examples/read_and_solve.cpp" "$work/csr.cu"
 sed s/csr_matrix/hyb_matrix/g "$work/csr.cu" >"$work/hyb.cu"
 cp "$root/examples/first_solve.cpp" "$work/solve.cu"
+cp "$work/solve.cu" "$work/linked.cu"
+# The library's symbols stay undefined, so that this needs no build of it.
+declare -A flags=([linked]='-DCUSP_LIBRARY_UNITS=65 -Xlinker=--unresolved-symbols=ignore-all')
 declare -A titles=([bare]=device_vector [csr]='read and CG' [hyb]='the same with HYB'
-  [amg]='SpMV, SpGEMM, CG and AMG' [solve]='read and cusp::solve')
+  [amg]='SpMV, SpGEMM, CG and AMG' [solve]='read and cusp::solve' [linked]='the same with libcusp')
 programs=("${@:2}")
-[ $# -gt 1 ] || programs=(csr hyb amg solve)
+[ $# -gt 1 ] || programs=(csr hyb amg solve linked)
 
 # The programs take turns and the median counts, since a shared machine's speed drifts.
 TIMEFORMAT=%R
 for ((round = 0; round < ${1:-3}; ++round)); do
   for program in bare "${programs[@]}"; do
-    { time nvcc -O3 -arch=sm_90 -I"$root" "$work/$program.cu" -o "$work/program" 2>&3; } 3>&2 2>>"$work/$program.times"
+    read -ra own <<<"${flags[$program]:-}"
+    { time nvcc -O3 -arch=sm_90 -I"$root" "${own[@]}" "$work/$program.cu" -o "$work/program" 2>&3; } 3>&2 2>>"$work/$program.times"
   done
 done
 

@@ -1,5 +1,6 @@
 // cusp::solver against the methods called directly: what choosing costs, and what the wrapper does.
 #include <cusp/gallery/stokes.h>
+#include <cusp/precond/amg.h>
 #include <cusp/solver.h>
 
 #include "problems.h"

@@ -59,7 +59,7 @@ executable(
   bench_sources,
   cpp_args: [openmp_args, has_cuda ? ['-DCUSP_BENCH_HAS_CUDA'] : []],
   link_args: vendor_libraries,
-  dependencies: [cusp_dep, eigen, bench_cli11, openmp_runtime],
+  dependencies: [cusp_dep, libcusp_dep, eigen, bench_cli11, openmp_runtime],
   build_rpath: toolkit / 'lib64',
   build_by_default: false,
 )

@@ -248,3 +248,57 @@ TEST_CASE("the product of matrices, multigrid and the eigenpairs of a string are
   for (int k = 0; k < 3; ++k)
     CHECK(found[k] / (2 - 2 * std::cos((k + 1) * M_PI / 201)) == doctest::Approx(1));
 }
+
+TEST_CASE("a system may have an operator, a preconditioner and a callback of the caller's") {
+  constexpr int n = 200;
+  // A has 3 on its diagonal, -2 below it and -0.5 above it.
+  static constexpr auto multiply = [](const void* from, void* to, double below, double above) {
+    const auto* const x = static_cast<const double*>(from);
+    auto* const y = static_cast<double*>(to);
+    for (int i = 0; i < n; ++i)
+      y[i] = 3 * x[i] + (i == 0 ? 0 : below * x[i - 1]) + (i == n - 1 ? 0 : above * x[i + 1]);
+    return 0;
+  };
+  cusp_system system{};
+  cusp_solver* solver = nullptr;
+  CHECK(cusp_solver_create_for_system(&solver, &system, nullptr) == CUSP_INVALID_INPUT);
+  system.rows = system.columns = n;
+  system.matrix_free.apply = [](void*, const void* x, void* y) { return multiply(x, y, -2, -0.5); };
+  system.matrix_free.apply_adjoint = [](void*, const void* x, void* y) {
+    return multiply(x, y, -0.5, -2);
+  };
+  int failure = 0;
+  system.preconditioner.data = &failure;
+  system.preconditioner.apply = [](void* data, const void* x, void* y) {
+    multiply(x, y, 0, 0);
+    return *static_cast<int*>(data);
+  };
+  int gpus = 0;
+  if (cusp_count_gpus(&gpus) == CUSP_OK) cusp_set_device(CUSP_GPU);
+  REQUIRE(cusp_solver_create_for_system(&solver, &system, "tolerance=1e-12") == CUSP_OK);
+  cusp_set_device(CUSP_AUTOMATIC);
+
+  std::vector<double> known(n), b(n), x(n);
+  for (int i = 0; i < n; ++i) known[i] = std::sin(i);
+  multiply(known.data(), b.data(), -0.5, -2);
+  cusp_report report;
+  CHECK(cusp_solver_solve_with(solver, "transpose=transpose", nullptr, nullptr, 1, b.data(),
+                               x.data(), &report) == CUSP_OK);
+  CHECK((report.converged && std::string(report.preconditioner) == "user" &&
+         distance(x, known) < 1e-9));
+
+  const cusp_callback stop = [](void* data, std::int64_t iteration, double, const void* iterate) {
+    std::copy_n(static_cast<const double*>(iterate), n, static_cast<double*>(data));
+    return iteration == 2 ? 1 : 0;
+  };
+  std::vector<double> last(n);
+  CHECK(cusp_solver_update_values(solver, nullptr) == CUSP_OK);
+  CHECK(cusp_solver_solve_with(solver, nullptr, stop, last.data(), 1, b.data(), x.data(),
+                               &report) == CUSP_OK);
+  CHECK((report.status == CUSP_STOPPED && report.iterations == 2));
+  failure = 1;
+  CHECK(cusp_solver_solve(solver, 1, b.data(), x.data(), &report) == CUSP_INTERRUPTED);
+  CHECK(cusp_solver_solve_with(solver, "restart=3", nullptr, nullptr, 1, b.data(), x.data(),
+                               &report) == CUSP_INVALID_INPUT);
+  cusp_solver_destroy(solver);
+}

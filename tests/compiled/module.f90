@@ -9,6 +9,26 @@ contains
     real(c_double), value :: relative_residual
     interrupt = merge(1_c_int, 0_c_int, c_associated(data) .and. iterations > 0 .and. relative_residual > 0)
   end function
+
+  ! The transpose of the program's matrix, of the order that `data` points to.
+  integer(c_int) function multiply_transposed(data, from, to) bind(c)
+    type(c_ptr), value :: data, from, to
+    integer, pointer :: n
+    real(c_double), pointer :: x(:), y(:)
+    call c_f_pointer(data, n)
+    call c_f_pointer(from, x, [n])
+    call c_f_pointer(to, y, [n])
+    y = 3*x - 2*eoshift(x, 1) - 0.5d0*eoshift(x, -1)
+    multiply_transposed = 0
+  end function
+
+  integer(c_int) function stop_at_two(data, iteration, relative_residual, x) bind(c)
+    type(c_ptr), value :: data, x
+    integer(c_int64_t), value :: iteration
+    real(c_double), value :: relative_residual
+    stop_at_two = merge(1_c_int, 0_c_int, iteration == 2 .and. relative_residual > 0 .and. &
+                        c_associated(x) .and. .not. c_associated(data))
+  end function
 end module
 
 program fortran_module
@@ -23,6 +43,8 @@ program fortran_module
   type(cusp_solver) :: solver
   type(cusp_preconditioner) :: m, adjoint
   type(cusp_report) :: report, attempt
+  type(cusp_system) :: system
+  integer, target :: order = n
   character(:), allocatable :: name
   integer :: i, j, k, gpus
 
@@ -62,7 +84,25 @@ program fortran_module
   call require(cusp_solver_create_csr(solver, n, int(offsets, c_int64_t), columns + 2_c_int64_t**32, values) &
                == CUSP_INVALID_INPUT)
 
+  system%matrix_free = cusp_operator(c_funloc(multiply_transposed), data=c_loc(order))
+  system%rows = n
+  system%columns = n
+  call check(cusp_solver_create_for_system(solver, system))
+  call check(cusp_solver_update_values(solver))
+  x = 0
+  call check(cusp_solver_solve_with(solver, 1, c_loc(b), c_loc(x), callback=stop_at_two, report=report))
+  call require(report%status == CUSP_STOPPED .and. report%iterations == 2)
+  call check(cusp_solver_solve(solver, b, x))
+  call cusp_solver_destroy(solver)
+  call check(cusp_solver_create(solver, a))
+  y = 0
+  call check(cusp_solver_solve_with(solver, 1, c_loc(b), c_loc(y), 'transpose=transpose'))
+  call require(maxval(abs(x - y)) < 1d-5)
+  call cusp_solver_destroy(solver)
+
   call check(cusp_preconditioner_create(m, a))
+  call check(cusp_preconditioner_update_values(m, cusp_arrays(n, n, k, c_loc(offsets), c_loc(columns), c_loc(values))))
+  call require(index(cusp_preconditioner_text(m), 'Number of Levels') > 0)
   call check(cusp_preconditioner_create_adjoint(adjoint, m))
   call check(cusp_preconditioner_apply(m, 1, c_loc(b), c_loc(x)))
   call check(cusp_preconditioner_apply(adjoint, 1, c_loc(expected), c_loc(y)))

@@ -54,7 +54,7 @@ check_real_matrices() {
     check "$name with no options" json_satisfies "r['solved'] and r['true_residual'] <= 1e-8" real.mtx </dev/null
     [[ $iterations =~ ^[0-9]+$ ]] || continue
     check "$name" json_satisfies "r['solved'] and abs(r['iterations'] / $iterations - 1) < 0.04" \
-      real.mtx --solver cg --precond jacobi --options scale_rows=false </dev/null
+      real.mtx --solver cg --precond jacobi --options "scale_rows=false error_tolerance=inf" </dev/null
     echo "$name ($iterations in the catalog): $(grep -oE '"(device|iterations)": [^,]*' log | tr -d '"' | paste -sd ' ')"
   done < <(awk -F '\t' 'NR > 1 && $2 == $3 && $5 != "pattern" && $1 !~ /zenios|plsk/ { print $1, $7 == "yes" ? $11 : "" }' \
     "$CUSP_MATRICES/catalog.tsv")

@@ -20,7 +20,7 @@ check "JSON after NaN" json_satisfies \
 check "JSON after an error" json_satisfies '"no\"file" in r["error"]' 'no"file'
 
 cp x.mtx before.mtx
-check "iteration limit" gives 1 --max-iterations -g poisson5pt:30 --max-iterations 3 --output x.mtx
+check "iteration limit" gives 1 --max-iterations -g poisson5pt:30 --max-iterations 3 --options iterate_first=true --output x.mtx
 check "precision limit" gives 1 'Try --tolerance' -g poisson5pt:30 --tolerance 1e-18 --output x.mtx
 check "breakdown" gives 1 breakdown swap.mtx --rhs b.mtx --solver cg --output x.mtx
 check "not symmetric" gives 1 'entry (1,2) is 9 but (2,1) is 0' chain.mtx --solver cg --precond none --output x.mtx
@@ -30,7 +30,7 @@ check "failures keep the old output" cmp x.mtx before.mtx
 
 check "multigrid for a large grid" json_satisfies \
   'r["preconditioner"] == "amg" and r["iterations"] < 26' -g poisson5pt:600 --random-rhs
-check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx --max-iterations 10
+check "symmetric and indefinite" gives 0 'MINRES' swap.mtx --rhs b.mtx --options iterate_first=true
 check "general" gives 0 converged chain.mtx
 check "wide" gives 0 'dense QR' wide.mtx
 check "tall" json_satisfies 'r["solved"] and r["status"] == "least squares"' tall.mtx --rhs b.mtx

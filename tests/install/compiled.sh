@@ -4,7 +4,7 @@
 # CUSP_MATRICES if that is set.
 # shellcheck source=tests/install/workspace.sh
 . "$(dirname "$0")/workspace.sh"
-cp "$root"/examples/compiled/* "$root/tests/install/compiled/CMakeLists.txt" .
+cp "$root"/examples/{compiled/*,first_solve.cpp} "$root/tests/install/compiled/CMakeLists.txt" .
 cp "$root/tests/data/tridiagonal.mtx" A.mtx
 [ -z "${CUSP_MATRICES:-}" ] || xz -dc "$CUSP_MATRICES/ani4.mtx.xz" >A.mtx
 
@@ -26,10 +26,12 @@ solves() {
 }
 
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib:${LD_LIBRARY_PATH:-}
-if nm -D --defined-only prefix/lib/libcusp.so.1 | grep -v ' cusp_'; then exit 1; fi
+if nm -D --defined-only prefix/lib/libcusp.so.1 | grep -vE ' cusp_|linked_(engine|pool_size)'; then exit 1; fi
 read -ra flags <<<"$(pkg-config --cflags --libs libcusp)"
 cc -std=c99 -pedantic -Wall -Wextra -Werror solve_from_c.c "${flags[@]}" -o from-c
 solves "C, with pkg-config," ./from-c
+cc -std=c99 -pedantic -Wall -Wextra -Werror solve_matrix_free.c "${flags[@]}" -o matrix-free
+solves "C, with an operator," ./matrix-free
 module=$(pkg-config --variable=fortran_module libcusp)
 for integers in "" -fdefault-integer-8; do
   fortran=(gfortran -std=f2008 -Wall -Wno-uninitialized -Werror "-ffpe-trap=invalid,zero,overflow" ${integers:+"$integers"})
@@ -41,4 +43,7 @@ done
 cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 solves "C++, with CMake," by-cmake/from-cpp
+by-cmake/first-solve A.mtx | grep 'status  *converged'
+if nm -C by-cmake/first-solve | grep -q solver_engine; then exit 1; fi
+echo "installing: cusp::solve takes its methods from the library" >&3
 solves "Python, from a wheel," env PYTHONPATH=site python3 solve_from_python.py

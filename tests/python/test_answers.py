@@ -30,7 +30,7 @@ def test_stiff_ties(poisson, rng, phase):
     assert error_of(x, right) < 1e-4 and report.error_estimate <= report.error_tolerance == 1e-4
 
 
-@pytest.mark.parametrize("options", [{}, {"max_iterations": 1000}])
+@pytest.mark.parametrize("options", [{}, {"iterate_first": True}])
 def test_complex_least_squares(rng, options):
     A = (rng.random((40, 6)) + 1j * rng.random((40, 6))) * 10.0 ** np.arange(6)
     A = np.c_[A, 1j * A[:, 2]]

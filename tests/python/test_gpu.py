@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
+import scipy.sparse.linalg as spla
 
 import cusp
 
@@ -77,3 +79,35 @@ def test_a_thread_that_had_no_context_is_left_with_none(small):
 
     with ThreadPoolExecutor() as pool:
         assert pool.submit(solve).result() == ("gpu", 0)
+
+
+def test_operators_on_the_gpu(poisson, rng):
+    cupy, csp = on_gpu("cupy"), on_gpu("cupyx.scipy.sparse")
+    cspla = on_gpu("cupyx.scipy.sparse.linalg")
+    host = (poisson + 0.5 * (sp.eye(4096) - sp.eye(4096, k=-1))).tocsr()
+    A, known = csp.csr_matrix(host), cupy.asarray(rng.random(4096))
+    operator = cspla.LinearOperator(A.shape, lambda v: A @ v, lambda v: A.T @ v, dtype=A.dtype)
+    cases = [
+        (operator, {}),
+        (operator, {"precondition_from": A, "preconditioner": "amg"}),
+        (A, {"M": cusp.amg(A)}),
+        (A, {"M": lambda v: v / 4.5}),
+        (spla.aslinearoperator(host), {"M": sp.eye(4096) / 4.5}),
+    ]
+    with cupy.cuda.Stream(non_blocking=True):
+        cupy.cuda.Device().synchronize()
+        for system, options in cases:
+            seen = []
+            x, report = cusp.solve(system, A @ known, callback=seen.append, **options)
+            assert report.converged and report.device == "gpu" and len(seen) == report.iterations
+            assert isinstance(seen[-1], cupy.ndarray) and abs(x - known).max() < 1e-4
+        assert abs(cusp.solve(operator, A.T @ known, trans="T")[0] - known).max() < 1e-4
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_preconditioner_of_pytorch(device, small):
+    torch = on_gpu("torch") if device == "cuda" else pytest.importorskip("torch")
+    A = torch.tensor(small.toarray(), device=device)
+    b, seen = torch.ones(64, dtype=A.dtype, device=device), []
+    x, report = cusp.solve(A, b, M=torch.linalg.inv(A), callback=seen.append)
+    assert report.iterations <= 2 and torch.allclose(A @ x, b) and torch.allclose(seen[-1], x)

@@ -1,7 +1,10 @@
+import inspect
 import os
+import re
 import signal
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,8 +92,12 @@ def test_a_solver_keeps_its_set_up_and_not_the_matrix(poisson, rng):
     solver.update_values(A)
     b = b + 1j * rng.random(4096)
     assert residual(A, solver.solve(b)[0], b) < 1e-8
-    with pytest.raises(ValueError, match="entries"):
-        solver.update_values(A @ A)
+    wider = A + sp.eye(4096) + 0.1 * (sp.eye(4096, k=2) + sp.eye(4096, k=-2))
+    solver.update_values(wider)
+    x, report = solver.solve(b)
+    assert report.rebuilt and residual(wider, x, b) < 1e-8
+    with pytest.raises(ValueError, match="shape"):
+        solver.update_values(A[:10, :10])
 
 
 def test_singular_and_rectangular_systems(small, rng):
@@ -125,7 +132,7 @@ def test_bad_input(small):
         (ValueError, "no option", (small, b), {"method": "cg tolerance=1"}),
         (ValueError, "device", (small, b), {"device": "abacus"}),
         (ValueError, "coordinates", (small, b), {"coordinates": np.ones((5, 2))}),
-        (TypeError, "matrix", (spla.aslinearoperator(small), b), {}),
+        (TypeError, "matrix", ([[1.0]], b), {}),
         (TypeError, "numbers", (small, ["a"] * 64), {}),
         (TypeError, "dense", (small, small), {}),
         (TypeError, "complex", (small, b, 1j * b), {}),
@@ -161,3 +168,16 @@ def test_another_thread_runs_and_can_interrupt():
     with pytest.raises(KeyboardInterrupt):
         cusp.solve(A, np.ones(n), method="cg", preconditioner="none", max_iterations=n)
     assert time.monotonic() - start < 10
+
+
+def test_the_reference_names_every_public_member_and_argument():
+    reference = (Path(__file__).parents[2] / "docs/python-reference.md").read_text()
+    names = set(cusp.__all__)
+    for public in (getattr(cusp, name) for name in cusp.__all__):
+        own = vars(public) if inspect.isclass(public) else {"__init__": public}
+        names |= set(own) | set(own.get("__annotations__", ()))
+        for name, member in own.items():
+            if inspect.isfunction(member) and (name == "__init__" or name[0] != "_"):
+                names |= set(inspect.signature(member).parameters)
+    words = set(re.findall(r"\w+", reference))
+    assert {name for name in names if name[0] != "_"} - words == {"self"}

@@ -15,9 +15,6 @@ inline thread_local int wanted_device = CUSP_AUTOMATIC;
 inline thread_local cusp_progress progress = nullptr;
 inline thread_local void* progress_data = nullptr;
 
-// It is no cusp::exception, which a solver might take for the failure of one method.
-struct interruption {};
-
 template <class Work>
 cusp_error guarded(Work work) noexcept {
   const auto note = [](cusp_error code, const char* message) {
@@ -42,8 +39,8 @@ cusp_error guarded(Work work) noexcept {
     return note(CUSP_NOT_AVAILABLE, error.what());
   } catch (const std::bad_alloc& error) {
     return note(CUSP_OUT_OF_MEMORY, error.what());
-  } catch (const interruption&) {
-    return note(CUSP_INTERRUPTED, "the progress function stopped the solve");
+  } catch (const interruption& stop) {
+    return note(CUSP_INTERRUPTED, stop.by);
   } catch (const std::exception& error) {
     return note(CUSP_FAILED, error.what());
   } catch (...) {
@@ -83,6 +80,9 @@ void destroy(Handle* handle) noexcept {
 // The thread's device, for a matrix that has these values.
 int chosen_device(const void* values);
 
+// Throws unless the enumeration holds a number from 0 to `last`, since C lets it hold any.
+void require_up_to(const char* function, const char* name, const void* enumeration, int last);
+
 void check_arrays(const char* function, const cusp_arrays& arrays);
 
 // Runs a check of arguments. If there is a communicator, its failure is thrown on all ranks.
@@ -98,7 +98,7 @@ inline solver_options options_from(const char* text) {
   options.on_progress = [](std::size_t iterations, double residual) {
     if (progress != nullptr &&
         progress(progress_data, static_cast<std::int64_t>(iterations), residual) != 0)
-      throw interruption{};
+      throw interruption{"the progress function stopped the solve"};
   };
   return options;
 }
@@ -109,6 +109,13 @@ inline cusp_hints hints_from(const char* function, const cusp_hints* given) {
     if (one.rows < 0 || one.columns < 0) fail(function, "a hint is ", one.rows, " x ", one.columns);
   }
   return hints;
+}
+
+// A system that is its matrix alone, which the caller has.
+inline cusp_system system_with(const char* function, const cusp_hints* hints) {
+  cusp_system system{};
+  system.hints = hints_from(function, hints);
+  return system;
 }
 
 }  // namespace cusp::compiled::detail

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/c_api.h>
-#include <cusp/solver/report.h>
+#include <cusp/solver/detail/interface.h>
 
 #include <memory>
 
@@ -30,6 +30,11 @@ struct eigenproblem {
   void* vectors;
 };
 
+// It is no cusp::exception, which a solver might take for the failure of one method.
+struct interruption {
+  const char* by;
+};
+
 // The calling thread's stream.
 inline thread_local void* stream = nullptr;
 
@@ -40,8 +45,9 @@ struct cusp_solver {
   std::optional<int> communicator;  // Fortran's handle of it, if the matrix is distributed.
 
   virtual ~cusp_solver() = default;
-  virtual cusp::solver_report solve(std::size_t count, const void* b, void* x) = 0;
-  virtual void update_values(const cusp_arrays& arrays) = 0;
+  virtual cusp::solver_report solve(std::size_t count, const void* b, void* x,
+                                    const cusp::solve_options& changes) = 0;
+  virtual void update_values(const cusp_arrays* arrays) = 0;
 };
 
 struct cusp_preconditioner {
@@ -50,6 +56,8 @@ struct cusp_preconditioner {
   virtual ~cusp_preconditioner() = default;
   virtual void apply(std::size_t count, const void* x, void* y) const = 0;
   virtual std::unique_ptr<cusp_preconditioner> adjoint() const = 0;
+  virtual void update_values(const cusp_arrays& arrays) = 0;
+  virtual void print(std::ostream& out) const = 0;
 };
 
 struct cusp_matrix {
@@ -63,7 +71,7 @@ struct cusp_matrix {
   virtual std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const = 0;
   // A solver that `may_borrow` must not outlive the caller's arrays.
   virtual std::unique_ptr<cusp_solver> make_solver(const cusp::solver_options& options,
-                                                   const cusp_hints& hints,
+                                                   const cusp_system& system,
                                                    bool may_borrow) const = 0;
   virtual std::unique_ptr<cusp_preconditioner> make_preconditioner(
       const cusp::solver_options& options, const cusp_hints& hints) const = 0;
@@ -80,10 +88,15 @@ struct unit {
   cusp_value_type value_type;
   cusp_index_type index_type;
   std::unique_ptr<cusp_matrix> (*make_matrix)(const unit_key& key, const cusp_arrays& arrays);
+  std::unique_ptr<cusp_solver> (*make_matrix_free)(const unit_key& key, const cusp_system& system,
+                                                   const solver_options& options);
   // It is null in a library without MPI.
   std::unique_ptr<cusp_solver> (*make_distributed)(int communicator, const cusp_arrays& rows,
                                                    const solver_options& options,
                                                    const cusp_hints& hints);
+  // These serve C++ programs that link the library.
+  std::unique_ptr<cusp::detail::any_engine> (*make_engine)(const cusp::detail::engine_request&);
+  std::size_t (*pool_size)(bool trims_first);
 };
 
 // Each unit adds itself when the library is loaded.

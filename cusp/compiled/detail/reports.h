@@ -43,7 +43,8 @@ class kept_report {
             static_cast<std::int64_t>(one.history.size()),
             history.data(),
             one.error_estimate,
-            report_.error_tolerance};
+            report_.error_tolerance,
+            static_cast<int>(one.block_size)};
   }
 
   const char* text() {

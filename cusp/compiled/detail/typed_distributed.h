@@ -33,26 +33,36 @@ class typed_distributed_solver final : public cusp_solver {
     const auto exec = policy_of(thread_context());
     together([&] {
       const user_matrix<I, V> rows(arrays);
-      agree();
+      pattern_ = pattern_of(library_name, exec.context, rows.view());
+      mpi_ranks(ranks_.get()).agree();
       A_ = {exec, ranks_.get(), rows.view()};
       solver_ = {exec, A_, options, copied_hints<V>(hints)};
     });
   }
 
-  solver_report solve(std::size_t count, const void* b, void* x) override {
+  solver_report solve(std::size_t count, const void* b, void* x,
+                      const solve_options& changes) override {
     solver_report report;
     const std::size_t rows = A_.layout().local_size();
-    together([&] { report = solve_for_user(solver_, rows, rows, count, b, x); });
+    together([&] { report = solve_for_user(solver_, rows, rows, count, b, x, changes); });
     return report;
   }
 
-  void update_values(const cusp_arrays& arrays) override {
+  void update_values(const cusp_arrays* arrays) override {
     const auto exec = policy_of(thread_context());
     together([&] {
-      const user_matrix<I, V> rows(arrays);
-      agree();
-      A_.update_values(exec, rows.view());
-      solver_.update_values(exec, A_);
+      if (arrays == nullptr) fail(library_name, "arrays is null");
+      const user_matrix<I, V> rows(*arrays);
+      const known_pattern pattern = pattern_of(library_name, exec.context, rows.view());
+      auto fresh = A_;
+      if (mpi_ranks(ranks_.get()).sum(pattern == pattern_ ? 0.0 : 1.0) == 0) {
+        fresh.update_values(exec, rows.view());
+      } else {
+        fresh = {exec, ranks_.get(), rows.view()};
+      }
+      solver_.update_values(exec, fresh);
+      A_ = fresh;
+      pattern_ = pattern;
     });
   }
 
@@ -62,9 +72,8 @@ class typed_distributed_solver final : public cusp_solver {
     distributed::together(ranks_.get(), work);
   }
 
-  void agree() const { mpi_ranks(ranks_.get()).agree(); }
-
   duplicate_communicator ranks_;
+  known_pattern pattern_;  // Of this rank's rows.
   distributed::csr_matrix<I, V, unit_space> A_;
   solver<I, V, unit_space> solver_;
 };

@@ -1,7 +1,8 @@
 // The matrix of the C interface for one pair of types, from which all its other handles are made.
 #pragma once
 
-#include <cusp/compiled/detail/typed_eigenpairs.h>
+#include <cusp/compiled/detail/typed_solvers.h>
+#include <cusp/eigen/detail/choice.h>
 
 #ifdef CUSP_LIBRARY_HAS_MPI
 #  include <cusp/compiled/detail/typed_distributed.h>
@@ -31,9 +32,9 @@ class typed_matrix final : public cusp_matrix {
     const cusp_value_type value_type = is_complex<V>              ? CUSP_COMPLEX_DOUBLE
                                        : std::is_same_v<V, float> ? CUSP_FLOAT
                                                                   : CUSP_DOUBLE;
-    compiled::detail::units().push_back({CUSP_HAS_KERNELS != 0, value_type,
-                                         sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
-                                         make_distributed});
+    compiled::detail::units().push_back(
+        {CUSP_HAS_KERNELS != 0, value_type, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
+         make_matrix_free, make_distributed, detail::make_engine<I, V, unit_space>, pool_size});
     return true;
   }
 
@@ -59,30 +60,54 @@ class typed_matrix final : public cusp_matrix {
 
   std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const override {
     csr_matrix<I, V, unit_space> product;
-    cusp::multiply(policy_of(thread_context()), *A_.container(true), *container_of(right), product);
+    cusp::multiply(policy_of(thread_context()), A_.view(), view_behind(right), product);
     thread_context().wait();
     return std::make_unique<typed_matrix>(key, user_matrix<I, V>(std::move(product)));
   }
 
-  std::unique_ptr<cusp_solver> make_solver(const solver_options& options, const cusp_hints& hints,
+  std::unique_ptr<cusp_solver> make_solver(const solver_options& options, const cusp_system& system,
                                            bool may_borrow) const override {
-    return with_key<typed_solver<I, V>>(A_.container(may_borrow), options, hints, may_borrow);
+    return with_key<typed_solver<I, V>>(key, &A_, system, options, may_borrow);
   }
 
   std::unique_ptr<cusp_preconditioner> make_preconditioner(const solver_options& options,
                                                            const cusp_hints& hints) const override {
-    return with_key<typed_preconditioner<I, V>>(*A_.container(true), options, hints);
+    return with_key<typed_preconditioner<I, V>>(key, A_.view(), options, hints);
   }
 
   solver_report eigenpairs(const compiled::detail::eigenproblem& problem,
                            const solver_options& options, const cusp_hints& hints) const override {
-    const auto mass = problem.mass == nullptr ? nullptr : container_of(*problem.mass);
-    return find_eigenpairs(*A_.container(true), mass.get(), problem, options, hints);
+    const auto K = A_.view();
+    const auto mass = problem.mass == nullptr ? K : view_behind(*problem.mass);
+    const auto aids = aids_from<I, V>(hints, K.num_cols);
+    const user_array<V> vectors("vectors", problem.vectors, K.num_rows, problem.count);
+    array1d<real_t<V>, host_memory> values(problem.count);
+    eigenpair_search<I, V, unit_space> search{policy_of(thread_context()),
+                                              K,
+                                              problem.mass == nullptr ? nullptr : &mass,
+                                              problem.largest,
+                                              options,
+                                              aids};
+    solver_report report = search.run(values, vectors.columns());
+    vectors.write_back();
+    std::copy(values.begin(), values.end(), problem.values);
+    return report;
   }
 
  private:
   static std::unique_ptr<cusp_matrix> make(const unit_key& key, const cusp_arrays& arrays) {
     return std::make_unique<typed_matrix>(key, user_matrix<I, V>(arrays));
+  }
+
+  static std::unique_ptr<cusp_solver> make_matrix_free(const unit_key& key,
+                                                       const cusp_system& system,
+                                                       const solver_options& options) {
+    return with_key<typed_solver<I, V>>(key, nullptr, system, options, false);
+  }
+
+  static std::size_t pool_size(bool trims_first) {
+    if (trims_first) trim_scratch_pool();
+    return scratch_pool_size();
   }
 
 #ifdef CUSP_LIBRARY_HAS_MPI
@@ -96,12 +121,12 @@ class typed_matrix final : public cusp_matrix {
 #endif
 
   // The other matrix has this one's key.
-  static auto container_of(const cusp_matrix& other) {
-    return static_cast<const typed_matrix&>(other).A_.container(true);
+  static auto view_behind(const cusp_matrix& other) {
+    return static_cast<const typed_matrix&>(other).A_.view();
   }
 
   template <class Handle, class... Arguments>
-  std::unique_ptr<Handle> with_key(const Arguments&... arguments) const {
+  static std::unique_ptr<Handle> with_key(const unit_key& key, const Arguments&... arguments) {
     auto handle = std::make_unique<Handle>(arguments...);
     handle->key = key;
     return handle;

@@ -4,6 +4,7 @@
 #include <cusp/compiled/detail/gpu.h>
 #include <cusp/compiled/detail/handles.h>
 #include <cusp/solver.h>
+#include <cusp/solver/engine.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -84,11 +85,22 @@ class user_array {
 
 template <class I, class V>
 solver_report solve_for_user(solver<I, V, unit_space>& solver, std::size_t rows,
-                             std::size_t columns, std::size_t count, const void* b, void* x) {
+                             std::size_t columns, std::size_t count, const void* b, void* x,
+                             solve_options changes) {
+  if (changes.transpose != transpose_kind::none) std::swap(rows, columns);
   const user_array<const V> right("b", b, rows, count);
   const user_array<V> left("x", x, columns, count);
   left.require_apart_from(right);
-  solver_report report = solver.solve(policy_of(thread_context()), right.columns(), left.columns());
+  // The callback gets the iterate in the memory of the caller's x, which is free until the end.
+  if (changes.callback && left.is_copy()) {
+    changes.callback = [&, given = changes.callback](solver_progress progress) {
+      thread_context().transfer(x, progress.x, columns * sizeof(V));
+      progress.x = x;
+      return given(progress);
+    };
+  }
+  solver_report report =
+      solver.solve(policy_of(thread_context()), right.columns(), left.columns(), changes);
   left.write_back();
   return report;
 }

@@ -60,19 +60,25 @@ class user_matrix {
   range<const I*> row_offsets{}, column_indices{};
   range<const V*> values{};
 
-  auto view() const {
-    return make_csr_matrix_view(rows, columns, values.size(), view_in<unit_space>(row_offsets),
-                                view_in<unit_space>(column_indices), view_in<unit_space>(values));
+  csr_view<I, V, unit_space> view() const {
+    return {rows,
+            columns,
+            values.size(),
+            view_in<unit_space>(row_offsets),
+            view_in<unit_space>(column_indices),
+            view_in<unit_space>(values)};
   }
 
-  // The methods are compiled for containers only. On the GPU one can stand for the caller's arrays.
-  std::shared_ptr<const csr> container([[maybe_unused]] bool may_borrow) const {
-    if (own_) return own_;
-#if CUSP_HAS_KERNELS
-    if (may_borrow) return borrowing_container();
-#endif
-    [[maybe_unused]] const auto pooled = pool_arrays(thread_context());
-    return std::make_shared<const csr>(copy_of(view()));
+  // An engine that may not borrow the caller's arrays gets a copy.
+  engine_matrix for_engine(bool may_borrow) const {
+    if (!own_ && !may_borrow) {
+      [[maybe_unused]] const auto pooled = pool_arrays(thread_context());
+      return user_matrix(copy_of(view())).for_engine(false);
+    }
+    engine_matrix described = untyped(view());
+    described.owner = own_;
+    described.may_borrow = described.is_canonical = true;
+    return described;
   }
 
  private:
@@ -133,29 +139,6 @@ class user_matrix {
     own_ = std::make_shared<const csr>(std::move(made));
     refer_to(*own_);
   }
-
-#if CUSP_HAS_KERNELS
-  std::shared_ptr<const csr> borrowing_container() const {
-    // Arrays that are made anew in their places never free the memory.
-    const std::shared_ptr<csr> A(new csr, [](csr* done) {
-      new (&done->row_offsets) array1d<I, device_memory>;
-      new (&done->column_indices) array1d<I, device_memory>;
-      new (&done->values) array1d<V, device_memory>;
-      delete done;
-    });
-    const auto borrow = [](auto& array, const auto& from) {
-      array = std::decay_t<decltype(array)>();
-      if (from.size() == 0) return;
-      memory_to_borrow = from.begin();
-      allocate_unfilled(array, from.size());
-    };
-    borrow(A->row_offsets, row_offsets);
-    borrow(A->column_indices, column_indices);
-    borrow(A->values, values);
-    set_shape(*A, rows, columns, values.size());
-    return A;
-  }
-#endif
 
   std::shared_ptr<const csr> own_;  // Null if it refers to the caller's arrays.
 };

@@ -36,6 +36,13 @@ struct released_gil {
   clock_type::time_point last_look = clock_type::now();
 };
 
+// The thread's innermost call of the library. A function of the user's may make another.
+struct library_call : released_gil {
+  static inline thread_local library_call* current = nullptr;
+  library_call* outer = current;
+  void* stream = nullptr;
+};
+
 // Python handles signals only while it holds the GIL, which may take milliseconds to get.
 int has_signal(void* data, std::int64_t, double) {
   auto& released = *static_cast<released_gil*>(data);
@@ -49,20 +56,58 @@ int has_signal(void* data, std::int64_t, double) {
 // Calls the library without the GIL, on the caller's stream.
 template <class Call>
 void run(std::uintptr_t stream, Call call) {
-  released_gil released;
-  cusp_set_stream(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
-  cusp_set_progress(has_signal, &released);
+  const auto enter = [](library_call* now) {
+    library_call::current = now;
+    cusp_set_stream(now == nullptr ? nullptr : now->stream);
+    cusp_set_progress(now == nullptr ? nullptr : has_signal, static_cast<released_gil*>(now));
+  };
+  library_call own;
+  own.stream = reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
+  enter(&own);
   const cusp_error code = call();
-  cusp_set_progress(nullptr, nullptr);
-  take_gil(released.state);
+  enter(own.outer);
+  take_gil(own.state);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
   if (code == CUSP_OK) return;
-  if (code != CUSP_INTERRUPTED) {
-    PyErr_SetString(code == CUSP_INVALID_INPUT   ? PyExc_ValueError
-                    : code == CUSP_OUT_OF_MEMORY ? PyExc_MemoryError
-                                                 : PyExc_RuntimeError,
-                    cusp_last_error());
-  }
+  PyErr_SetString(code == CUSP_INVALID_INPUT   ? PyExc_ValueError
+                  : code == CUSP_OUT_OF_MEMORY ? PyExc_MemoryError
+                                               : PyExc_RuntimeError,
+                  cusp_last_error());
   throw nb::python_error();
+}
+
+// Calls a method of the package's with addresses. Returns 1 if its result is true or it raises, and
+// then leaves the exception for run().
+template <class... Addresses>
+int call_method(void* object, const char* name, const char* format, Addresses... addresses) {
+  library_call& now = *library_call::current;
+  take_gil(now.state);
+  PyObject* const result =
+      PyErr_Occurred() != nullptr
+          ? nullptr
+          : PyObject_CallMethod(static_cast<PyObject*>(object), name, format,
+                                reinterpret_cast<unsigned long long>(addresses)...);
+  const int stops = result == nullptr || result == Py_True ? 1 : 0;
+  Py_XDECREF(result);
+  now.state = PyEval_SaveThread();
+  return stops;
+}
+
+// The package keeps the object alive, where the garbage collector sees it.
+cusp_operator operator_from(nb::handle given) {
+  if (given.is_none()) return {};
+  const cusp_apply apply = [](void* data, const void* x, void* y) {
+    return call_method(data, "apply_at", "KK", x, y);
+  };
+  const cusp_apply apply_adjoint = [](void* data, const void* x, void* y) {
+    return call_method(data, "apply_adjoint_at", "KK", x, y);
+  };
+  return {apply, nb::cast<bool>(given.attr("has_adjoint")) ? apply_adjoint : nullptr, given.ptr(),
+          nb::cast<bool>(given.attr("is_on_gpu")) ? 1 : 0};
+}
+
+int call_back(void* data, std::int64_t, double, const void* x) {
+  return call_method(data, "call_at", "(K)", x);
 }
 
 // A dense array comes as one row for each of its columns.
@@ -151,21 +196,39 @@ struct matrix : owner<cusp_matrix, cusp_matrix_destroy> {
 };
 
 struct solver : owner<cusp_solver, cusp_solver_destroy> {
-  solver(const matrix& A, const std::string& options, const hint_arrays& given,
-         std::uintptr_t stream) {
-    const cusp_hints hints = hints_from(given);
-    run(stream, [&] { return cusp_solver_create(&handle, A.handle, options.c_str(), &hints); });
+  solver(const matrix* A, nb::handle matrix_free, nb::handle M,
+         const std::array<std::int64_t, 2>& shape, int value_type,
+         const std::optional<input>& fields, const std::string& options, const hint_arrays& hints,
+         int device, std::uintptr_t stream) {
+    const cusp_system system{A == nullptr ? nullptr : A->handle,
+                             operator_from(matrix_free),
+                             shape[0],
+                             shape[1],
+                             static_cast<cusp_value_type>(value_type),
+                             operator_from(M),
+                             hints_from(hints),
+                             fields ? static_cast<const std::int32_t*>(fields->data()) : nullptr};
+    run(stream, [&] {
+      const cusp_error code = cusp_set_device(device);
+      return code != CUSP_OK ? code
+                             : cusp_solver_create_for_system(&handle, &system, options.c_str());
+    });
   }
 
-  nb::tuple solve(const input& b, const output& x, std::uintptr_t stream) {
+  nb::tuple solve(const std::string& changes, nb::handle callback, const input& b, const output& x,
+                  std::uintptr_t stream) {
+    const cusp_callback function = callback.is_none() ? nullptr : call_back;
     cusp_report report;
-    run(stream,
-        [&] { return cusp_solver_solve(handle, count_of(b), b.data(), x.data(), &report); });
+    run(stream, [&] {
+      return cusp_solver_solve_with(handle, changes.c_str(), function, callback.ptr(), count_of(b),
+                                    b.data(), x.data(), &report);
+    });
     return last_report(report);
   }
 
-  void update_values(const arrays& A, std::uintptr_t stream) {
-    run(stream, [&] { return cusp_solver_update_values(handle, &A.described); });
+  void update_values(const arrays* A, std::uintptr_t stream) {
+    run(stream,
+        [&] { return cusp_solver_update_values(handle, A == nullptr ? nullptr : &A->described); });
   }
 };
 
@@ -184,6 +247,10 @@ struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> 
 
   void apply(const input& x, const output& y, std::uintptr_t stream) const {
     run(stream, [&] { return cusp_preconditioner_apply(handle, count_of(x), x.data(), y.data()); });
+  }
+
+  void update_values(const arrays& A, std::uintptr_t stream) {
+    run(stream, [&] { return cusp_preconditioner_update_values(handle, &A.described); });
   }
 };
 
@@ -217,12 +284,19 @@ NB_MODULE(_core, module) {
       .def("solve", &matrix::solve)
       .def("eigenpairs", &matrix::eigenpairs, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg(), nb::arg());
+  const auto any = nb::arg();
+  const auto or_none = nb::arg().none();
   nb::class_<solver>(module, "Solver")
-      .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
-      .def("solve", &solver::solve)
-      .def("update_values", &solver::update_values);
+      .def(nb::init<const matrix*, nb::handle, nb::handle, const std::array<std::int64_t, 2>&, int,
+                    const std::optional<input>&, const std::string&, const hint_arrays&, int,
+                    uintptr_t>(),
+           or_none, or_none, or_none, any, any, or_none, any, any, any, any)
+      .def("solve", &solver::solve, any, or_none, any, any, any)
+      .def("update_values", &solver::update_values, or_none, any);
   nb::class_<preconditioner>(module, "Preconditioner")
       .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
       .def(nb::init<const preconditioner&, uintptr_t>())
-      .def("apply", &preconditioner::apply);
+      .def("apply", &preconditioner::apply)
+      .def("update_values", &preconditioner::update_values)
+      .def("text", [](const preconditioner& M) { return cusp_preconditioner_text(M.handle); });
 }

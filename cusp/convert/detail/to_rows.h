@@ -1,10 +1,10 @@
 // Converts any format to COO or CSR, in one context.
 #pragma once
 
-#include <cusp/detail/backend/select.h>
 #include <cusp/convert/detail/blocks.h>
 #include <cusp/convert/detail/plain_matrices.h>
 #include <cusp/convert/detail/slots.h>
+#include <cusp/detail/backend/select.h>
 #include <cusp/detail/matrix/optimized_access.h>
 #include <cusp/sort/detail/entry_sort.h>
 

@@ -2,9 +2,9 @@
 // Each round chooses the vertices whose priority is the largest within that distance.
 #pragma once
 
+#include <cusp/convert/detail/row_statistics.h>
 #include <cusp/detail/backend/ghosts.h>
 #include <cusp/detail/backend/lanes.h>
-#include <cusp/convert/detail/row_statistics.h>
 #include <cusp/graph/detail/pattern.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

@@ -1,9 +1,9 @@
 // SpMV in any format: checks the vectors, and hands the matrix to its kernel.
 #pragma once
 
+#include <cusp/convert/detail/to_rows.h>
 #include <cusp/detail/backend/bsr_spmv.h>
 #include <cusp/detail/backend/slot_spmv.h>
-#include <cusp/convert/detail/to_rows.h>
 #include <cusp/detail/matrix/optimized_access.h>
 #include <cusp/iterator/strided_iterator.h>
 

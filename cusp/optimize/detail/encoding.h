@@ -4,11 +4,11 @@
 // is in one part, so an epilogue sees it once.
 #pragma once
 
-#include <cusp/detail/backend/csr_spmv_plan.h>
 #include <cusp/convert/detail/row_statistics.h>
+#include <cusp/detail/backend/csr_spmv_plan.h>
+#include <cusp/multiply/detail/spmm.h>
 #include <cusp/optimize/detail/panels.h>
 #include <cusp/optimize/detail/slices.h>
-#include <cusp/multiply/detail/spmm.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 

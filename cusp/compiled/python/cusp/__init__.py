@@ -4,8 +4,10 @@
 """
 
 from . import _core
+from ._eigen import eigsh
+from ._multigrid import Multigrid, amg
 from ._report import ConvergenceWarning, Report
-from ._solvers import Multigrid, Solver, amg, eigsh, gpu_name, solve
+from ._solvers import Solver, gpu_name, solve
 
 __all__ = [
     "ConvergenceWarning",

@@ -5,11 +5,12 @@ CuPy and PyTorch are never imported here: whoever holds their arrays has done th
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-CPU = -1
+CPU, AUTOMATIC, CURRENT_GPU = -1, -2, -3
 
 
 class NumPyKind:
@@ -39,6 +40,14 @@ class NumPyKind:
 
     def to_numpy(self, array: Any) -> Any:
         return array
+
+    def at(self, address: int, size: int, dtype: np.dtype[Any]) -> Any:
+        """A vector over the library's memory, which is on this kind's device."""
+        layout = {"shape": (size,), "typestr": dtype.str, "data": (address, False), "version": 3}
+        if self.device == CPU:
+            return self.module.asarray(np.asarray(SimpleNamespace(__array_interface__=layout)))
+        with self.current():
+            return self.module.asarray(SimpleNamespace(__cuda_array_interface__=layout))
 
     def stream(self) -> int:
         return 0
@@ -185,13 +194,13 @@ class Dense:
 class Call:
     """The device and the stream of one call of the library."""
 
-    def __init__(self, device: int, *arrays: Dense) -> None:
+    def __init__(self, device: int, *kinds: NumPyKind) -> None:
         self.device = device
-        on_gpu = [array.kind for array in arrays if array.kind.device != CPU]
+        on_gpu = [kind for kind in kinds if kind.device != CPU]
         self.stream = on_gpu[0].stream() if on_gpu else 0
 
     def export(self, kind: NumPyKind, array: Any) -> Any:
-        if kind.device != CPU and kind.device != self.device:
+        if kind.device != CPU and self.device not in (kind.device, CURRENT_GPU):
             place = "the CPU" if self.device == CPU else f"GPU {self.device}"
             raise ValueError(f"an array is on GPU {kind.device}, but the work is on {place}")
         return kind.export(array, self.stream)

@@ -25,6 +25,32 @@ def _is_sparse(A: Any) -> bool:
     )
 
 
+def is_matrix(A: Any) -> bool:
+    """Whether it has entries, as opposed to an operator."""
+    is_array = isinstance(A, np.ndarray) or is_instance(A, "cupy", "ndarray")
+    return is_array or is_instance(A, "torch", "Tensor") or _is_sparse(A)
+
+
+def value_types_for(own: np.dtype[Any], *others: np.dtype[Any]) -> list[int]:
+    """The types that suit a matrix beside arrays of the `others`, the best first."""
+    inexact = [dtype for dtype in (own, *others) if dtype.kind in "fc"]
+    if any(dtype.kind == "c" for dtype in inexact):
+        return [2]
+    return [1, 0] if own.kind == "f" and all(dtype.itemsize <= 4 for dtype in inexact) else [0]
+
+
+def built_types(values: list[int], indices: list[int]) -> tuple[np.dtype[Any], np.dtype[Any]]:
+    """The first pair that the library was built for."""
+    for value in values:
+        for index in indices:
+            if _core.has_types(value, index):
+                return VALUE_TYPES[value], INDEX_TYPES[index]
+    raise TypeError(
+        f"cusp was built without {VALUE_TYPES[values[0]]} values "
+        f"and {INDEX_TYPES[indices[0]]} indices"
+    )
+
+
 def _parts_of_sparse(A: Any) -> tuple[int, Any, Any, Any]:
     if A.format == "coo":
         return COO, A.row, A.col, A.data
@@ -52,11 +78,11 @@ def _parts_of_tensor(A: Any) -> tuple[int, Any, Any, Any]:
 
 def _parts_of(name: str, A: Any) -> tuple[tuple[int, ...], tuple[int, Any, Any, Any]]:
     is_tensor = is_instance(A, "torch", "Tensor")
+    if not is_matrix(A):
+        raise TypeError(
+            f"{name} must be a matrix of SciPy, CuPy or PyTorch, not {type(A).__name__}"
+        )
     if not is_tensor and not _is_sparse(A):
-        if not isinstance(A, np.ndarray) and not is_instance(A, "cupy", "ndarray"):
-            raise TypeError(
-                f"{name} must be a matrix of SciPy, CuPy or PyTorch, not {type(A).__name__}"
-            )
         A = Dense(name, A).array
     if len(A.shape) != 2:
         raise ValueError(f"{name} must have two dimensions, not the shape {tuple(A.shape)}")
@@ -90,26 +116,12 @@ class Sparse:
 
     def types_with(self, *others: np.dtype[Any]) -> tuple[np.dtype[Any], np.dtype[Any]]:
         """The value and index types for this matrix, beside arrays of the `others`."""
-        given = (self.values.dtype, *others)
-        inexact = [dtype for dtype in given if dtype.kind in "fc"]
-        values = [0]
-        if any(dtype.kind == "c" for dtype in inexact):
-            values = [2]
-        elif self.values.dtype.kind == "f" and all(dtype.itemsize <= 4 for dtype in inexact):
-            values = [1, 0]
         # Narrow indices are faster, and worth a copy where one is made anyway.
         is_narrow = self.second.dtype.itemsize <= 4 or self.second.kind.device == CPU
         indices = [0, 1] if is_narrow else [1, 0]
         if max(*self.shape, self.entries * self.block**2) >= 2**31:
             indices = [1]
-        for value in values:
-            for index in indices:
-                if _core.has_types(value, index):
-                    return VALUE_TYPES[value], INDEX_TYPES[index]
-        raise TypeError(
-            f"cusp was built without {VALUE_TYPES[values[0]]} values "
-            f"and {INDEX_TYPES[indices[0]]} indices"
-        )
+        return built_types(value_types_for(self.values.dtype, *others), indices)
 
     def export(self, call: Call, types: tuple[np.dtype[Any], np.dtype[Any]]) -> _core.Arrays:
         value_type, index_type = types

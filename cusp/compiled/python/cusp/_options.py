@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import CPU, Call, Dense, is_instance
+from ._arrays import AUTOMATIC, CPU, CURRENT_GPU, Call, Dense, NumPyKind, is_instance
 
-AUTOMATIC, CURRENT_GPU = -2, -3
 HINTS = ("coordinates", "near_null_space", "null_space")
 
 
-def _settings(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def settings(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in options.items():
         name = f"{prefix}{key}"
         if value is None:
             continue
         if isinstance(value, Mapping):
-            yield from _settings(value, name + ".")
+            yield from settings(value, name + ".")
             continue
         if not isinstance(value, str | Real | np.bool_):
             raise TypeError(f"the option {name} must be a number or a word, not {value!r}")
@@ -54,12 +53,12 @@ class Options:
             else None
             for name in HINTS
         ]
-        self.text = " ".join(_settings(rest))
+        self.text = " ".join(settings(rest))
 
-    def start(self, *arrays: Dense) -> Call:
+    def start(self, *kinds: NumPyKind) -> Call:
         """Chooses the device, which by default is that of the arrays if they are on a GPU."""
-        arrays = (*arrays, *(hint for hint in self._hints if hint is not None))
-        holder = next((a.kind.device for a in arrays if a.kind.device != CPU), None)
+        arrays = (*kinds, *(hint.kind for hint in self._hints if hint is not None))
+        holder = next((kind.device for kind in arrays if kind.device != CPU), None)
         choices = {
             "auto": AUTOMATIC if holder is None else holder,
             "cpu": CPU,

@@ -30,6 +30,8 @@ class Report:
     error_tolerance: float
     method: str
     preconditioner: str
+    block_size: int
+    """The unknowns of a node, as multigrid or block Jacobi took them, and otherwise 0."""
     reason: str
     """Why the method and the preconditioner were chosen."""
     setup_seconds: float
@@ -39,7 +41,7 @@ class Report:
     removed_from_b: float
     """The share of b's norm that lies outside the matrix's range."""
     rebuilt: bool
-    """Whether a set-up had gone stale, and was made anew."""
+    """Whether a stale set-up or a new pattern made it set up anew."""
     device: str
     """Either "cpu" or "gpu"."""
     attempts: list[dict[str, Any]] = field(repr=False)
@@ -64,7 +66,8 @@ def read_report(described: tuple[str, str, int]) -> Report:
 def report_from(described: tuple[str, str, int], expects_solution: bool = True) -> Report:
     """Reads the library's report, and warns the caller of a public function if it must."""
     report = read_report(described)
-    if not report.converged and (expects_solution or report.status != "least squares"):
+    expected = ("converged", "stopped") + (() if expects_solution else ("least squares",))
+    if report.status not in expected:
         error = report.error_estimate
         warnings.warn(
             f"not converged: {report.status} after {report.iterations} iterations, "

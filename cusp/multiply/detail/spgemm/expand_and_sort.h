@@ -5,8 +5,8 @@
 // the result, unless one row alone has more terms than a batch.
 #pragma once
 
-#include <cusp/detail/backend/spgemm.h>
 #include <cusp/convert/detail/sorted_rows.h>
+#include <cusp/detail/backend/spgemm.h>
 #include <cusp/detail/matrix/entry_groups.h>
 #include <cusp/multiply/detail/dense.h>
 #include <cusp/multiply/detail/semiring.h>

@@ -2,8 +2,8 @@
 // wanted of it. The numeric phase sums the values, and finds the other columns.
 #pragma once
 
-#include <cusp/detail/backend/spgemm.h>
 #include <cusp/convert/detail/sorted_rows.h>
+#include <cusp/detail/backend/spgemm.h>
 #include <cusp/multiply/detail/spgemm/expand_and_sort.h>
 
 #include <optional>
