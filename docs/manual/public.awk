@@ -44,6 +44,7 @@ title != "" && !/^ *\/\// {
   declared = ""
 }
 
+/^struct cusp::detail::/, /^};/ { print ""; next }
 /^namespace cusp::detail.* {$/ { in_detail = 1; print; next }
 in_detail && /^CUSP_NAMESPACE_END/ { in_detail = 0; print; next }
 in_detail {
