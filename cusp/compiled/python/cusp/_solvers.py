@@ -174,7 +174,7 @@ class Solver:
         matrix = Sparse("A", A) if is_matrix(A) else None
         if entries is not None:
             matrix = Sparse("precondition_from", entries)
-        arrays = [one for one in (b, matrix and matrix.values) if one is not None]
+        arrays = [one for one in (b, matrix.values if matrix else None) if one is not None]
         usual = arrays[0].kind if arrays else NumPyKind()
         self._A = None if is_matrix(A) else Operator("A", A, usual)
         self.shape = (int(A.shape[0]), int(A.shape[1]))
