@@ -35,8 +35,8 @@ struct block_aggregates {
       array1d<V, Space> reciprocals, coarse_ones;
       cusp::extract_diagonal(exec, *fine, reciprocals);
       for_each_element(context, reciprocal_or_one_step{}, updates(reciprocals));
-      aggregation_level<I, V, Space>(choices).choose(exec, {*fine, raw_cbegin(reciprocals), 0},
-                                                     level, coarse_ones);
+      aggregation_level<I, V, Space>(choices).choose(
+          exec, {view_of(*fine), raw_cbegin(reciprocals), 0}, level, coarse_ones);
       if (!shrinks_enough(fine->num_rows, level.T.num_cols)) break;
       csr R;
       cusp::adjoint(exec, level.T, R);

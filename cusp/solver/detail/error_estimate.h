@@ -179,7 +179,8 @@ class error_estimator {
         facts_.is_hermitian || method_.set_up.choice.method == method_kind::cg;
     const bool is_even = is_hermitian && entries.weakest_link >= 1e-3 &&
                          entries.largest_norm <= 10 * entries.least_norm;
-    if (!is_even && !(is_multigrid && is_large && entries.weakest_link >= 1e-7)) return 1e100;
+    const bool suits_multigrid = is_multigrid && is_large && entries.weakest_link >= 1e-7;
+    if (!is_even && !suits_multigrid) return 1e100;
     const auto iterations = static_cast<double>(method_.iterations);
     const double by_size =
         is_multigrid && iterations != 0 ? distance * std::sqrt(seen_gain()) : distance * distance;

@@ -6,7 +6,7 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-struct reciprocal_or_one_step {
+struct column_weight_step {
   template <class V>
   CUSP_HOST_DEVICE void operator()(double norm, V& weight) const {
     weight = V(norm == 0 ? 1 : 1 / norm);
@@ -71,7 +71,7 @@ struct solver_set_up {
     if (!scales_columns) return;
     array1d<V, Space> weights;
     allocate_unfilled(weights, column_norms.size());
-    for_each_element(context, reciprocal_or_one_step{}, reads(column_norms), writes(weights));
+    for_each_element(context, column_weight_step{}, reads(column_norms), writes(weights));
     M = std::make_shared<diagonal_stage<I, V, Space>>(column_norms.size(), std::move(weights));
   }
 };
