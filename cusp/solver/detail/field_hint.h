@@ -4,6 +4,7 @@
 #include <cusp/solver/detail/bridge.h>
 #include <cusp/solver/detail/survey.h>
 
+#include <climits>
 #include <map>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -18,7 +19,8 @@ struct field_hint {
   template <class Space>
   field_hint(const context_in<Space>& context, const std::vector<int>& labels,
              const row_survey<Space>& survey) {
-    require_index_range<int>(solver_name, labels.size(), labels.size(), 0);
+    if (labels.size() > INT_MAX)
+      fail(solver_name, "fields label at most ", INT_MAX, " unknowns, not ", labels.size());
     std::map<int, std::vector<int>> by_label;
     for (std::size_t i = 0; i < labels.size(); ++i)
       by_label[labels[i]].push_back(static_cast<int>(i));
