@@ -45,14 +45,7 @@ if not cpp.has_header('cuda/std/version', args: cccl_args)
   error('CCCL was not found. Set -Dcccl_include=FOLDER, or use ./run, which fetches it.')
 endif
 
-superlu = dependency('superlu', version: '>= 5.3', include_type: 'system', required: get_option('superlu'))
-superlu_args = superlu.found() ? ['-DCUSP_HAS_SUPERLU'] : []
-
-cusp_dep = declare_dependency(
-  include_directories: '.',
-  compile_args: [cccl_args, superlu_args],
-  dependencies: superlu,
-)
+cusp_dep = declare_dependency(include_directories: '.', compile_args: cccl_args)
 meson.override_dependency('cusp', cusp_dep)
 
 builds_programs = not meson.is_subproject() and (get_option('examples') or get_option('tests'))

@@ -329,7 +329,7 @@ cusp_error cusp_preconditioner_update_values(cusp_preconditioner* M, const cusp_
 /// any other preconditioner.
 const char* cusp_preconditioner_text(const cusp_preconditioner* M);
 
-/// Makes the conjugate transpose of multigrid, Jacobi, ILUT or SuperLU's factors, as BiCG needs.
+/// Makes the conjugate transpose of multigrid, Jacobi, ILUT or the direct solver, as BiCG needs.
 cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
                                               const cusp_preconditioner* M);
 

@@ -1,34 +1,42 @@
 /// \file
-/// An exact solver, on SuperLU.
+/// A sparse direct solver: Cholesky, LDL^T and LU, on the CPU's cores and on the GPU.
 #pragma once
 
-#include <cusp/detail/config.h>
+#include <cusp/detail/array/dense_access.h>
+#include <cusp/detail/operator/stored_operator.h>
+#include <cusp/direct_solver/detail/condition.h>
+#include <cusp/direct_solver/detail/factorization.h>
 
-#ifndef CUSP_HAS_SUPERLU
-#  error "cusp::direct_solver needs -DCUSP_HAS_SUPERLU and the flags of `pkg-config superlu`."
-#endif
+CUSP_NAMESPACE_BEGIN_IN(detail)
 
-#include <cusp/direct_solver/detail/host_factors.h>
+struct log_of_scales_step {
+  CUSP_HOST_DEVICE double operator()(double of_row, double of_column) const {
+    return ::log(of_row) + ::log(of_column);
+  }
+};
+
+CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN
 
-/// The operator x = A^-1 b, by SuperLU's factorisation with iterative refinement. It factors and
-/// solves on the host, on one thread and in double precision, whatever its own space and type.
+/// The operator x = A^-1 b, by a multifrontal factorisation with threshold pivoting and iterative
+/// refinement. It finds from the matrix whether Cholesky's method, LDL^T or LU suits.
 ///
-/// Define `CUSP_HAS_SUPERLU` in every file of the program, and link SuperLU. pkg-config's
-/// `cusp-superlu` and CMake's `cusp::superlu` do both. A file that calls SuperLU itself must
-/// include it before this.
+/// The analysis runs on the host. The factors are computed and stay in the operator's memory space,
+/// in double precision whatever its type. The results have the same bits on every run, for any
+/// number of threads. Copies share the factors, and threads may solve with them at once.
 /// \snippet recipes.cpp direct
 template <class ValueType, class MemorySpace>
 class direct_solver : public detail::stored_operator<direct_solver<ValueType, MemorySpace>,
                                                      ValueType, MemorySpace> {
  public:
-  /// An operator of order 0, to be assigned to.
+  /// An operator of order 0, to be assigned to or to analyse a matrix.
   direct_solver() = default;
 
-  /// Factorises a square matrix in any format and space.
+  /// Analyses and factorises a square matrix in any format and space.
   /// \throws invalid_input_exception if it is singular to working precision, or not finite.
-  /// \throws runtime_exception before it factors, with the estimate, if that exceeds a limit.
+  /// \throws runtime_exception before it factors, with the estimate, if that exceeds a limit, and
+  ///         later if delayed pivots do.
   template <class Policy, class Matrix, detail::if_matrix<Matrix> = 0>
   direct_solver(const any_policy<Policy>& exec, const Matrix& A, const direct_options& options = {})
       : options_(options) {
@@ -40,23 +48,61 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
   direct_solver(const Matrix& A, const direct_options& options = {})
       : direct_solver(MemorySpace{}, A, options) {}
 
-  /// x = A^-1 b, under a policy. x may be b.
+  /// Only orders the matrix and predicts its statistics(). The values count too, since they show
+  /// the symmetry and the large pivots. `update_values` then factorises, and repeats the analysis
+  /// only for another pattern or symmetry, or for values with which this one fails.
+  /// \throws What the constructor does before it factors.
+  template <class Policy, class Matrix, detail::if_matrix<Matrix> = 0>
+  void analyze(const any_policy<Policy>& exec, const Matrix& A,
+               const direct_options& options = {}) {
+    direct_solver fresh;
+    fresh.options_ = options;
+    with_input(exec, A, [&](const auto& input) { fresh.state_.analyze(input, options); });
+    detail::set_shape(fresh, A.num_rows, A.num_cols, A.num_entries);
+    *this = std::move(fresh);
+  }
+
+  /// `analyze` with no policy.
+  template <class Matrix, detail::if_matrix<Matrix> = 0>
+  void analyze(const Matrix& A, const direct_options& options = {}) {
+    analyze(MemorySpace{}, A, options);
+  }
+
+  /// x = A^-1 b, under a policy. x may be b. Both may be an array2d with a column for each system,
+  /// and the factors are then read once for many.
+  /// \throws invalid_input_exception if the shapes differ, or there are no factors yet.
   template <class Policy, class B, class X>
   void solve(const any_policy<Policy>& exec, const B& b, X&& x) const {
-    (*this)(exec, b, x);
+    if constexpr (detail::has_format<B, array2d_format>) {
+      const auto context = detail::context_for<direct_solver, B, X>(name, exec);
+      if (b.num_rows != this->num_rows || x.num_rows != b.num_rows || x.num_cols != b.num_cols) {
+        detail::fail(name, "the matrix has order ", this->num_rows, ", but B is ", b.num_rows,
+                     " x ", b.num_cols, " and X is ", x.num_rows, " x ", x.num_cols);
+      }
+      solve_columns(context, detail::elements_of(name, b), detail::writable_elements(name, x));
+    } else {
+      (*this)(exec, b, x);
+    }
   }
 
   /// x = A^-1 b.
   template <class B, class X>
   void solve(const B& b, X&& x) const {
-    (*this)(b, x);
+    solve(MemorySpace{}, b, x);
   }
 
-  /// The operator x = A^-H b, which shares these factors. Its update_values takes the adjoint of
+  /// The operator x = A^-T b, which shares these factors. Its update_values takes the transpose of
   /// the new matrix.
-  direct_solver adjoint() const {
+  direct_solver transpose() const {
     direct_solver result = *this;
-    result.is_adjoint_ = !is_adjoint_;
+    result.form_.is_transposed = !form_.is_transposed;
+    return result;
+  }
+
+  /// The operator x = A^-H b, in the same way.
+  direct_solver adjoint() const {
+    direct_solver result = transpose();
+    result.form_.is_conjugated = !form_.is_conjugated;
     return result;
   }
 
@@ -66,33 +112,103 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     return adjoint();
   }
 
-  /// The entries of L and U together.
-  std::size_t factor_entries() const { return factors_ ? factors_->entries() : 0; }
+  /// The kind and the size of the factors.
+  direct_statistics statistics() const {
+    if (!state_.factors) return state_.analysis ? state_.analysis->predicted : direct_statistics{};
+    direct_statistics result = state_.factors->statistics();
+    if (result.factorization == factorization_kind::ldlh && inertia().negative == 0)
+      result.factorization = factorization_kind::cholesky;
+    return result;
+  }
+
+  /// The entries of L and U together, or of L if that is the only factor.
+  std::size_t factor_entries() const { return statistics().factor_entries; }
+
+  /// The signs of the eigenvalues, by Sylvester's law.
+  /// \throws invalid_input_exception unless the matrix is Hermitian or real symmetric.
+  cusp::inertia inertia() const {
+    if (this->num_rows == 0) return {};
+    if (factors().analysis->kind != detail::symmetry::hermitian)
+      detail::fail(name, "only a Hermitian or real symmetric matrix has an inertia");
+    const std::size_t negative = factors().totals(context_type{}).negative;
+    return {this->num_rows - negative, negative};
+  }
+
+  /// The determinant of the matrix.
+  cusp::log_determinant<ValueType> log_determinant() const {
+    using namespace detail;
+    if (this->num_rows == 0) return {ValueType(1), 0};
+    const context_type context;
+    const auto scaled = factors().totals(context);
+    const double of_scales =
+        sum_elements(context, log_of_scales_step{}, reads(factors().A.row_scales),
+                     reads(factors().A.column_scales));
+    const factor_type sign = form_.is_conjugated ? cusp::conj(scaled.sign) : scaled.sign;
+    return {ValueType(sign / cusp::abs(sign)), scaled.log_modulus - of_scales};
+  }
+
+  /// An estimate of the condition number in the 1-norm, from about five solves. It is a lower
+  /// bound, and seldom off by more than a factor of 3.
+  double condition_estimate() const {
+    return this->num_rows == 0 ? 0 : detail::estimate_condition(context_type{}, factors(), form_);
+  }
 
  private:
   friend typename direct_solver::stored_operator;
-  using factors_type = detail::host_factors<detail::promoted_t<ValueType, double>>;
+  using factor_type = detail::promoted_t<ValueType, double>;
+  using context_type = detail::context_in<MemorySpace>;
   static constexpr const char* name = "cusp::direct_solver";
+
+  const auto& factors() const {
+    if (!state_.factors)
+      detail::fail(name, "the matrix is only analysed; call update_values first");
+    return *state_.factors;
+  }
+
+  template <class Policy, class Matrix, class Use>
+  static void with_input(const any_policy<Policy>& exec, const Matrix& A, Use use) {
+    using namespace detail;
+    using I = std::conditional_t<(sizeof(typename Matrix::index_type) > 4), std::int64_t, int>;
+    require_square(name, A);
+    if (A.num_rows == 0) return;
+    const auto context = context_for<direct_solver>(name, exec);
+    with_canonical_view<I, ValueType, MemorySpace>(name, exec, A, [&](const auto& rows) {
+      use(as_direct_input<factor_type>(name, context, used_arrays(name, rows)));
+    });
+  }
 
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& A) {
-    if (A.num_rows == 0) return;
-    factors_ = std::make_shared<const factors_type>(
-        name, detail::copy_to_factor<ValueType>(name, exec, A), options_, factors_.get());
-    is_adjoint_ = false;
+    with_input(exec, A, [&](const auto& input) { state_.factorize(input, options_); });
+    form_ = {};
   }
 
-  void apply(const detail::context_in<MemorySpace>& context, const ValueType* b,
-             ValueType* x) const {
-    std::vector<ValueType> on_host(this->num_rows);
-    context.transfer(on_host.data(), b, on_host.size() * sizeof(ValueType));
-    factors_->solve(on_host, is_adjoint_);
-    context.transfer(x, on_host.data(), on_host.size() * sizeof(ValueType));
+  template <class B, class X>
+  void solve_columns(const context_type& context, const B& b, const X& x) const {
+    using namespace detail;
+    if (b.rows == 0) return;
+    const auto copy = make_scratch<factor_type>(context, b.rows * b.columns);
+    const auto columns = lay_out<column_major>(copy.data(), b.rows, b.columns, b.rows);
+    set_elements(context, columns, b);
+    solve_in_place(context, copy.data(), b.columns);
+    set_elements(context, x, columns);
+  }
+
+  void solve_in_place(const context_type& context, factor_type* x, std::size_t columns) const {
+    const double tolerance = std::is_same_v<ValueType, factor_type> ? 2e-15 : 1e-12;
+    factors().solve(context, x, columns, form_, options_.refinement_steps, tolerance);
+  }
+
+  void apply(const context_type& context, const ValueType* b, ValueType* x) const {
+    using namespace detail;
+    const auto copy = scratch_copy<factor_type>(context, range{b, this->num_rows});
+    solve_in_place(context, copy.data(), 1);
+    copy_elements(context, copy, range{x, this->num_rows});
   }
 
   direct_options options_;
-  std::shared_ptr<const factors_type> factors_;
-  bool is_adjoint_ = false;
+  detail::factorization<factor_type, context_type> state_;
+  detail::operand_form form_;
 };
 
 CUSP_NAMESPACE_END

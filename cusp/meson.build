@@ -11,14 +11,6 @@ import('pkgconfig').generate(
   description: 'Sparse linear algebra for C++17 and CUDA, in headers only',
   extra_cflags: cccl_include == '' ? [] : ['-I' + cccl_include],
 )
-if superlu.found()
-  import('pkgconfig').generate(
-    name: 'cusp-superlu',
-    description: 'cusp with its direct solver',
-    requires: ['cusp', 'superlu'],
-    extra_cflags: superlu_args,
-  )
-endif
 
 package_folder = get_option('libdir') / 'cmake' / 'cusp'
 way_up = ''

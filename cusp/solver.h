@@ -47,8 +47,7 @@ CUSP_NAMESPACE_BEGIN
 /// It looks at the matrix, sets up the method that suits it, and goes on to the next if that fails.
 /// It judges the true residual, with the rows scaled too, and an estimate of the error. It projects
 /// out a null space that it finds or is given. The choice counts work and reads no clock, so a
-/// solve gives the same bits on every run. The last resort is direct_solver, if the program has
-/// SuperLU.
+/// solve gives the same bits on every run. The last resort is direct_solver.
 ///
 /// It takes a distributed::csr_matrix too; see distributed/solver.h. A program that links libcusp
 /// compiles none of the methods.
@@ -110,7 +109,7 @@ class solver {
   ///        worse than zero is not used.
   /// \param changes A solve_options, or a text such as `"tolerance=1e-3 transpose=adjoint"`. A
   ///        transposed solve keeps a copy of the adjoint, and reuses the set-up of multigrid,
-  ///        ILUT, SuperLU and Jacobi, and any set-up of a Hermitian matrix.
+  ///        ILUT, the direct solver and Jacobi, and any set-up of a Hermitian matrix.
   /// \throws invalid_input_exception if the shapes do not match, or x and b share memory.
   template <class Policy, class B, class X>
   solver_report solve(const any_policy<Policy>& exec, const B& b, X&& x,

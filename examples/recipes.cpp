@@ -1,5 +1,6 @@
 // Short answers to common problems; docs/recipes.md explains them.
 #include <cusp/dia_matrix.h>
+#include <cusp/direct_solver.h>
 #include <cusp/eigen/lobpcg.h>
 #include <cusp/gallery/convection.h>
 #include <cusp/gallery/elasticity.h>
@@ -13,10 +14,6 @@
 #include <cusp/precond/field_split.h>
 #include <cusp/precond/ilut.h>
 #include <cusp/solver.h>
-
-#ifdef CUSP_HAS_SUPERLU
-#  include <cusp/direct_solver.h>
-#endif
 
 namespace {
 
@@ -149,12 +146,10 @@ void stalls() {
   cusp::krylov::gmres(A, x, b, 50, monitor, M);
   //! [ilut]
   std::cout << "waves, by hand: " << monitor.status() << "\n";
-#ifdef CUSP_HAS_SUPERLU
   //! [direct]
   const cusp::direct_solver<double, space> factors(A);
   factors.solve(b, x);
   //! [direct]
-#endif
 }
 
 void penalty() {

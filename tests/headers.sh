@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-read -ra flags <<<"$(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
-flags+=(-std=c++17 -Wall -Wextra -Werror -I. -isystem "$1" -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU)
+read -ra flags <<<"$(pkg-config --cflags eigen3 ompi-c | sed 's/-I/-isystem /g')"
+flags+=(-std=c++17 -Wall -Wextra -Werror -I. -isystem "$1" -DOMPI_SKIP_MPICXX)
 compiler=${CXX:-c++}
 public=$(git grep -l '^/// \\file' 'cusp/*.h')
 needs_cuda='cusparse|system/cuda/'

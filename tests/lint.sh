@@ -18,7 +18,7 @@ docs/manual/build.sh "$1/manual"
     printf 'namespace %s_example {\n#include "%s"\n}\n' "$(basename "$file" .cpp)" "$file"
   done
 } >"$1/examples.cpp"
-flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_HAS_SUPERLU -DCUSP_LIBRARY_UNITS=63 $(pkg-config --cflags eigen3 ompi-c superlu | sed 's/-I/-isystem /g')"
+flags="-std=c++17 -w -I$PWD -isystem $2 -DOMPI_SKIP_MPICXX -DCUSP_LIBRARY_UNITS=63 $(pkg-config --cflags eigen3 ompi-c | sed 's/-I/-isystem /g')"
 
 root=$PWD
 cd "$1"

@@ -52,8 +52,8 @@ test_groups = {
     'relaxation/sweeps.cpp',
   ],
   'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
+  'direct': ['direct_solver/factors.cpp', 'direct_solver/interface.cpp', 'direct_solver/parts.cpp'],
   'choice': [
-    'direct_solver.cpp',
     'precond/field_split.cpp',
     'precond/ilut.cpp',
     'solver/choice.cpp',

@@ -20,6 +20,10 @@ library_sources += 'linked.cpp'
 library_sources += has_cuda ? 'gpu.cu' : 'no_gpu.cpp'
 
 library_dependencies = [cusp_dep, openmp_runtime, mpi]
+if get_option('blas') != ''
+  blas = dependency(get_option('blas'))
+  library_dependencies += declare_dependency(dependencies: blas, compile_args: '-DCUSP_USE_BLAS')
+endif
 mpi_args = mpi.found() ? ['-DCUSP_LIBRARY_HAS_MPI'] : []
 if has_cuda
   # Linked statically, so that the library loads on a machine with no CUDA.
@@ -30,7 +34,8 @@ exports = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'
 libcusp = shared_library(
   'cusp',
   library_sources,
-  cuda_args: mpi_args,
+  # The direct solver's analysis runs on the host's threads.
+  cuda_args: [mpi_args, openmp.found() ? ['-Xcompiler=-fopenmp'] : []],
   cpp_args: [openmp_args, mpi_args, '-DCUSP_LIBRARY_VERSION="@0@"'.format(meson.project_version())],
   # With the other names hidden, calls within the library can be inlined.
   gnu_symbol_visibility: 'inlineshidden',

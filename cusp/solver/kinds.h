@@ -16,7 +16,7 @@ enum class method_kind : std::uint8_t {
   bicgstab,   ///< BiCGStab.
   gmres,      ///< Restarted GMRES.
   lsqr,       ///< LSQR, for a matrix of any shape.
-  direct,     ///< direct_solver, which needs SuperLU and takes no preconditioner.
+  direct,     ///< direct_solver, which takes no preconditioner.
   qr          ///< Dense QR on the host, for a small matrix of any shape and rank.
 };
 

@@ -58,7 +58,7 @@ struct solver_options {
   precond::amg_options amg;                  ///< For multigrid.
   precond::ilut_options ilut;                ///< For ILUT.
   precond::field_split_options field_split;  ///< For a field split. Its `fields` have no text.
-  direct_options direct;                     ///< For the direct solver.
+  direct_options direct;  ///< For the direct solver. Its `permutation` has no text.
 
   /// If set, it is called with the iterations and the relative residual at each check. It costs
   /// nothing, since on the GPU the calls come in bursts, after their iterations have run.

@@ -44,6 +44,10 @@ void for_each_option(solver_options& o, Visit visit) {
   visit("field_split.last", o.field_split.last, names{"automatic", "own", "schur"});
   visit("direct.memory_limit", o.direct.memory_limit);
   visit("direct.operation_limit", o.direct.operation_limit);
+  visit("direct.ordering", o.direct.ordering,
+        names{"automatic", "minimum_degree", "nested_dissection"});
+  visit("direct.pivot_threshold", o.direct.pivot_threshold);
+  visit("direct.refinement_steps", o.direct.refinement_steps);
 }
 
 template <class Visit>

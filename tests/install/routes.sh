@@ -24,8 +24,6 @@ flags=$(PKG_CONFIG_PATH=from-clone/lib/pkgconfig pkg-config --cflags cusp)
 # shellcheck disable=SC2086 # The flags are a list of words.
 "${CXX:-c++}" -std=c++17 $flags consumer/main.cpp -o by-pkg-config
 works "a clone, with pkg-config," ./by-pkg-config
-PKG_CONFIG_PATH=from-clone/lib/pkgconfig pkg-config --cflags --libs cusp-superlu |
-  grep -q -- '-DCUSP_HAS_SUPERLU.*-lsuperlu'
 
 meson dist -C from-clone-build --no-tests --formats gztar
 mkdir unpacked && tar -xf from-clone-build/meson-dist/cusp-*.tar.gz -C unpacked --strip-components 1

@@ -224,7 +224,7 @@ TEST_CASE("indefinite and scrambled systems are solved, and singular ones end tr
     const auto expected = random_vector(order);
     const solved_system solved(A, reference_product(A, expected));
     CHECK(solved.report.converged());
-    if (has_superlu && order < 1000) CHECK(solved.report.method == by::direct);
+    if (order < 1000) CHECK(solved.report.method == by::direct);
   }
   const host_coo twice = from_triplets<double>(2, 2, {{0, 0, 1}, {0, 1, 2}, {1, 0, 1}, {1, 1, 2}});
   const solved_system singular(twice, std::vector<double>{3, 0});

@@ -66,7 +66,7 @@ TEST_CASE("every method and preconditioner that the options name is the one that
   }
   for (const char* preconditioner : {"block_jacobi", "chebyshev", "ilu0", "ilut", "ainv", "amg"})
     check("auto", preconditioner);
-  if (has_superlu) check("direct", "auto");
+  check("direct", "auto");
 }
 
 TEST_CASE("the solver gives the bits of the method called directly") {

@@ -68,7 +68,7 @@ TEST_CASE("least squares finds the shortest x, whatever the scales of rows and c
       one.check("iterate_first=true");
     }
     if (trial % 2 == 0) with_dependent_column(full, 4).check("method=lsqr");
-    if (has_superlu) tall(random, order, trial % 5, 8).check("method=direct");
+    tall(random, order, trial % 5, 8).check("method=direct");
   }
 }
 
@@ -80,7 +80,7 @@ TEST_CASE("a wide system gets its shortest solution, whatever the scales of its 
   wide.A = rescaled(flipped(transposed), random_scales(10), [](int) { return 1.0; });
   wide.b = reference_product(wide.A, wide.x);
   for (const char* options : {"", "iterate_first=true"}) CHECK(wide.check(options).converged());
-  if (has_superlu) wide.check("method=direct");
+  wide.check("method=direct");
 }
 
 TEST_CASE("a line through Unix times is fitted") {

@@ -15,6 +15,7 @@ TEST_CASE("cusp::solve under a stream's policy leaves the default stream alone")
       {poisson_square(9), ""},
       {neumann_square(9), ""},
       {upwind_square(30, 5), "preconditioner=ilut"},
+      {upwind_square(30, 5), "method=direct"},
       {upwind_square(9, 5), "method=lsqr"}};
   for (const auto& system : systems) {
     CAPTURE(system.first.num_rows);

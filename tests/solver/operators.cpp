@@ -60,7 +60,7 @@ TEST_CASE("an operator takes its preconditioner from a matrix that is only close
 
   solver = solver_type(matrix_free{hidden(upwind_square(20, 30)), {}, upwind_square(20, 25)});
   const auto report = solved(solver, upwind_square(20, 30));
-  if (has_superlu) CHECK((report.preconditioner == with::direct && report.iterations < 20));
+  CHECK((report.preconditioner == with::direct && report.iterations < 20));
 }
 
 TEST_CASE("a singular or tall operator gives the least-squares solution") {

@@ -24,7 +24,7 @@ matrix_facts grid(std::size_t rows = 1000000) {
   A.of_kind[static_cast<int>(equation_kind::positive)] = count;
   A.anchored = 4 * std::sqrt(count);
   A.log_slack = -40 * count;
-  A.is_hermitian = A.has_superlu = true;
+  A.is_hermitian = true;
   return A;
 }
 
@@ -90,7 +90,6 @@ TEST_CASE("the first attempt follows the facts") {
   const std::pair<matrix_facts, const char*> table[] = {
       {grid(), "cg+amg"},
       {grid(100), "direct"},
-      {grid_but([](auto& A) { A.has_superlu = false; }, 100), "cg+jacobi"},
       {grid_but(make_unsymmetric), "bicgstab+amg"},
       {grid_but(make_dominant), "cg+jacobi"},
       {grid_but(make_saddle_point), "gmres+field_split"},
@@ -118,12 +117,16 @@ TEST_CASE("nothing is tried that the system cannot give") {
   }
 }
 
-TEST_CASE("SuperLU only adds attempts") {
-  for (matrix_facts A : all_kinds) {
-    names with = trials(A);
-    with.erase(std::remove(with.begin(), with.end(), "direct"), with.end());
-    A.has_superlu = false;
-    CHECK(with == trials(A));
+TEST_CASE(
+    "other methods follow a direct solver that was asked for only if the matrix is singular") {
+  cusp::solver_options options;
+  options.method = cusp::method_kind::direct;
+  for (const bool is_singular : {false, true}) {
+    CHECK(trials(grid(), options) == names{"direct"});
+    plan_history history;
+    history.failed_set_ups.push_back({*next_attempt(grid(), options, {}), is_singular});
+    const names tried = trials(grid(), options, history);
+    CHECK((is_singular ? tried.front() == "cg+amg" && tried.back() == "lsqr" : tried.empty()));
   }
 }
 

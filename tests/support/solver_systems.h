@@ -5,12 +5,6 @@
 
 #include "support/hard_systems.h"
 
-#ifdef CUSP_HAS_SUPERLU
-constexpr bool has_superlu = true;
-#else
-constexpr bool has_superlu = false;
-#endif
-
 inline std::vector<double> random_vector(std::size_t size, std::size_t seed = 1) {
   return to_vector(cusp::random_array<double>(size, seed));
 }

@@ -1,3 +1,4 @@
+#include <cusp/direct_solver.h>
 #include <cusp/hyb_matrix.h>
 #include <cusp/krylov/cg.h>
 #include <cusp/precond/aggregation/smoothed_aggregation.h>
@@ -65,6 +66,12 @@ void check_each_operation(int side, Run run) {
   cusp::monitor<double> monitor(b, 50, 1e-6);
   cusp::krylov::cg(A, x, b, monitor, M);
   CHECK(monitor.status() == status::converged);
+  const sparse part = poisson_square(side / 3);
+  const cusp::direct_options unlimited{HUGE_VAL};
+  const auto factors =
+      keeps_output(cusp::direct_solver<double, device>(small),
+                   [&](const auto& exec, auto& target) { target = {exec, part, unlimited}; });
+  CHECK(factors.num_rows == part.num_rows);
   CHECK(times_ones(A) == sums);
 }
 

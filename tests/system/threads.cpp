@@ -2,6 +2,7 @@
 #ifdef _OPENMP
 
 #  include <cusp/assemble.h>
+#  include <cusp/direct_solver.h>
 #  include <cusp/krylov/cg.h>
 #  include <cusp/krylov/gmres.h>
 #  include <cusp/precond/aggregation/smoothed_aggregation.h>
@@ -18,6 +19,9 @@ TEST_CASE("products, assembly and solves do not depend on the number of threads"
   cusp::blas::xmy(entries.values, cusp::random_array<double>(entries.num_entries), entries.values);
   const cusp::csr_matrix<int, double, device> grid = scaled_by(poisson_square(200), 0.1);
   const device_array<double> x = cusp::random_array<double>(entries.num_cols);
+  host_coo cube;
+  cusp::gallery::poisson7pt(cube, 22, 22, 22);
+  cusp::blas::xmy(cube.values, cusp::random_array<double>(cube.num_entries), cube.values);
 
   const auto results_with = [&](int threads) {
     const int before = omp_get_max_threads();
@@ -46,6 +50,11 @@ TEST_CASE("products, assembly and solves do not depend on the number of threads"
     results["CG with multigrid"] = to_vector(y);
     cusp::krylov::gmres(grid, y, x, 4, more);
     results["GMRES"] = to_vector(y);
+    cusp::direct_options unrefined;
+    unrefined.refinement_steps = 0;
+    y.resize(cube.num_rows);
+    cusp::direct_solver<double, device>(cube, unrefined).solve(x.subarray(0, y.size()), y);
+    results["direct solver"] = to_vector(y);
     omp_set_num_threads(before);
     return results;
   };

@@ -23,6 +23,20 @@ CUSP_HOST_DEVICE constexpr unsigned bits_below(int bit) {
   return (1U << bit) - 1;
 }
 
+// The floor of log2(x) for a normal x > 0, and 2^n for n from -1022 to 1023, with no library call.
+CUSP_HOST_DEVICE inline int exponent_of(double x) {
+  std::uint64_t bits = 0;
+  memcpy(&bits, &x, sizeof(x));
+  return static_cast<int>(bits >> 52) - 1023;
+}
+
+CUSP_HOST_DEVICE inline double power_of_two(int n) {
+  const auto bits = static_cast<std::uint64_t>(smaller(larger(n, -1022), 1023) + 1023) << 52;
+  double x = 0;
+  memcpy(&x, &bits, sizeof(x));
+  return x;
+}
+
 // The SplitMix64 finaliser of Steele, Lea and Flood.
 CUSP_HOST_DEVICE constexpr std::uint64_t mix_bits(std::uint64_t z) {
   z += 0x9e3779b97f4a7c15;

@@ -7,34 +7,39 @@
 // equations, this loses nothing to heavy rows.
 #pragma once
 
-#include <cusp/direct_solver/detail/host_factors.h>
+#include <cusp/direct_solver.h>
+#include <cusp/graph/detail/matching.h>
 #include <cusp/transpose.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-template <class W>
+template <class W, class Space>
 class augmented_least_squares {
  public:
-  augmented_least_squares(const char* function, const factor_matrix<W>& A,
-                          const direct_options& options)
+  augmented_least_squares(const char* function, const context_in<Space>& context,
+                          const factor_matrix<W>& A, direct_options options)
       : is_tall_(A.num_rows > A.num_cols),
         long_side_(larger(A.num_rows, A.num_cols)),
         scales_(smaller(A.num_rows, A.num_cols)) {
     factor_matrix<W> adjoint;
     cusp::adjoint(A, adjoint);
-    factors_.emplace(function,
-                     is_tall_ ? joined(function, A, adjoint) : joined(function, adjoint, A),
-                     options, nullptr);
+    options.permutation.clear();
+    if (options.ordering == ordering_kind::given) options.ordering = ordering_kind::automatic;
+    factors_ = {policy_of(context),
+                is_tall_ ? joined(function, A, adjoint) : joined(function, adjoint, A), options};
   }
 
-  std::vector<W> solve(const std::vector<W>& b) const {
+  std::vector<W> solve(const context_in<Space>& context, const std::vector<W>& b) const {
     std::vector<W> both(long_side_ + scales_.size());
     const auto scale_short_side = [&] {
       for (std::size_t j = 0; j < scales_.size(); ++j) both[long_side_ + j] *= scales_[j];
     };
     std::copy(b.begin(), b.end(), both.begin() + (is_tall_ ? 0 : long_side_));
     scale_short_side();
-    factors_->solve(both);
+    const auto sent = make_scratch<W>(context, both.size());
+    context.transfer(sent.data(), both.data(), both.size() * sizeof(W));
+    factors_(policy_of(context), sent, sent);
+    both = fetch_all(context, sent.data(), sent.size());
     scale_short_side();
     const auto middle = both.begin() + long_side_;
     return is_tall_ ? std::vector<W>(middle, both.end()) : std::vector<W>(both.begin(), middle);
@@ -86,7 +91,7 @@ class augmented_least_squares {
   bool is_tall_;
   std::size_t long_side_;
   std::vector<double> scales_;
-  std::optional<host_factors<W>> factors_;
+  direct_solver<W, Space> factors_;
 };
 
 CUSP_NAMESPACE_END

@@ -43,7 +43,8 @@ class dense_least_squares {
     of_basis_ = {context, columns_of(A, places, basis_.size(), false), 0};
   }
 
-  std::vector<W> solve(const std::vector<W>& b) const {
+  template <class Context>
+  std::vector<W> solve(const Context&, const std::vector<W>& b) const {
     const std::vector<W> y = of_basis_.least_squares(b);
     if (basis_.size() < scales_.columns.size()) return shortest_.least_norm(y);
     std::vector<W> x(y.size());

@@ -1,7 +1,7 @@
-// The memory that a factorisation on the host may take.
+// The memory that a factorisation may take.
 #pragma once
 
-#include <cusp/detail/fail.h>
+#include <cusp/detail/backend/context.h>
 #include <cusp/direct_solver/options.h>
 
 #include <unistd.h>
@@ -35,12 +35,24 @@ inline double control_group_memory(const std::string& groups = "/proc/self/cgrou
   return least;
 }
 
-inline double memory_limit_of(const direct_options& options) {
-  if (options.memory_limit != 0) return options.memory_limit;
-  const double physical =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return std::min(physical, control_group_memory()) / 2;
+inline double memory_limit_of(const cpu_context&, const direct_options& options) {
+  // Reading the files would take longer than a small factorisation.
+  static const double there = std::min(
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
+      control_group_memory());
+  return options.memory_limit != 0 ? options.memory_limit : there / 2;
 }
+
+#if CUSP_HAS_KERNELS
+// What the scratch pool holds and does not use is free too.
+inline double memory_limit_of(const cuda_context&, const direct_options& options) {
+  if (options.memory_limit != 0) return options.memory_limit;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "measuring the GPU's memory");
+  return static_cast<double>(free + pool_size() - pool_size(cudaMemPoolAttrUsedMemCurrent));
+}
+#endif
 
 inline void require_affordable(const char* function, double needed, double limit,
                                const char* unit) {

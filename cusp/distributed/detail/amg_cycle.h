@@ -20,7 +20,7 @@ struct distributed_level {
     double spectral_radius = 0;
   } plan;
   bool is_solved = false;  // If set, one rank has all the rows and their inverse.
-  dense_inverse<V, context_in<Space>> solver;
+  coarse_solver<V, Space> solver;
 
   // If the level was gathered onto fewer ranks, these take its vectors there and back.
   std::unique_ptr<const halo_type> inward, outward;

@@ -5,8 +5,9 @@
 
 #include <cusp/detail/operator/stored_operator.h>
 
+#include <algorithm>
 #include <cmath>
-#include <queue>
+#include <numeric>
 #include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -65,21 +66,32 @@ struct scaled_ordering {
 };
 
 // An assignment problem in which an entry costs -log2 of its modulus.
+template <class Offset>
 class diagonal_matching {
  public:
   template <class Csr>
   diagonal_matching(const char* function, const Csr& A)
-      : offsets_(A.row_offsets.data()),
-        columns_(A.column_indices.data()),
-        order_(static_cast<int>(A.num_rows)),
-        costs_(A.num_entries),
+      : diagonal_matching(function, static_cast<int>(A.num_rows), A.row_offsets.data(),
+                          A.column_indices.data(), A.values.data(), false) {}
+
+  // A rough one knows each modulus only within a factor of 2. The ties shorten its searches.
+  template <class V>
+  diagonal_matching(const char* function, int order, const Offset* offsets, const int* columns,
+                    const V* values, bool is_rough)
+      : offsets_(offsets),
+        columns_(columns),
+        order_(order),
+        costs_(offsets[order]),
         row_duals_(order_, HUGE_VAL),
         column_duals_(order_, HUGE_VAL),
         distances_(order_, HUGE_VAL),
         column_of_(order_, none),
         row_of_(order_, none),
         reached_from_(order_) {
-    for (std::size_t k = 0; k < costs_.size(); ++k) costs_[k] = -std::log2(cusp::abs(A.values[k]));
+    for (std::size_t k = 0; k < costs_.size(); ++k) {
+      const double modulus = cusp::abs(values[k]);
+      costs_[k] = is_rough && modulus != 0 ? -exponent_of(modulus) : -std::log2(modulus);
+    }
     choose_first_duals();
     match_greedily();
     for (int row = 0; row < order_; ++row) {
@@ -95,7 +107,7 @@ class diagonal_matching {
     scaled_ordering result{std::vector<int>(order_), row_of_, row_duals_, column_duals_};
     std::iota(result.rows.begin(), result.rows.end(), 0);
     for (auto* scales : {&result.row_scales, &result.column_scales}) {
-      for (double& scale : *scales) scale = std::exp2(std::round(scale));
+      for (double& scale : *scales) scale = power_of_two(static_cast<int>(std::round(scale)));
     }
     return result;
   }
@@ -104,7 +116,7 @@ class diagonal_matching {
   static constexpr int none = -1;
 
   // It is infinite for a stored zero.
-  double reduced_cost(int row, int k) const {
+  double reduced_cost(int row, Offset k) const {
     if (costs_[k] == HUGE_VAL) return HUGE_VAL;
     return larger(0.0, costs_[k] - row_duals_[row] - column_duals_[columns_[k]]);
   }
@@ -112,9 +124,9 @@ class diagonal_matching {
   // Each row and each column gets an entry whose reduced cost is zero.
   void choose_first_duals() {
     for (int row = 0; row < order_; ++row) {
-      for (int k = offsets_[row]; k < offsets_[row + 1]; ++k)
+      for (auto k = offsets_[row]; k < offsets_[row + 1]; ++k)
         row_duals_[row] = smaller(row_duals_[row], costs_[k]);
-      for (int k = offsets_[row]; k < offsets_[row + 1]; ++k) {
+      for (auto k = offsets_[row]; k < offsets_[row + 1]; ++k) {
         double& dual = column_duals_[columns_[k]];
         if (costs_[k] != HUGE_VAL) dual = smaller(dual, costs_[k] - row_duals_[row]);
       }
@@ -125,7 +137,7 @@ class diagonal_matching {
   void match_greedily() {
     for (const bool takes_any : {false, true}) {
       for (int row = 0; row < order_; ++row) {
-        for (int k = offsets_[row]; k < offsets_[row + 1] && column_of_[row] == none; ++k) {
+        for (auto k = offsets_[row]; k < offsets_[row + 1] && column_of_[row] == none; ++k) {
           const int column = columns_[k];
           if ((!takes_any && column != row) || row_of_[column] != none || reduced_cost(row, k) != 0)
             continue;
@@ -139,35 +151,38 @@ class diagonal_matching {
   // Dijkstra's search for the nearest free column. Returns false if there is none.
   bool augment(int first_row) {
     // Ties go to the column that was reached first, so a plateau is searched by breadth.
-    using candidate = std::pair<double, std::size_t>;
-    std::priority_queue<candidate, std::vector<candidate>, std::greater<>> queue;
-    std::vector<int> reached;
+    queue_.clear();
+    reached_.clear();
     int end = none;
     double length = HUGE_VAL;
     const auto leave = [&](int row, double distance) {
-      for (int k = offsets_[row]; k < offsets_[row + 1]; ++k) {
+      for (auto k = offsets_[row]; k < offsets_[row + 1]; ++k) {
         const int column = columns_[k];
         const double further = distance + reduced_cost(row, k);
         if (further >= smaller(length, distances_[column])) continue;
         distances_[column] = further;
         reached_from_[column] = row;
-        queue.emplace(further, reached.size());
-        reached.push_back(column);
-        if (row_of_[column] != none) continue;
-        end = column;
-        length = further;
+        if (row_of_[column] == none) {
+          end = column;
+          length = further;
+        } else {
+          queue_.emplace_back(further, reached_.size());
+          std::push_heap(queue_.begin(), queue_.end(), std::greater<>());
+        }
+        reached_.push_back(column);
       }
     };
     leave(first_row, 0);
-    while (!queue.empty() && queue.top().first < length) {
-      const auto [distance, turn] = queue.top();
-      queue.pop();
-      if (distance == distances_[reached[turn]]) leave(row_of_[reached[turn]], distance);
+    while (!queue_.empty() && queue_.front().first < length) {
+      const auto [distance, turn] = queue_.front();
+      std::pop_heap(queue_.begin(), queue_.end(), std::greater<>());
+      queue_.pop_back();
+      if (distance == distances_[reached_[turn]]) leave(row_of_[reached_[turn]], distance);
     }
     if (end == none) return false;
 
     row_duals_[first_row] += length;
-    for (const int column : reached) {
+    for (const int column : reached_) {
       const double gain = length - std::exchange(distances_[column], HUGE_VAL);
       if (gain <= 0) continue;
       column_duals_[column] -= gain;
@@ -180,10 +195,15 @@ class diagonal_matching {
     return true;
   }
 
-  const int *offsets_, *columns_;
+  const Offset* offsets_;
+  const int* columns_;
   int order_;
   std::vector<double> costs_, row_duals_, column_duals_, distances_;
   std::vector<int> column_of_, row_of_, reached_from_;
+  std::vector<std::pair<double, std::size_t>> queue_;
+  std::vector<int> reached_;
 };
+template <class Csr>
+diagonal_matching(const char*, const Csr&) -> diagonal_matching<int>;
 
 CUSP_NAMESPACE_END

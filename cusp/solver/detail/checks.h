@@ -1,6 +1,7 @@
 // Checks a solver's options, before it passes over any failure as a method's own.
 #pragma once
 
+#include <cusp/direct_solver/detail/checks.h>
 #include <cusp/precond/amg/detail/decisions.h>
 #include <cusp/solver/detail/bridge.h>
 
@@ -43,6 +44,7 @@ inline void check_options(const char* function, const solver_options& o, std::si
          ", but a preconditioner, or any method but lsqr, qr and direct, needs a square one");
   }
   amg_decisions::check(function, o.amg, rows, 0);
+  check_direct_options(function, o.direct, columns);
 }
 
 inline void check_operator(const solver_options& o, const engine_matrix& A) {

@@ -10,7 +10,7 @@ inline double work_of_iteration(const matrix_facts& A) {
   return static_cast<double>(A.entries + 6 * A.rows);
 }
 
-// For what costs little, or is only ever asked for by name.
+// For what costs little, or is only ever asked for by name, or keeps to a limit by itself.
 inline double cost_of_nothing(const matrix_facts&) {
   return 0;
 }
@@ -32,11 +32,6 @@ inline double cost_of_multigrid(const matrix_facts& A) {
 // On one rank's block it is no use.
 inline double cost_of_field_split(const matrix_facts& A) {
   return A.is_distributed || !(A.has_fields || A.is_like_saddle_point()) ? HUGE_VAL : 0;
-}
-
-// The fill is known only once the matrix is ordered, so the set-up keeps to a limit by itself.
-inline double cost_of_superlu(const matrix_facts& A) {
-  return A.has_superlu ? 0 : HUGE_VAL;
 }
 
 inline double dense_qr_operations(std::size_t rows, std::size_t columns) {

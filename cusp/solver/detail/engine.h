@@ -106,9 +106,9 @@ class solver_engine {
     std::optional<candidate> choice;
     const auto note_failure = [&](const std::exception& error, bool is_invalid) {
       failure = std::current_exception();
-      const bool is_superlu =
+      const bool is_direct =
           choice->factors() && choice->preconditioner != preconditioner_kind::ilut;
-      history_.failed_set_ups.push_back({*choice, is_invalid && is_superlu});
+      history_.failed_set_ups.push_back({*choice, is_invalid && is_direct});
       solver_attempt& attempt = unreported_.emplace_back(choice->begin_attempt());
       attempt.status = solver_status::breakdown;
       attempt.error = error.what();

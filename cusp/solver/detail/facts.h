@@ -69,7 +69,6 @@ struct matrix_facts : matrix_census {
   bool may_have_uneven_columns = true;  // Only a matrix that is not square is examined for that.
   bool is_on_gpu = false;
   bool is_distributed = false;
-  bool has_superlu = false;
 
   // The census is then that of the matrix to precondition from, with the operator's norms.
   bool is_matrix_free = false;

@@ -54,10 +54,9 @@ inline constexpr std::tuple method_table{
         {method_kind::lsqr, "lsqr", "LSQR",
          trait::needs_adjoint | trait::needs_whole_matrix | trait::takes_any_shape}},
     stage_row<struct direct_factory, method_kind>{
-        {method_kind::direct, "direct", "SuperLU, on the host",
+        {method_kind::direct, "direct", "sparse factorisation",
          trait::is_exact | trait::factors | trait::needs_entries | trait::needs_whole_matrix |
-             trait::takes_any_shape,
-         cost_of_superlu}},
+             trait::takes_any_shape}},
     stage_row<struct qr_factory, method_kind>{{method_kind::qr, "qr", "dense QR, on the host",
                                                trait::is_exact | trait::needs_entries |
                                                    trait::needs_whole_matrix |
@@ -89,9 +88,8 @@ inline constexpr std::tuple preconditioner_table{
     stage_row<struct field_split_factory>{{preconditioner_kind::field_split, "field_split",
                                            "a field split", trait::needs_entries,
                                            cost_of_field_split}},
-    stage_row<struct direct_factory>{
-        {preconditioner_kind::direct, "direct", "SuperLU",
-         trait::needs_entries | trait::factors | trait::needs_whole_matrix, cost_of_superlu}},
+    stage_row<struct direct_factory>{{preconditioner_kind::direct, "direct", "sparse factors",
+                                      trait::needs_entries | trait::factors}},
     stage_row<struct user_factory>{{preconditioner_kind::user, "user", "your preconditioner"}}};
 
 template <class Kind, class... Rows>

@@ -74,14 +74,18 @@ inline bool have_same_ranking(const matrix_facts& before, const matrix_facts& af
 // No elimination helps a singular matrix that dense QR can solve at once.
 inline bool is_in_vain(const candidate& choice, const matrix_facts& facts,
                        const plan_history& history) {
+  const auto& failed = history.failed_set_ups;
+  if (choice.is_for_singular &&
+      std::none_of(failed.begin(), failed.end(), std::mem_fn(&failed_set_up::found_singular)))
+    return true;
   const auto rules_out = [&](const failed_set_up& earlier) {
     if (earlier.choice.shares_set_up_with(choice)) return true;
-    const bool is_superlu = choice.method == earlier.choice.method &&
-                            choice.preconditioner == earlier.choice.preconditioner;
+    const bool is_same_kind = choice.method == earlier.choice.method &&
+                              choice.preconditioner == earlier.choice.preconditioner;
     return earlier.found_singular && choice.factors() &&
-           (is_superlu || ranking::is_qr_quick(facts));
+           (is_same_kind || ranking::is_qr_quick(facts));
   };
-  return std::any_of(history.failed_set_ups.begin(), history.failed_set_ups.end(), rules_out);
+  return std::any_of(failed.begin(), failed.end(), rules_out);
 }
 
 inline std::optional<candidate> next_attempt(const matrix_facts& facts,

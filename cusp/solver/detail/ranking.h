@@ -22,6 +22,7 @@ class ranking {
     const bool has_preconditioner = given != with::automatic;
     if (row_of(options.method).has(trait::is_exact)) {
       candidates.push_back({options.method, with::none, "as the options say"});
+      if (options.method == method::direct) add_methods_for_singular();
     } else if (has_method && has_preconditioner) {
       candidates.push_back({options.method, given, "as the options say"});
     } else if (!A.is_square() || options.method == method::lsqr) {
@@ -66,6 +67,17 @@ class ranking {
     if (!is_refused && !is_repeated) candidates.push_back(std::move(c));
   }
 
+  void add_methods_for_singular() {
+    solver_options free = options_;
+    free.method = method::automatic;
+    free.preconditioner = with::automatic;
+    for (candidate& c : ranking(A_, free).candidates) {
+      c.reason = "the factorisation found the matrix singular";
+      c.is_for_singular = true;
+      if (c.method != method::direct) add(c);
+    }
+  }
+
   bool is_like_helmholtz() const { return A_.deficient > 0.75 * A_.coupled(); }
   bool may_be_definite() const {
     return A_.is_hermitian && A_.constraints() == 0 && !is_like_helmholtz();
@@ -101,7 +113,8 @@ class ranking {
   }
 
   void choose_both() {
-    if (A_.rows <= 3000 && !options_.iterate_first) add_direct("the system is small", 3e8);
+    if (A_.rows <= 3000 && !options_.iterate_first && !A_.is_distributed)
+      add_direct("the system is small", 3e8);
     if (A_.is_like_saddle_point()) {
       add({method::gmres, with::field_split,
            "the diagonal shows a block of constraints, as in a saddle point", 100, 500});
@@ -113,8 +126,7 @@ class ranking {
     add_general_methods();
   }
 
-  // A factorisation on the host costs as much as very many iterations, above all on the GPU, and in
-  // three dimensions as much as all that MINRES may need.
+  // A factorisation that costs about as much as the next method's iterations comes before those.
   void add_general_methods() {
     const with cheap = A_.has_full_diagonal() ? with::jacobi : with::none;
     const double budget = A_.is_on_gpu ? 20000 : 2000;
@@ -122,11 +134,11 @@ class ranking {
     const std::string hard = "the matrix suits no cheaper method";
     if (A_.is_hermitian) {
       add({method::minres, cheap, simple, budget / 10, budget});
-      add_direct(hard, 2e4 * static_cast<double>(A_.entries));
-      add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     } else {
       add({method::bicgstab, with::jacobi, simple, budget / 20, budget / 2});
     }
+    if (!A_.is_distributed) add_direct(hard, 100 * budget * static_cast<double>(A_.entries));
+    if (A_.is_hermitian) add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     add({method::gmres, with::ilut, hard, 50, 300});
     add_direct(hard, most_operations());
     add({method::gmres, with::ilut, hard, 50, 500, 1e3});
@@ -159,13 +171,15 @@ class ranking {
   }
 
   double most_operations() const {
-    return options_.direct.operation_limit == HUGE_VAL ? 2e12 : HUGE_VAL;
+    return options_.direct.operation_limit != HUGE_VAL ? HUGE_VAL : A_.is_on_gpu ? 2e15 : 5e13;
   }
 
-  // The factors of a matrix that only approximates the operator are a preconditioner.
+  // The factors of a matrix that only approximates the operator are a preconditioner, as are those
+  // of each rank's diagonal block.
   void add_direct(const std::string& reason, double operation_limit) {
     candidate direct{method::direct, with::none, reason};
-    if (A_.is_matrix_free) direct = {method::gmres, with::direct, reason, 100, 1000};
+    if (A_.is_matrix_free || A_.is_distributed)
+      direct = {method::gmres, with::direct, reason, 100, 1000};
     direct.operation_limit = operation_limit;
     add(direct);
   }

@@ -76,7 +76,6 @@ class examined_matrix {
                          : row_survey<Space>(context, own_rows())) {
     facts = {rows.census, A->num_rows, A->num_cols, A->known_entries().num_entries};
     facts.is_on_gpu = !std::is_same_v<context_type, cpu_context>;
-    facts.has_superlu = direct_factory::is_available;
     facts.has_given_null_space =
         aids.null_space.num_cols != 0 || options.null_space == null_space_kind::constant;
     if (facts.not_finite || A->num_rows == 0) return;
@@ -149,8 +148,11 @@ class examined_matrix {
   // Gives a set-up these values. Returns false if it must be made anew.
   bool update(const context_type& context, set_up_type& earlier) const {
     if (approximation_) return approximation_->update(context, earlier);
-    return filled_.num_rows == 0 && !needs_pins(earlier.choice) &&
-           earlier.update_values(context, own_rows());
+    if (needs_pins(earlier.choice)) {
+      return earlier.choice.preconditioner != preconditioner_kind::ilut &&
+             earlier.update_values(context, view_of(pinned(context)));
+    }
+    return filled_.num_rows == 0 && earlier.update_values(context, own_rows());
   }
 
   // Returns whether that added to the null space.

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(consumer CXX)
 find_package(cusp 0.1 REQUIRED)
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE cusp::cusp cusp::superlu)
+target_link_libraries(consumer PRIVATE cusp::cusp)
 
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)

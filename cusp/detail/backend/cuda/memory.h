@@ -45,10 +45,10 @@ inline void trim_pool() {
   check_cuda(cudaMemPoolTrimTo(scratch_pool(), 0), "trimming the scratch pool");
 }
 
-inline std::size_t pool_size() {
+inline std::size_t pool_size(cudaMemPoolAttr measure = cudaMemPoolAttrReservedMemCurrent) {
   if (scratch_pool() == nullptr) return 0;
   std::uint64_t bytes = 0;
-  check_cuda(cudaMemPoolGetAttribute(scratch_pool(), cudaMemPoolAttrReservedMemCurrent, &bytes),
+  check_cuda(cudaMemPoolGetAttribute(scratch_pool(), measure, &bytes),
              "measuring the scratch pool");
   return bytes;
 }

@@ -1,161 +1,91 @@
-// The solver of the coarsest level: an explicit inverse, made and applied in the hierarchy's
-// memory.
+// The solver of the coarsest level: sparse factors where those are quicker, and otherwise a dense
+// inverse, which also copes with a null space.
 #pragma once
 
-#include <cusp/convert.h>
-#include <cusp/detail/backend/lanes.h>
-#include <cusp/detail/backend/plan_array.h>
-#include <cusp/precond/amg/detail/operands.h>
-#include <cusp/precond/amg/detail/pivoted_inverse.h>
+#include <cusp/direct_solver.h>
+#include <cusp/precond/amg/detail/dense_inverse.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// One step of Gauss-Jordan elimination without pivoting, for a run of a row. In a semidefinite
-// matrix, a pivot that is only rounding error comes from a null space; its unknown is pinned
-// instead, which keeps the inverse definite.
-//
-// A pivot has the errors of all the rows that were eliminated into it. `slopes` measures that: it
-// is the derivative of what is left of the matrix, as its diagonal is shifted by the gross one.
-template <class V>
-struct eliminate_column {
-  using Real = real_t<V>;
-
-  const V *from, *diagonal;
-  V *to, *slopes;
-  int* needs_pivoting;
-  unsigned order, run, column;
-
-  CUSP_HOST_DEVICE void operator()(std::size_t index) const {
-    const unsigned i = static_cast<unsigned>(index) * run / order;
-    const unsigned first = static_cast<unsigned>(index) * run % order;
-    const V* const own = from + i * order;
-    const V* const pivots = from + column * order;
-    const V* const pivot_slopes = slopes + column * order;
-    const Real noise = rounding_noise<Real>() * cusp::abs(pivot_slopes[column]);
-    const bool is_pinned = cusp::abs(pivots[column]) <= noise;
-    if (first == 0 && i >= column &&
-        has_grown(i, larger(cusp::abs(own[column]), cusp::abs(pivots[i])), is_pinned ? noise : 0)) {
-      *needs_pivoting = 1;
-    }
-    const V reciprocal = V(1) / (is_pinned ? diagonal[column] : pivots[column]);
-    const V factor = i == column ? reciprocal : -own[column] * reciprocal;
-    const Real kept = i == column ? 0 : 1;
-    for (unsigned j = first; j < first + run; ++j)
-      to[i * order + j] = kept * own[j] + factor * pivots[j];
-    if (column - first < run) to[i * order + column] = factor;
-    if (i <= column) return;
-    const V slope_of_factor =
-        -(slopes[i * order + column] + factor * pivot_slopes[column]) * reciprocal;
-    for (unsigned j = larger(first, column + 1); j < first + run; ++j)
-      slopes[i * order + j] += slope_of_factor * pivots[j] + factor * pivot_slopes[j];
-  }
-
-  // What is left of a semidefinite matrix has no element above the mean of two of the diagonal's,
-  // and nothing but rounding error beside a pinned pivot, which has a `noise`.
-  CUSP_HOST_DEVICE bool has_grown(unsigned i, Real size, Real noise) const {
-    using ::cuda::std::sqrt;
-    const Real own = cusp::abs(diagonal[column]);
-    const Real root = noise == 0 ? 32 * sqrt(own) : sqrt(larger(noise, pivot_noise<Real>() * own));
-    return size > root * sqrt(cusp::abs(diagonal[i]));
+struct weigh_by_diagonal_step {
+  template <class V>
+  CUSP_HOST_DEVICE void operator()(const V& gross, V& x) const {
+    x *= cusp::abs(gross);
   }
 };
 
-template <class V>
-struct diagonal_matrix_of {
-  const V* diagonal;
-  CUSP_HOST_DEVICE V operator()(std::size_t i, std::size_t j) const {
-    return i == j ? diagonal[i] : V{};
-  }
-};
+template <class V, class Space>
+class coarse_solver {
+  using context_type = context_in<Space>;
 
-template <class V>
-struct adjoint_element {
-  const V* matrix;
-  std::size_t order;
-  CUSP_HOST_DEVICE V operator()(std::size_t i, std::size_t j) const {
-    return cusp::conj(matrix[j * order + i]);
-  }
-};
-
-template <class V>
-struct multiply_dense_row {
-  const V *matrix, *x;
-  V* y;
-  std::size_t order;
-
-  CUSP_CALLS_ANYTHING
-  template <class Lanes>
-  CUSP_HOST_DEVICE void operator()(std::size_t i, Lanes lanes) const {
-    V sum{};
-    for (std::size_t j = lanes.member; j < order; j += lanes.size)
-      sum += matrix[i * order + j] * x[j];
-    sum = lanes.sum(sum);
-    if (lanes.member == 0) y[i] = sum;
-  }
-};
-
-template <class V, class Context>
-class dense_inverse {
  public:
-  dense_inverse() = default;
+  coarse_solver() = default;
 
   // A is checked CSR with no zero on its diagonal. galerkin.h says what its `gross` diagonal is.
   template <class Matrix>
-  dense_inverse(const Context& context, const Matrix& A, const V* gross)
-      : order_(A.num_rows), elements_(persistent(context), order_ * order_) {
-    const auto other = make_scratch<V>(context, elements_.size()),
-               diagonal = make_scratch<V>(context, order_);
-    V *from = order_ % 2 == 0 ? elements_.data() : other.data(),
-      *to = order_ % 2 == 0 ? other.data() : elements_.data();
-    add_rows(context, A, lay_out<row_major>(from, order_, order_, order_));
-    set_elements(context, lay_out<row_major>(diagonal.data(), order_, 1, 1),
-                 dense_elements<const V*>{from, order_, 1, order_ + 1, 1});
-    const auto slopes = make_scratch<V>(context, elements_.size());
-    set_elements(context, lay_out<row_major>(slopes.data(), order_, order_, order_),
-                 diagonal_matrix_of<V>{gross});
-    const auto needs_pivoting = filled<int>(context, 1, 0);
-    const auto order = static_cast<unsigned>(order_),
-               run = std::is_same_v<Context, cpu_context> ? order : 1;
-    for (unsigned column = 0; column < order; ++column, std::swap(from, to)) {
-      for_each_index(context, elements_.size() / run,
-                     eliminate_column<V>{from, diagonal.data(), to, slopes.data(),
-                                         needs_pivoting.data(), order, run, column});
-    }
-    if (fetch(context, needs_pivoting.data()) == 0) return;
-    add_rows(context, A, lay_out<row_major>(other.data(), order_, order_, order_));
-    invert_with_pivoting(context, order_, other.data(), elements_.data());
+  coarse_solver(const context_type& context, const Matrix& A, const V* gross) {
+    // The GPU applies an inverse in one launch, and factors in two for each level of their tree.
+    const std::size_t most_dense = std::is_same_v<context_type, cpu_context> ? 64 : 1500;
+    if (A.num_rows <= most_dense || !factor(context, A, gross)) inverse_ = {context, A, gross};
   }
 
-  dense_inverse adjoint(const Context& context) const {
-    dense_inverse result;
-    result.order_ = order_;
-    result.elements_ = {persistent(context), elements_.size()};
-    set_elements(context, lay_out<row_major>(result.elements_.data(), order_, order_, order_),
-                 adjoint_element<V>{elements_.data(), order_});
+  coarse_solver adjoint(const context_type& context) const {
+    coarse_solver result;
+    result.factors_ = factors_.adjoint();
+    result.inverse_ = inverse_.adjoint(context);
     return result;
   }
 
-  void apply(const Context& context, const V* b, V* x) const {
-    for_each_warp(context, order_, multiply_dense_row<V>{elements_.data(), b, x, order_});
+  void apply(const context_type& context, const V* b, V* x) const {
+    const std::size_t rows = factors_.num_rows;
+    if (rows == 0) return inverse_.apply(context, b, x);
+    factors_(policy_of(context), range{b, rows}, range{x, rows});
   }
 
  private:
-  std::size_t order_ = 0;
-  plan_array<V, Context> elements_;
+  // Returns false for a matrix that may be singular but for the Galerkin products' rounding errors.
+  // Those go with the gross diagonal, so two steps of inverse iteration with it show them.
+  template <class Matrix>
+  bool factor(const context_type& context, const Matrix& A, const V* gross) {
+    direct_options options;
+    options.refinement_steps = 0;
+    try {
+      factors_ = {policy_of(context), A, options};
+    } catch (const invalid_input_exception&) {
+      return false;
+    }
+    const auto x = make_scratch<V>(context, A.num_rows);
+    for_each_index(context, x.size(), next_probe<V>{nullptr, 1, false, x.data()});
+    double growth = 1;
+    for (int step = 0; step < 2; ++step) {
+      for_each_index(context, x.size(), next_probe<V>{x.data(), 1 / growth, false, x.data()});
+      for_each_element(context, weigh_by_diagonal_step{}, reads(range{gross, x.size()}),
+                       updates(x));
+      factors_(policy_of(context), x, x);
+      growth = sum_elements(context, largest_magnitude{}, reads(x)).first;
+    }
+    if (10 * rounding_noise<real_t<V>>() * growth < 1) return true;
+    factors_ = {};
+    return false;
+  }
+
+  direct_solver<V, Space> factors_;
+  dense_inverse<V, context_type> inverse_;
 };
 
 // x = A^-1 b. A user's solver is called on host arrays.
 template <class Context, class Solver, class V>
-void solve_coarsest(const Context& context, Solver& solver, [[maybe_unused]] std::size_t rows,
+void solve_coarsest(const Context& context, Solver& solver, std::size_t rows, const V* b, V* x) {
+  array1d<V, host_memory> right(rows), solution(rows);
+  context.transfer(right.data(), b, rows * sizeof(V));
+  solver(right, solution);
+  context.transfer(x, solution.data(), rows * sizeof(V));
+}
+
+template <class Context, class V, class Space>
+void solve_coarsest(const Context& context, coarse_solver<V, Space>& solver, std::size_t,
                     const V* b, V* x) {
-  if constexpr (std::is_same_v<Solver, dense_inverse<V, Context>>) {
-    solver.apply(context, b, x);
-  } else {
-    array1d<V, host_memory> right(rows), solution(rows);
-    context.transfer(right.data(), b, rows * sizeof(V));
-    solver(right, solution);
-    context.transfer(x, solution.data(), rows * sizeof(V));
-  }
+  solver.apply(context, b, x);
 }
 
 CUSP_NAMESPACE_END

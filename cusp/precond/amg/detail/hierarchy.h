@@ -60,7 +60,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
 
   std::vector<level> levels;  ///< The levels, from the finest.
   /// The solver of the coarsest level.
-  mutable unless_default<Solver, dense_inverse<V, context_in<Space>>> solver;
+  mutable unless_default<Solver, coarse_solver<V, Space>> solver;
   std::shared_ptr<finest_type> A_ptr;  ///< The finest matrix.
   std::size_t min_level_size = 500;    ///< A level of at most this many rows is the coarsest.
   std::size_t max_levels = 10;         ///< The hierarchy has at most this many levels.
@@ -305,7 +305,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     return true;
   }
 
-  // Makes the coarsest level's solver. The built-in one is dense, so it needs a small level.
+  // Makes the coarsest level's solver. The built-in one may be dense, so it needs a small level.
   void prepare_last(const context_in<Space>& context, const csr_in& A,
                     [[maybe_unused]] const V* gross, bool is_small) {
     constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;

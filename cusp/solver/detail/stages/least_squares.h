@@ -1,4 +1,4 @@
-// The shortest least-squares solution, from a factorisation on the host.
+// The shortest least-squares solution, from a factorisation that is prepared on the host.
 #pragma once
 
 #include <cusp/direct_solver/detail/dense_least_squares.h>
@@ -26,7 +26,7 @@ class least_squares_stage final : public stage<I, V, Space> {
   void apply(const context_in<Space>& context, const V* b, V* x) const override {
     std::vector<V> staged(this->num_cols);
     context.transfer(staged.data(), b, staged.size() * sizeof(V));
-    const auto solution = factors_.solve({staged.begin(), staged.end()});
+    const auto solution = factors_.solve(context, {staged.begin(), staged.end()});
     staged.assign(solution.begin(), solution.end());
     context.transfer(x, staged.data(), staged.size() * sizeof(V));
   }
@@ -43,7 +43,8 @@ struct cusp::detail::qr_factory {
     using W = promoted_t<V, double>;
     const direct_options& limits = in.options.direct;
     const double elements = static_cast<double>(in.A.num_rows) * static_cast<double>(in.A.num_cols);
-    require_affordable(solver_name, 3 * sizeof(W) * elements, memory_limit_of(limits), " bytes");
+    require_affordable(solver_name, 3 * sizeof(W) * elements,
+                       memory_limit_of(cpu_context{}, limits), " bytes");
     require_affordable(solver_name, dense_qr_operations(in.A.num_rows, in.A.num_cols),
                        limits.operation_limit, " operations");
     const cpu_context threads{untyped(in.exec.context).threaded};

@@ -1,0 +1,82 @@
+// Iterative refinement on the scaled system.
+#pragma once
+
+#include <cusp/direct_solver/detail/scaling.h>
+
+CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// r = b - A x, with each row's backward error |r| / (|A| |x| + |b|) and its |r|.
+template <class T>
+struct residual_of_line {
+  matrix_lines lines;
+  const T *values, *b, *x;
+  T* r;
+  two_maxima* errors;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t i, Lanes lanes) const {
+    two_sums<T, double> sums;
+    for (auto k = lines.offsets[i] + lanes.member; k < lines.offsets[i + 1]; k += lanes.size) {
+      const T term = values[lines.source(k)] * x[lines.indices[k]];
+      sums = sums + two_sums<T, double>{term, magnitude(term)};
+    }
+    sums = lanes.sum(sums);
+    if (lanes.member != 0) return;
+    r[i] = b[i] - sums.first;
+    const double size = magnitude(r[i]);
+    errors[i] = !is_finite(r[i]) ? two_maxima{HUGE_VAL, HUGE_VAL}
+                : size == 0      ? two_maxima{}
+                                 : two_maxima{size / (sums.second + magnitude(b[i])), size};
+  }
+};
+
+template <class T, class Context>
+struct scaled_system {
+  const Context& context;
+  pattern_view pattern;
+  const T* values;
+  bool is_transposed;
+
+  // Returns the componentwise backward error and the residual's largest magnitude.
+  two_maxima residual(const T* b, const T* x, T* r) const {
+    const auto errors = make_scratch<two_maxima>(context, pattern.order);
+    for_each_group(context, pattern.order, pattern.lanes(),
+                   residual_of_line<T>{is_transposed ? pattern.columns : pattern.rows, values, b, x,
+                                       r, errors.data()});
+    return sum_elements(context, take_maxima{}, reads(errors));
+  }
+
+  // Corrects each column of x until its backward error is within the tolerance, or neither that
+  // nor its residual halves. substitute(r, count) solves for that many columns in place.
+  template <class Substitute>
+  void refine(const T* b, T* x, int columns, std::size_t steps, double tolerance,
+              Substitute substitute) const {
+    if (steps == 0) return;
+    const std::size_t order = pattern.order;
+    const auto r = make_scratch<T>(context, order * columns);
+    std::vector<two_maxima> before(columns, {HUGE_VAL, HUGE_VAL});
+    for (std::vector<int> open = identity_order(columns); steps != 0; --steps) {
+      int count = 0;
+      for (const int c : open) {
+        const two_maxima now = residual(b + c * order, x + c * order, r.data() + count * order);
+        const bool gains = now.first < before[c].first / 2 || now.second < before[c].second / 2;
+        before[c] = {smaller(now.first, before[c].first), smaller(now.second, before[c].second)};
+        if (gains && now.first > tolerance) open[count++] = c;
+      }
+      if (count == 0) return;
+      open.resize(count);
+      substitute(r.data(), count);
+      for (int k = 0; k < count; ++k) {
+        for_each_element(context, add_correction{}, reads(range{r.data() + k * order, order}),
+                         updates(range{x + open[k] * order, order}));
+      }
+    }
+  }
+
+  struct add_correction {
+    CUSP_HOST_DEVICE void operator()(const T& correction, T& x) const { x += correction; }
+  };
+};
+
+CUSP_NAMESPACE_END

@@ -1,0 +1,312 @@
+// The direct solver against LAPACK, on matrices that need each kind of pivot.
+#include <cusp/direct_solver.h>
+#include <cusp/lapack/lapack.h>
+
+#include "support/brief.h"
+#include "support/known_systems.h"
+
+namespace {
+
+using wide = cusp::complex<double>;
+enum class form : std::uint8_t { hermitian, symmetric, general, general_pattern };
+
+template <class V>
+V random_entry(random_engine& random) {
+  const double real = uniform(random, -1, 1);
+  if constexpr (cusp::detail::is_complex<V>) {
+    return V(wide(real, uniform(random, -1, 1)));
+  } else {
+    return V(real);
+  }
+}
+
+// A share of the diagonal is zero or tiny, and a ring keeps the matrix regular in its pattern.
+template <class V>
+cusp::coo_matrix<int, V, host> random_of_form(random_engine& random, form kind, int order,
+                                              int links, double weak_share, double decades) {
+  std::vector<double> scales(2 * order);
+  for (double& scale : scales)
+    scale = std::exp2(std::round(3.3 * uniform(random, -decades, decades)));
+  const int apart = kind >= form::general ? order : 0;
+  std::map<std::pair<int, int>, V> entries;
+  const auto link = [&](int i, int j) {
+    const V value = random_entry<V>(random);
+    entries[{i, j}] = value;
+    if (kind == form::hermitian)
+      entries[{j, i}] = i == j ? V(wide(value).real()) : cusp::conj(value);
+    if (kind == form::symmetric) entries[{j, i}] = value;
+    if (kind == form::general) entries[{j, i}] = random_entry<V>(random);
+  };
+  const int reach = links > 3 ? order : 1 + static_cast<int>(below(random, order));
+  for (int i = 0; i < order; ++i) {
+    link(i, (i + 1) % order);
+    for (int k = 0; k < links; ++k) link(i, (i + static_cast<int>(below(random, reach))) % order);
+  }
+  for (int i = 0; i < order; ++i) {
+    link(i, i);
+    if (order > 1 && uniform(random, 0, 1) < weak_share)
+      entries[{i, i}] *= V(i % 2 * std::pow(10.0, -4 - uniform(random, 0, 3 * decades)));
+  }
+  std::vector<std::tuple<int, int, V>> listed;
+  for (const auto& [at, value] : entries)
+    listed.emplace_back(at.first, at.second,
+                        value * V(scales[at.first] * scales[apart + at.second]));
+  return from_triplets<V>(order, order, listed);
+}
+
+struct dense_reference {
+  int order;
+  std::vector<wide> A, factors;  // By rows.
+  std::vector<int> pivots;
+
+  template <class Matrix>
+  explicit dense_reference(const Matrix& given) : order(given.num_rows), pivots(order) {
+    for (const auto& value : dense_of(given)) A.emplace_back(value);
+    factors = A;
+    LAPACKE_zgetrf(LAPACK_ROW_MAJOR, order, order, native(factors), order, pivots.data());
+  }
+
+  static lapack_complex_double* native(std::vector<wide>& array) {
+    return reinterpret_cast<lapack_complex_double*>(array.data());
+  }
+
+  wide at(char how, int i, int j) const {
+    return how == 'N'   ? A[i * order + j]
+           : how == 'T' ? A[j * order + i]
+                        : cusp::conj(A[j * order + i]);
+  }
+
+  std::vector<wide> solve(char how, std::vector<wide> b) {
+    const int columns = static_cast<int>(b.size()) / order;
+    LAPACKE_zgetrs(LAPACK_ROW_MAJOR, how, order, columns, native(factors), order, pivots.data(),
+                   native(b), columns);
+    return b;
+  }
+
+  double condition() {
+    std::vector<wide> inverse = factors;
+    LAPACKE_zgetri(LAPACK_ROW_MAJOR, order, native(inverse), order, pivots.data());
+    const auto norm = [&](std::vector<wide>& of) {
+      return LAPACKE_zlange(LAPACK_ROW_MAJOR, '1', order, order, native(of), order);
+    };
+    return norm(A) * norm(inverse);
+  }
+
+  cusp::log_determinant<wide> determinant() const {
+    cusp::log_determinant<wide> result{1, 0};
+    for (int i = 0; i < order; ++i) {
+      const wide pivot = factors[i * order + i];
+      result.sign *= (pivots[i] == i + 1 ? pivot : -pivot) / cusp::abs(pivot);
+      result.log_modulus += std::log(cusp::abs(pivot));
+    }
+    return result;
+  }
+
+  std::size_t negative_eigenvalues() const {
+    std::vector<wide> copy = A;
+    std::vector<double> values(order);
+    LAPACKE_zheev(LAPACK_ROW_MAJOR, 'N', 'L', order, native(copy), order, values.data());
+    return std::count_if(values.begin(), values.end(), [](double value) { return value < 0; });
+  }
+
+  // Of Oettli and Prager.
+  double backward_error(char how, const std::vector<wide>& x, const std::vector<wide>& b) const {
+    double largest = 0;
+    for (int i = 0; i < order; ++i) {
+      wide r = b[i];
+      double terms = cusp::abs(b[i]);
+      for (int j = 0; j < order; ++j) {
+        r -= at(how, i, j) * x[j];
+        terms += cusp::abs(at(how, i, j) * x[j]);
+      }
+      if (!(cusp::abs(r) <= largest * terms)) largest = cusp::abs(r) / terms;
+    }
+    return largest;
+  }
+};
+
+template <class Array>
+std::vector<wide> widened(const Array& array) {
+  const auto plain = to_vector(array);
+  return {plain.begin(), plain.end()};
+}
+
+int trials_or(int usual) {
+  const std::string wanted = from_environment("CUSP_TESTS_SYSTEMS");
+  return !wanted.empty() ? std::stoi(wanted) : is_brief() ? usual / 8 : usual;
+}
+
+// Without refinement, so that it cannot hide a fault of the factors.
+template <class V>
+cusp::direct_statistics check_against_lapack(random_engine& random, form kind,
+                                             const cusp::coo_matrix<int, V, host>& A,
+                                             cusp::direct_options options = {}) {
+  const double epsilon = std::numeric_limits<cusp::detail::real_t<V>>::epsilon();
+  dense_reference reference(A);
+  const double condition = reference.condition();
+  if (!(condition < 1e7)) return {};
+  options.refinement_steps = 0;
+  const cusp::direct_solver<V, device> solver(A, options);
+  host_array<V> right(A.num_rows);
+  for (V& value : right) value = random_entry<V>(random);
+  const device_array<V> b = right;
+  device_array<V> x(b.size());
+  for (const char how : {'N', 'T', 'C'}) {
+    (how == 'N' ? solver : how == 'T' ? solver.transpose() : solver.adjoint()).solve(b, x);
+    CHECK(relative_error(widened(x), reference.solve(how, widened(b))) <
+          epsilon + 1e-9 * condition);
+  }
+  const auto [sign, log_modulus] = solver.log_determinant();
+  const auto expected = reference.determinant();
+  CHECK(cusp::abs(wide(sign) - expected.sign) < 1e-4);
+  CHECK(std::abs(log_modulus - expected.log_modulus) < 1e-4);
+  CHECK(solver.condition_estimate() < 1.01 * condition);
+  CHECK(solver.condition_estimate() > 0.1 * condition);
+  if (kind == form::hermitian) CHECK(solver.inertia().negative == reference.negative_eigenvalues());
+  return solver.statistics();
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("the factors agree with LAPACK's", V, double, cusp::complex<float>) {
+  random_engine random(5);
+  std::size_t delays = 0;
+  for (int trial = 0; trial < trials_or(96); ++trial) {
+    CAPTURE(trial);
+    const auto kind = static_cast<form>(trial % 4);
+    const int order = 1 + static_cast<int>(below(random, trial % 3 == 0 ? 12 : 120));
+    const int links = static_cast<int>(below(random, 4));
+    const auto A = random_of_form<V>(random, kind, order, links, trial / 4 % 3 * 0.45, 0);
+    cusp::direct_options options;
+    options.pivot_threshold = trial % 5 == 0 ? 0.3 : 0.01;
+    if (trial % 7 == 0) options.permutation.resize(order);
+    std::iota(options.permutation.rbegin(), options.permutation.rend(), 0);
+    delays += check_against_lapack(random, kind, A, options).delayed_pivots;
+  }
+  CHECK(delays > 0);
+}
+
+TEST_CASE_TEMPLATE("fronts of several windows of pivots agree with LAPACK", V, double,
+                   cusp::complex<float>) {
+  random_engine random(6);
+  for (const form kind : {form::hermitian, form::general}) {
+    cusp::direct_options options;
+    options.pivot_threshold = 0.3;
+    const int order = is_brief() ? 90 : 420;
+    const auto A = random_of_form<V>(random, kind, order, order / 6, 0.4, 0);
+    CHECK(check_against_lapack(random, kind, A, options).largest_front > 0.6 * order);
+  }
+}
+
+TEST_CASE_TEMPLATE("refinement gives a small backward error in each row, whatever the scales", V,
+                   double, cusp::complex<float>) {
+  random_engine random(7);
+  const double epsilon = std::numeric_limits<cusp::detail::real_t<V>>::epsilon();
+  for (int trial = 0; trial < trials_or(24); ++trial) {
+    CAPTURE(trial);
+    const auto A =
+        random_of_form<V>(random, static_cast<form>(trial % 4), 2 + trial * 7 % 90, 3, 0.3, 6);
+    const cusp::direct_solver<V, device> solver(A);
+    const device_array<V> b = cusp::random_array<V>(A.num_rows);
+    device_array<V> x = b;
+    (trial % 3 == 0 ? solver.adjoint() : solver).solve(x, x);
+    CHECK(dense_reference(A).backward_error(trial % 3 == 0 ? 'C' : 'N', widened(x), widened(b)) <
+          20 * epsilon);
+  }
+}
+
+TEST_CASE("the kind of factorisation follows the matrix") {
+  using kind = cusp::factorization_kind;
+  const auto of = [](const auto& A) {
+    return cusp::direct_solver<cusp::complex<float>, device>(A).statistics().factorization;
+  };
+  random_engine random(8);
+  CHECK(of(random_definite<cusp::complex<float>>(random, 50)) == kind::cholesky);
+  const std::pair<form, kind> others[] = {
+      {form::hermitian, kind::ldlh}, {form::symmetric, kind::ldlt}, {form::general, kind::lu}};
+  for (const auto& [given, expected] : others)
+    CHECK(of(random_of_form<cusp::complex<float>>(random, given, 50, 3, 0, 0)) == expected);
+}
+
+TEST_CASE("meshes, saddle points and dense rows are solved") {
+  random_engine random(9);
+  const int side = is_brief() ? 12 : 50;
+  triplets arrow;
+  for (int i = 0; i < side * side; ++i) {
+    arrow.emplace_back(i, i, 1 + i % 5);
+    for (int j = 0; j < 3; ++j)
+      arrow.insert(arrow.end(), {{i, j, uniform(random, -1, 1)}, {j, i, 0.5}});
+  }
+  const host_coo systems[] = {poisson_square(side),
+                              helmholtz_square(side, 1.3),
+                              upwind_square(side, 50),
+                              interior_point(random, side, 1e10),
+                              block_diagonal(std::vector<host_coo>(side * side, tridiagonal(1))),
+                              from_triplets(side * side, side * side, arrow)};
+  for (const host_coo& A : systems) {
+    for (const auto ordering :
+         {cusp::ordering_kind::minimum_degree, cusp::ordering_kind::nested_dissection}) {
+      cusp::direct_options options;
+      options.ordering = ordering;
+      const cusp::direct_solver<double, device> solver(A, options);
+      const auto expected = random_vector(A.num_rows);
+      device_array<double> x = reference_product(A, expected);
+      solver.solve(x, x);
+      CHECK(relative_error(x, expected) < 1e-9);
+      CHECK(solver.statistics().ordering == ordering);
+      CHECK(solver.factor_entries() < 120 * A.num_rows);
+    }
+  }
+}
+
+TEST_CASE("a matrix whose elements double at each step of partial pivoting is solved") {
+  constexpr int order = 80;
+  triplets entries;
+  for (int i = 0; i < order; ++i) {
+    for (int j = 0; j < i; ++j) entries.emplace_back(i, j, -1);
+    entries.emplace_back(i, i, 1);
+    if (i + 1 != order) entries.emplace_back(i, order - 1, 1);
+  }
+  const host_coo A = from_triplets(order, order, entries);
+  const auto expected = random_vector(order);
+  device_array<double> x = reference_product(A, expected);
+  cusp::direct_solver<double, device>(A).solve(x, x);
+  CHECK(relative_error(x, expected) < 1e-13);
+}
+
+TEST_CASE("the inertia counts a membrane's modes below a shift") {
+  const int side = is_brief() ? 10 : 45;
+  const double angle = std::acos(-1.0) / (side + 1);
+  for (const double shift : {0.001, 0.7, 3.9, 8.5}) {
+    std::size_t lower = 0;
+    for (int i = 1; i <= side; ++i) {
+      for (int j = 1; j <= side; ++j)
+        lower += 4 - 2 * std::cos(i * angle) - 2 * std::cos(j * angle) < shift;
+    }
+    const auto found = cusp::direct_solver<double, device>(helmholtz_square(side, shift)).inertia();
+    CHECK(found.negative == lower);
+    CHECK(found.positive == side * side - lower);
+  }
+}
+
+#ifdef __CUDACC__
+TEST_CASE_TEMPLATE("fronts that are large enough for cuBLAS give the same bits on every run" *
+                       doctest::test_suite("unsanitized"),
+                   V, double, cusp::complex<float>) {
+  cusp::coo_matrix<int, V, host> A;
+  cusp::gallery::poisson7pt(A, 64, 64, 64);
+  for (const bool is_symmetric : {true, false}) {
+    for (std::size_t k = 0; k < A.num_entries && !is_symmetric; ++k)
+      A.values[k] *= V(A.row_indices[k] < A.column_indices[k] ? 0.5F : 1);
+    cusp::direct_options options;
+    options.refinement_steps = 0;
+    const auto expected = to_vector(cusp::random_array<V>(A.num_rows));
+    const device_array<V> b = reference_product(A, expected);
+    device_array<V> x(b.size()), again(b.size());
+    for (auto* own : {&x, &again}) cusp::direct_solver<V, device>(A, options).solve(b, *own);
+    CHECK(relative_error(x, expected) <
+          1e3 * std::numeric_limits<cusp::detail::real_t<V>>::epsilon());
+    CHECK(x == again);
+  }
+}
+#endif
