@@ -146,10 +146,21 @@ void stalls() {
   cusp::krylov::gmres(A, x, b, 50, monitor, M);
   //! [ilut]
   std::cout << "waves, by hand: " << monitor.status() << "\n";
+}
+
+void factors() {
+  const matrix A = square(30, [](int, int) { return 3.9; });
+  vector x(A.num_rows), b(A.num_rows, 1);
   //! [direct]
   const cusp::direct_solver<double, space> factors(A);
   factors.solve(b, x);
+  std::cout << "modes below the shift: " << factors.inertia().negative << "\n";
   //! [direct]
+
+  cusp::direct_solver<double, space> in_steps;
+  in_steps.analyze(A);
+  if (in_steps.statistics().bytes < 1e9) in_steps.update_values(A);
+  in_steps.transpose().solve(b, x);
 }
 
 void penalty() {
@@ -175,5 +186,6 @@ int main() {
   time_steps();
   vibration();
   stalls();
+  factors();
   penalty();
 }

@@ -22,7 +22,7 @@ struct direct_statistics {
   ordering_kind ordering = ordering_kind::automatic;  ///< The one that was used.
   std::size_t factor_entries = 0;  ///< Of L and U together, or of L if that is the only factor.
   double operations = 0;           ///< The real additions and multiplications.
-  double bytes = 0;                ///< The most memory in use while it factors, on one thread.
+  double bytes = 0;                ///< The most that the fronts take at once, on one thread.
   std::size_t fronts = 0;          ///< The dense matrices in which the unknowns are eliminated.
   std::size_t largest_front = 0;   ///< The order of the largest.
   std::size_t delayed_pivots = 0;  ///< How often an unknown was passed on to a later front.

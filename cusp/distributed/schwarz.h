@@ -35,7 +35,7 @@ struct schwarz_options {
 ///
 /// The correction assumes that a constant vector costs little energy, as in diffusion; turn it off
 /// where it does not help. With it, an application costs two more products with the matrix.
-/// \tparam Local A preconditioner of one process, such as precond::ilu0 or
+/// \tparam Local A preconditioner of one process, such as precond::ilu0, direct_solver or
 ///         precond::aggregation::smoothed_aggregation. It is made from a cusp::csr_matrix.
 /// \tparam IndexType The matrix's.
 template <class Local, class IndexType = int>

@@ -25,6 +25,29 @@ if mpi.found()
   endif
 endif
 
+# For direct_bench.py. ./run puts MUMPS and METIS there.
+peers = meson.project_source_root() / '.deps/mumps'
+has_peers = fs.is_file(peers / 'include/dmumps_c.h')
+shared_module(
+  'direct-cpu',
+  'direct.cpp',
+  cpp_args: has_peers ? ['-isystem', peers / 'include'] : [],
+  link_args: has_peers ? ['-L' + peers / 'lib', '-Wl,--no-as-needed', '-ldmumps_seq', '-lzmumps_seq', '-lmetis'] : [],
+  build_rpath: peers / 'lib',
+  dependencies: [cusp_dep, openmp],
+  build_by_default: false,
+)
+if has_cuda
+  shared_module(
+    'direct-gpu',
+    configure_file(input: '../support/unit.in', output: 'direct.cu', configuration: {'includes': '#include "direct.cpp"'}),
+    cuda_args: openmp.found() ? ['-Xcompiler=-fopenmp'] : [],
+    dependencies: [cusp_dep, openmp_runtime],
+    build_rpath: toolkit / 'lib64',
+    build_by_default: false,
+  )
+endif
+
 bench_cli11 = dependency('CLI11', required: false)
 if not eigen.found() or not bench_cli11.found()
   subdir_done()

@@ -173,6 +173,17 @@ TEST_CASE("multigrid's errors on one rank are thrown on all") {
   CHECK_THROWS_WITH(amg(A, options), doctest::Contains("sweeps"));
 }
 
+TEST_CASE("each rank's block may be factored") {
+  const host_coo whole = upwind_square(30, 20);
+  const share own = even_share(whole.num_rows);
+  const auto known = random_vector(whole.num_rows);
+  const auto A = own.spread(whole);
+  vector x(A.layout());
+  const auto report =
+      cusp::solve(A, x, own.spread(reference_product(whole, known)), "preconditioner=direct");
+  CHECK((report.converged() && report.iterations < 30 && relative_error(joined(x), known) < 1e-6));
+}
+
 TEST_CASE("the solver chooses for a distributed matrix as for a whole one") {
   using with = cusp::preconditioner_kind;
   random_engine random(7);

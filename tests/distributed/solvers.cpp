@@ -1,3 +1,4 @@
+#include <cusp/direct_solver.h>
 #include <cusp/distributed/schwarz.h>
 #include <cusp/krylov/bicgstab.h>
 #include <cusp/krylov/cg.h>
@@ -126,7 +127,7 @@ TEST_CASE("each fused step's sums take one MPI_Allreduce") {
   CHECK(calls_per_iteration(by_gmres) == 1);
 }
 
-TEST_CASE("Schwarz keeps multigrid's iterations level, and serves ILU") {
+TEST_CASE("Schwarz keeps multigrid's iterations level, and serves ILU and exact blocks") {
   cusp::coo_matrix<int, double, host> whole;
   cusp::gallery::poisson7pt(whole, 24, 24, 24);
   random_engine random(5);
@@ -140,6 +141,11 @@ TEST_CASE("Schwarz keeps multigrid's iterations level, and serves ILU") {
   CHECK(solve_spread<schwarz_amg>(whole, own, right, by_cg) <= 2 * alone.iteration_count());
   CHECK(solve_spread<schwarz_ilu>(whole, own, right, by_cg) <
         solve_spread<one_level_ilu>(whole, own, right, by_cg));
+  using schwarz_exact = cusp::distributed::schwarz<cusp::direct_solver<double, device>>;
+  const host_coo square = poisson_square(40);
+  const std::vector<double> ones(1600, 1);
+  CHECK(solve_spread<schwarz_exact>(square, even_share(1600), ones, by_cg) <
+        solve_spread<schwarz_ilu>(square, even_share(1600), ones, by_cg));
   for (const int order : {1, 3, 700}) {
     solve_spread<schwarz_ilu>(random_general<double>(random, order), random_share(random, order),
                               std::vector<double>(order, 1), by_gmres);

@@ -135,6 +135,21 @@ TEST_CASE("a singular matrix keeps its null space on every level, in float too")
   CHECK(iterations(M, large, method::cg, source_and_sink(large.num_rows)) <= 30);
 }
 
+TEST_CASE("a coarsest level that is factored is solved exactly, and so is its adjoint") {
+  const host_coo A = upwind_square(42, 3);
+  cusp::precond::amg_options options;
+  options.coarse_size = 2000;
+  const cusp::precond::amg<int, double, device> M(A, options);
+  const auto expected = to_vector(cusp::random_array<double>(A.num_rows));
+  for (const bool is_adjoint : {false, true}) {
+    const host_coo own = is_adjoint ? adjoint_of(A) : A;
+    const device_array<double> b = reference_product(own, expected);
+    device_array<double> x(b.size());
+    cusp::multiply(is_adjoint ? M.adjoint() : M, b, x);
+    CHECK(reference_residual(own, x, b) < 1e-13 * cusp::blas::nrm2(b));
+  }
+}
+
 TEST_CASE("multigrid's complexity is bounded on graphs") {
   host_coo hubs;
   cusp::gallery::power_law_laplacian(hubs, 8000);

@@ -236,6 +236,26 @@ TEST_CASE("indefinite and scrambled systems are solved, and singular ones end tr
   CHECK(solved_system(host_coo(3, 3, 0), random_vector(3)).report.status == status::least_squares);
 }
 
+TEST_CASE("the direct method takes a known null space, and leaves any other to least squares") {
+  const cavity flow(20);
+  cusp::solver<int, double, device> solver(flow.A, "method=direct");
+  device_array<double> x(flow.A.num_rows);
+  for (const double factor : {1, 3}) {
+    solver.update_values(scaled_by(flow.A, factor));
+    const auto report = solver.solve(device_array<double>(flow.b), x);
+    CHECK((report.converged() && report.method == by::direct && report.null_space_dimension == 1));
+    CHECK(reference_residual(scaled_by(flow.A, factor), x, flow.b) <
+          1e-12 * cusp::blas::nrm2(flow.b));
+  }
+  const host_coo twice = from_triplets<double>(2, 2, {{0, 0, 1}, {0, 1, 2}, {1, 0, 1}, {1, 1, 2}});
+  const solved_system singular(twice, std::vector<double>{3, 0}, "method=direct");
+  CHECK(singular.report.status == status::least_squares);
+  CHECK(relative_error(singular.x, std::vector<double>{0.3, 0.6}) < 1e-14);
+  CHECK_FAILS(
+      cusp::runtime_exception, "but the limit is",
+      solved_system(poisson_square(9), random_vector(81), "method=direct direct.memory_limit=100"));
+}
+
 TEST_CASE("a tolerance below rounding ends the search") {
   const solved_system solved(scaled_by(poisson_square(60), -1), random_vector(3600),
                              "tolerance=1e-18");

@@ -4,6 +4,8 @@
 #include <cusp/graph/detail/matching.h>
 #include <cusp/precond/ilut/options.h>
 
+#include <queue>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The matrix is scaled so that each row's largest entry is about 1.
