@@ -109,6 +109,9 @@ class solver_engine {
       const bool is_direct =
           choice->factors() && choice->preconditioner != preconditioner_kind::ilut;
       history_.failed_set_ups.push_back({*choice, is_invalid && is_direct});
+      // The methods for a singular matrix need what a named direct method did not.
+      if (is_invalid && choice->is_exact() && !ranking::needs_symmetry(options_))
+        matrix_.test_symmetry(context);
       solver_attempt& attempt = unreported_.emplace_back(choice->begin_attempt());
       attempt.status = solver_status::breakdown;
       attempt.error = error.what();

@@ -42,10 +42,9 @@ class cpu_team {
   // w -= X y
   void subtract_product(T* w, const T* X, std::size_t pitch, int rows, int columns,
                         const T* y) const {
-    if (parts * rows < simd_kernels::least_rows || columns == 0) {
-      for (int t = 0; t < columns; ++t) {
-        for (int i = 0; i < rows; ++i) w[i] -= X[i + t * pitch] * y[t];
-      }
+    if (columns == 0) return;
+    if (parts * rows < simd_kernels::least_rows) {
+      for (int i = 0; i < rows; ++i) w[i] -= short_dot(X + i, pitch, y, columns);
     } else if constexpr (!is_complex<T>) {
       kernels_.subtract_product(w, X, pitch, rows, columns, y);
     } else {
@@ -68,9 +67,7 @@ class cpu_team {
   // w -= X^T y
   void subtract_dots(T* w, const T* X, std::size_t pitch, int rows, int columns, const T* y) const {
     if (parts * rows < simd_kernels::least_rows) {
-      for (int t = 0; t < columns; ++t) {
-        for (int i = 0; i < rows; ++i) w[t] -= X[i + t * pitch] * y[i];
-      }
+      for (int t = 0; t < columns && rows != 0; ++t) w[t] -= short_dot(X + t * pitch, 1, y, rows);
     } else if constexpr (!is_complex<T>) {
       kernels_.subtract_dots(w, X, pitch, rows, columns, y);
     } else {
@@ -91,21 +88,26 @@ class cpu_team {
 
   // w = L^-1 w, where L has a unit diagonal.
   static void solve_lower(T* w, const T* L, std::size_t pitch, int order) {
-    for (int t = 0; t < order; ++t) {
-      const T known = w[t];
-      for (int i = t + 1; i < order; ++i) w[i] -= L[i + t * pitch] * known;
-    }
+    for (int i = 1; i < order; ++i) w[i] -= short_dot(L + i, pitch, w, i);
   }
 
   // w = L^-T w
   static void solve_upper(T* w, const T* L, std::size_t pitch, int order) {
-    for (int i = order - 1; i > 0; --i) {
-      const T known = w[i];
-      for (int t = 0; t < i; ++t) w[t] -= L[i + t * pitch] * known;
+    for (int t = order - 2; t >= 0; --t) {
+      T rest = w[t];
+      for (int i = order - 1; i > t; --i) rest -= L[i + t * pitch] * w[i];
+      w[t] = rest;
     }
   }
 
  private:
+  // The sum stays in a register. A short vector that is stored and loaded again would stall.
+  static T short_dot(const T* x, std::size_t stride, const T* y, int count) {
+    T sum{};
+    for (int k = 0; k < count; ++k) sum += x[k * stride] * y[k];
+    return sum;
+  }
+
   // The last stretch takes what is left, so that none is short.
   template <class Work>
   static void for_each_stretch(int rows, Work work) {
