@@ -7,8 +7,8 @@
 /// but for its times.
 ///
 /// Multigrid is distributed::amg, and any other preconditioner works on each rank's diagonal block.
-/// There is no method `direct`, `qr`, `lsqr` or `bicg`, and no transposed solve. The methods are compiled
-/// in the program even if it links libcusp.
+/// There is no method `direct`, `qr`, `lsqr` or `bicg`, and no transposed solve. The methods are
+/// compiled in the program even if it links libcusp.
 #pragma once
 
 #include <cusp/distributed/detail/solver_engine.h>

@@ -48,6 +48,7 @@ cusp::coo_matrix<int, V, host> random_of_form(random_engine& random, form kind, 
       entries[{i, i}] *= V(i % 2 * std::pow(10.0, -4 - uniform(random, 0, 3 * decades)));
   }
   std::vector<std::tuple<int, int, V>> listed;
+  listed.reserve(entries.size());
   for (const auto& [at, value] : entries)
     listed.emplace_back(at.first, at.second,
                         value * V(scales[at.first] * scales[apart + at.second]));

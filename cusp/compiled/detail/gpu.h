@@ -21,7 +21,7 @@ class scope {
  public:
   explicit scope(int number);
   scope(const scope&) = delete;
-  ~scope();
+  ~scope();  // NOLINT(performance-trivially-destructible): it is trivial only without CUDA.
 
  private:
   [[maybe_unused]] bool is_entered_ = false;
