@@ -76,8 +76,8 @@ __global__ __launch_bounds__(largest_team) void panel_kernel(level_view<T> level
 }
 
 template <class T>
-__global__ __launch_bounds__(tiled_update<T>::threads) void update_kernel(level_view<T> level,
-                                                                          level_phase phase) {
+__global__ __launch_bounds__(tiled_update<T>::threads) void front_update_kernel(level_view<T> level,
+                                                                                level_phase phase) {
   const auto block = static_cast<int>(blockIdx.x);
   const int f = level.owner_of(block, phase);
   const front<T> F = level.fronts[f];
@@ -156,7 +156,7 @@ class level_factorization {
   void update(int count, level_phase phase) const {
     const auto blocks = static_cast<std::size_t>(progress_[count].first_part[phase]);
     if (blocks == 0) return;
-    launch(context_, {blocks, tiled_update<T>::threads}, update_kernel<T>, level_, phase);
+    launch(context_, {blocks, tiled_update<T>::threads}, front_update_kernel<T>, level_, phase);
   }
 
   void take_panels(int count) const {

@@ -9,9 +9,9 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A block takes one front and one right-hand side.
 template <class T>
-__global__ __launch_bounds__(largest_team) void substitution_kernel(front_substitution<T> steps,
-                                                                    int first, int columns,
-                                                                    bool is_forward) {
+__global__ __launch_bounds__(largest_team) void front_solve_kernel(front_substitution<T> steps,
+                                                                   int first, int columns,
+                                                                   bool is_forward) {
   const int f = first + static_cast<int>(blockIdx.x / columns);
   const auto column = static_cast<int>(blockIdx.x % columns);
   is_forward ? steps.forward(block_team<T>{}, f, column, column + 1)
@@ -85,7 +85,7 @@ class front_schedule<cuda_context> {
   template <class T>
   void solve(const cuda_context& context, const front_substitution<T>& steps, int columns) const {
     const auto run = [&](const level& own, bool is_forward) {
-      launch(context, {std::size_t{1} * own.count * columns, own.team_size}, substitution_kernel<T>,
+      launch(context, {std::size_t{1} * own.count * columns, own.team_size}, front_solve_kernel<T>,
              steps, own.first, columns, is_forward);
     };
     for (const level& own : levels_) run(own, true);
