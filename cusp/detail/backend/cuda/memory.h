@@ -90,13 +90,14 @@ class stream_of_arrays {
     return offset + static_cast<char*>(allocate_on_gpu(offset + bytes, pool, *current_));
   }
 
-  // cudaFree waits for the device, but not if the memory came from a pool.
+  // cudaFree waits for the device, but not if the memory came from a pool, which then also goes on
+  // counting it as used.
   static cudaError_t free(void* pointer) {
     if (reinterpret_cast<std::uintptr_t>(pointer) % (2 * offset) == 0) return cudaFree(pointer);
     void* const first = static_cast<char*>(pointer) - offset;
     if (current_) return cudaFreeAsync(first, *current_);
     const cudaError_t status = cudaDeviceSynchronize();
-    return status == cudaSuccess ? cudaFree(first) : status;
+    return status == cudaSuccess ? cudaFreeAsync(first, nullptr) : status;
   }
 
  private:
