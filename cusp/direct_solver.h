@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/detail/array/dense_access.h>
+#include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/detail/operator/stored_operator.h>
 #include <cusp/direct_solver/detail/condition.h>
 #include <cusp/direct_solver/detail/factorization.h>
@@ -22,9 +23,9 @@ CUSP_NAMESPACE_BEGIN
 /// The operator x = A^-1 b, by a multifrontal factorisation with threshold pivoting and iterative
 /// refinement. It finds from the matrix whether Cholesky's method, LDL^T or LU suits.
 ///
-/// The analysis runs on the host. The factors are computed and stay in the operator's memory space,
-/// in double precision whatever its type. The results have the same bits on every run, for any
-/// number of threads. Copies share the factors, and threads may solve with them at once.
+/// The factors are computed and stay in the operator's memory space, and the GPU analyses a large
+/// mesh by itself. The results have the same bits on every run, for any number of threads. Copies
+/// share the factors, and threads may solve with them at once.
 /// \snippet recipes.cpp direct
 template <class ValueType, class MemorySpace>
 class direct_solver : public detail::stored_operator<direct_solver<ValueType, MemorySpace>,
@@ -130,11 +131,11 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     if (this->num_rows == 0) return {};
     if (factors().analysis->kind != detail::symmetry::hermitian)
       detail::fail(name, "only a Hermitian or real symmetric matrix has an inertia");
-    const std::size_t negative = factors().totals(context_type{}).negative;
+    const std::size_t negative = factors().negative_pivots(context_type{});
     return {this->num_rows - negative, negative};
   }
 
-  /// The determinant of the matrix.
+  /// The determinant of the matrix. If the factors are in single precision, it factors again.
   cusp::log_determinant<ValueType> log_determinant() const {
     using namespace detail;
     if (this->num_rows == 0) return {ValueType(1), 0};
@@ -172,6 +173,7 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     require_square(name, A);
     if (A.num_rows == 0) return;
     const auto context = context_for<direct_solver>(name, exec);
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
     with_canonical_view<I, ValueType, MemorySpace>(name, exec, A, [&](const auto& rows) {
       use(as_direct_input<factor_type>(name, context, used_arrays(name, rows)));
     });
@@ -195,7 +197,7 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
   }
 
   void solve_in_place(const context_type& context, factor_type* x, std::size_t columns) const {
-    const double tolerance = std::is_same_v<ValueType, factor_type> ? 2e-15 : 1e-12;
+    const double tolerance = std::is_same_v<ValueType, factor_type> ? 4e-15 : 1e-12;
     factors().solve(context, x, columns, form_, options_.refinement_steps, tolerance);
   }
 

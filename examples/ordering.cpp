@@ -1,6 +1,8 @@
-// Narrows the band of a matrix: that of a file if one is named, or else a scrambled grid.
+// Orders and partitions a matrix: that of a file if one is named, or else a scrambled grid.
 #include <cusp/blas.h>
 #include <cusp/gallery/poisson.h>
+#include <cusp/graph/nested_dissection.h>
+#include <cusp/graph/partition.h>
 #include <cusp/graph/symmetric_rcm.h>
 #include <cusp/io/matrix_market.h>
 
@@ -33,4 +35,11 @@ int main(int argc, char** argv) {
   P.symmetric_permute(A);
   //! [rcm]
   std::cout << "bandwidth after: " << bandwidth(A) << "\n";
+
+  //! [dissection]
+  cusp::array1d<int, space> parts(A.num_rows);
+  cusp::graph::partition(A, 4, parts);
+  cusp::graph::nested_dissection(A, P);
+  P.symmetric_permute(A);
+  //! [dissection]
 }

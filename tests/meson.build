@@ -52,7 +52,12 @@ test_groups = {
     'relaxation/sweeps.cpp',
   ],
   'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
-  'direct': ['direct_solver/factors.cpp', 'direct_solver/interface.cpp', 'direct_solver/parts.cpp'],
+  'direct': [
+    'direct_solver/dissection.cpp',
+    'direct_solver/factors.cpp',
+    'direct_solver/interface.cpp',
+    'direct_solver/parts.cpp',
+  ],
   'choice': [
     'precond/field_split.cpp',
     'precond/ilut.cpp',

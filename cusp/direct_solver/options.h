@@ -2,6 +2,7 @@
 /// The options of direct_solver.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -11,12 +12,21 @@ namespace cusp {
 
 /// The order in which a direct_solver eliminates the unknowns.
 enum class ordering_kind : std::uint8_t {
-  /// Whichever of the next two predicts less work. Nested dissection is not tried where it would
-  /// take far longer than the factorisation.
+  /// Whichever of the next two predicts less work. One is not tried where it would take far longer
+  /// than it could save.
   automatic,
   minimum_degree,     ///< Approximate minimum degree, which suits small and circuit-like matrices.
-  nested_dissection,  ///< Multilevel nested dissection, which suits meshes.
+  nested_dissection,  ///< Nested dissection, which suits meshes.
   given               ///< direct_options::permutation, which is used whenever there is one.
+};
+
+/// The precision of a direct_solver's factors. Its solves refine in double precision with either.
+enum class factor_precision : std::uint8_t {
+  automatic,  ///< `single` where it is quicker, and the factorisation takes most of the time.
+  /// Half the memory, and more steps of refinement. Where those do not reach the accuracy of
+  /// `full`, the solver turns to that.
+  single,
+  full  ///< Double precision.
 };
 
 /// What a direct_solver may spend, and how it orders and pivots.
@@ -36,6 +46,10 @@ struct direct_options {
   /// The most steps of iterative refinement in a solve. It stops once the backward error is at the
   /// level of rounding, which mostly takes one step.
   std::size_t refinement_steps = 10;
+  factor_precision precision = factor_precision::automatic;  ///< See factor_precision.
+  /// Nothing, or a point for each node, with 0 for a coordinate that it lacks. Each node has as
+  /// many unknowns, which are adjacent. The GPU's dissection then tries planes too.
+  std::vector<std::array<double, 3>> coordinates = {};
 };
 
 }  // namespace cusp

@@ -19,7 +19,8 @@ enum class factorization_kind : std::uint8_t {
 struct direct_statistics {
   /// Before the factorisation, a definite matrix too has `ldlh`.
   factorization_kind factorization = factorization_kind::lu;
-  ordering_kind ordering = ordering_kind::automatic;  ///< The one that was used.
+  ordering_kind ordering = ordering_kind::automatic;    ///< The one that was used.
+  factor_precision precision = factor_precision::full;  ///< Likewise.
   std::size_t factor_entries = 0;  ///< Of L and U together, or of L if that is the only factor.
   double operations = 0;           ///< The real additions and multiplications.
   double bytes = 0;                ///< The most that the fronts take at once, on one thread.

@@ -19,7 +19,7 @@ std::size_t connected_components(const any_policy<Policy>& exec, const Matrix& G
     const char* const function = "cusp::graph::connected_components";
     const auto context = context_for<Matrix, Labels>(function, exec);
     require_one_for_each_vertex(function, G, labels);
-    const auto parts = find_components(context, directed_graph(function, context, G));
+    const auto parts = find_components(context, directed_graph(function, context, G).arrays());
     copy_elements(context, parts.labels, labels);
     return parts.count;
   }

@@ -22,7 +22,7 @@ typename Matrix::index_type pseudo_peripheral_vertex(const any_policy<Policy>& e
     require_one_for_each_vertex(function, G, levels);
     const auto edges = undirected_graph(function, context, G);
     if (G.num_rows == 0) return static_cast<typename Matrix::index_type>(-1);
-    const auto parts = find_components(context, edges);
+    const auto parts = find_components(context, edges.arrays());
     const auto ends = find_periphery(context, edges, parts);
     const auto deepest =
         sum_elements(context, largest_step{}, reads(positions(G.num_rows)), reads(ends.levels));

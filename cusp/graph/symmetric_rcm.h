@@ -88,7 +88,7 @@ scratch<int, Context> reverse_cuthill_mckee(const Context& context,
   const std::size_t count = G.vertices();
   auto places = make_scratch<int>(context, count);
   if (count == 0) return places;
-  const auto parts = find_components(context, G);
+  const auto parts = find_components(context, G.arrays());
   const auto ends = find_periphery(context, G, parts);
   const int bits = bit_width(count);
   place_by(context, tabulated(count, level_and_degree{G.arrays(), ends.levels.data()}), 32 + bits,
@@ -134,12 +134,8 @@ void symmetric_rcm(const any_policy<Policy>& exec, const Matrix& G, Permutation&
     using namespace detail;
     const char* const function = "cusp::graph::symmetric_rcm";
     const auto context = context_for<Matrix, Permutation>(function, exec);
-    const auto places = reverse_cuthill_mckee(context, undirected_graph(function, context, G));
-    require_index_range<value_t<Permutation>>(function, G.num_rows, G.num_rows, 0);
-    pending_array result(P.permutation, G.num_rows);
-    copy_elements(context, places, result.elements());
-    result.commit();
-    set_shape(P, G.num_rows, G.num_rows, G.num_rows);
+    store_permutation(function, context,
+                      reverse_cuthill_mckee(context, undirected_graph(function, context, G)), P);
   }
 }
 

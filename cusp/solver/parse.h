@@ -48,6 +48,7 @@ void for_each_option(solver_options& o, Visit visit) {
         names{"automatic", "minimum_degree", "nested_dissection"});
   visit("direct.pivot_threshold", o.direct.pivot_threshold);
   visit("direct.refinement_steps", o.direct.refinement_steps);
+  visit("direct.precision", o.direct.precision, names{"automatic", "single", "full"});
 }
 
 template <class Visit>

@@ -290,8 +290,158 @@ TEST_CASE("the inertia counts a membrane's modes below a shift") {
   }
 }
 
+TEST_CASE_TEMPLATE("factors in single precision give the accuracy of double", V, double, wide) {
+  random_engine random(10);
+  cusp::direct_options options;
+  options.precision = cusp::factor_precision::single;
+  for (int trial = 0; trial < trials_or(16); ++trial) {
+    CAPTURE(trial);
+    const auto kind = static_cast<form>(trial % 4);
+    const int order = 20 + trial * 37 % 150;
+    const auto A = random_of_form<V>(random, kind, order, 3 + trial % 2 * 20, 0.3, 0);
+    dense_reference reference(A);
+    const cusp::direct_solver<V, device> solver(A, options);
+    CHECK((solver.statistics().precision == options.precision || reference.condition() > 1e4));
+    host_array<V> b(order);
+    for (V& value : b) value = random_entry<V>(random) * std::pow(1e80, trial % 3 - 1);
+    device_array<V> x = b;
+    (trial % 2 == 0 ? solver : solver.adjoint()).solve(x, x);
+    CHECK(reference.backward_error(trial % 2 == 0 ? 'N' : 'C', widened(x), widened(b)) < 1e-14);
+    if (kind == form::hermitian)
+      CHECK(solver.inertia().negative == reference.negative_eigenvalues());
+    CHECK(std::abs(solver.log_determinant().log_modulus - reference.determinant().log_modulus) <
+          1e-9);
+  }
+}
+
+TEST_CASE("single precision gives way where it is not enough") {
+  cusp::direct_options options;
+  options.precision = cusp::factor_precision::single;
+  const double lowest = 4 - 4 * std::cos(std::acos(-1.0) / 21);
+  const host_coo A = helmholtz_square(20, lowest - 1e-9);
+  const cusp::direct_solver<double, device> solver(A, options);
+  CHECK(solver.statistics().precision == cusp::factor_precision::full);
+  CHECK(solver.inertia().negative == 0);
+
+  // This solution falls by a factor of 100 in each row, to far below any float.
+  triplets chain;
+  std::vector<double> expected;
+  for (int i = 0; i < 120; ++i) {
+    chain.emplace_back(i, i, 1);
+    if (i != 0) chain.emplace_back(i, i - 1, -0.01);
+    expected.push_back(std::pow(0.01, i));
+  }
+  const cusp::direct_solver<double, device> decaying(from_triplets(120, 120, chain), options);
+  CHECK(decaying.statistics().precision == cusp::factor_precision::single);
+  device_array<double> x(120, 0);
+  x[0] = 1;
+  decaying.solve(x, x);
+  CHECK(std::abs(x[119] / expected[119] - 1) < 1e-12);
+}
+
+TEST_CASE("a saddle point with a tiny leading block is not taken for singular") {
+  constexpr int half = 30;
+  triplets entries;
+  for (int i = 0; i < half; ++i) {
+    entries.insert(entries.end(), {{i, i, 1e-30}, {i, half + i, 1}, {half + i, i, 1}});
+    if (i != 0) entries.insert(entries.end(), {{i - 1, half + i, -1.9}, {half + i, i - 1, -1.9}});
+  }
+  const host_coo A = from_triplets(2 * half, 2 * half, entries);
+  const auto expected = random_vector(2 * half);
+  device_array<double> x = reference_product(A, expected);
+  cusp::direct_solver<double, device>(A).solve(x, x);
+  CHECK(relative_error(x, expected) < 1e-6);
+}
+
 #ifdef __CUDACC__
-TEST_CASE_TEMPLATE("fronts that are large enough for cuBLAS give the same bits on every run" *
+TEST_CASE("systems that the GPU dissects are solved, also once new values delay pivots") {
+  random_engine random(11);
+  const int side = is_brief() ? 90 : 150;
+  const int order = side * side;
+  const auto plus = [&](const host_coo& A, int rows, const triplets& more) {
+    triplets entries = more;
+    for_each_stored(A, [&](int i, int j, double value) { entries.emplace_back(i, j, value); });
+    return from_triplets(rows, rows, entries);
+  };
+  triplets constraints, border, shuffled;
+  for (int i = 0; i < order; ++i) {
+    constraints.insert(constraints.end(),
+                       {{i, order + i / 3, 1 + i % 3}, {order + i / 3, i, 1 + i % 3}});
+    border.insert(border.end(), {{order, i, 1e-3}, {i, order, uniform(random, 0, 1e-3)}});
+  }
+  for_each_stored(upwind_square(side, 50), [&](int i, int j, double value) {
+    shuffled.emplace_back(i * 7 % order, j, value);
+  });
+  const host_coo systems[] = {
+      poisson_square(side), plus(poisson_square(side), order + order / 3, constraints),
+      plus(upwind_square(side, 50), order + 1, border), from_triplets(order, order, shuffled),
+      block_diagonal({poisson_square(side), tridiagonal(1), poisson_square(9), tridiagonal(700)})};
+  for (const host_coo& first : systems) {
+    cusp::direct_solver<double, device> solver(first);
+    CHECK(solver.statistics().ordering == cusp::ordering_kind::nested_dissection);
+    CHECK(solver.factor_entries() < 150 * first.num_rows);
+    host_coo A = first;
+    for (const double factor : {1.01, 0.3, 1.0}) {
+      for (std::size_t k = 0; k < A.num_entries; ++k)
+        A.values[k] = first.values[k] * (A.row_indices[k] == A.column_indices[k] ? factor : 1);
+      if (factor == 0.3 && &first != systems) continue;
+      solver.update_values(A);
+      const auto expected = random_vector(A.num_rows);
+      const device_array<double> b = reference_product(A, expected);
+      cusp::array2d<double, device, cusp::column_major> X(A.num_rows, 11);
+      for (std::size_t c = 0; c < X.num_cols; ++c) cusp::copy(b, X.column(c));
+      solver.solve(X, X);
+      for (const int c : {0, 10})
+        CHECK(relative_error(device_array<double>(X.column(c)), expected) < 1e-8);
+    }
+  }
+}
+
+TEST_CASE("factors that are gone do not count against the next ones' memory") {
+  const host_coo A = poisson_square(30);
+  const auto used = [] {
+    cudaDeviceSynchronize();
+    return cusp::detail::pool_size(cudaMemPoolAttrUsedMemCurrent);
+  };
+  const std::size_t before = used();
+  CHECK(cusp::direct_solver<double, device>(A).factor_entries() > A.num_rows);
+  CHECK(used() == before);
+}
+
+TEST_CASE_TEMPLATE("cuBLAS updates a front as the definition says", T, double, float, wide,
+                   cusp::complex<float>) {
+  using namespace cusp::detail;
+  random_engine random(12);
+  const cuda_context context;
+  auto F = sized_front<T>({0, 9, 70, 0, 0, 0, 0}, 0, symmetry::none, 5);
+  auto kept = to_vector(small_values<T>(random, F.kept_bytes() / sizeof(T)));
+  F.factor = kept.data();
+  F.eliminated = 9;
+  for (int t = 0; t < 9; ++t) F.pivots()[t] = {T(t % 3 + 1), T{}, 0};
+  const auto sent = send_all(context, kept);
+  const auto update = zeroed<T>(context, F.update_elements());
+  auto on_gpu = F;
+  on_gpu.factor = sent.data();
+  on_gpu.update = update.data();
+  const cublas_update<T> cublas(context, true);
+  REQUIRE(cublas);
+  cublas(context, on_gpu);
+  auto found = fetch_all(context, update.data(), update.size());
+  F.update = found.data();
+  int wrong = 0;
+  for (int k = 0; k < 2 * 70; ++k) {
+    const int side = k % 2;
+    const int j = 9 + k / 2;
+    for (int i = j; i < F.order; ++i) {
+      T rest = F.diagonal(side, j)[i - j];
+      for (int t = 0; t < 9; ++t) rest += F.column(side, t)[i] * F.multiplier(side, j, t);
+      wrong += rest != T{};
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE_TEMPLATE("large fronts give the same bits on every run" *
                        doctest::test_suite("unsanitized"),
                    V, double, cusp::complex<float>) {
   cusp::coo_matrix<int, V, host> A;

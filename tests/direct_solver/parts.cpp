@@ -107,19 +107,21 @@ TEST_CASE("a node's unknowns are indistinguishable") {
   for (int v = 0; v < 50; ++v) CHECK(firsts[v] == v % 25);
 }
 
-TEST_CASE("the dense kernels of each width give exact results on whole numbers") {
-  std::vector<inner::simd_kernels> widths = {inner::simd_128::all(), inner::simd()};
+TEST_CASE_TEMPLATE("the dense kernels of each width give exact results on whole numbers", Real,
+                   double, float) {
+  using simd_kernels = inner::simd_kernels<Real>;
+  std::vector<simd_kernels> widths = {inner::simd_128<Real>::all(), inner::simd<Real>()};
 #  ifdef __x86_64__
   if (__builtin_cpu_supports("fma") && __builtin_cpu_supports("avx2"))
-    widths.push_back(inner::simd_256::all());
+    widths.push_back(inner::simd_256<Real>::all());
 #  endif
   random_engine random(8);
-  constexpr int pitch = 50;
-  const auto X = to_vector(small_values<double>(random, pitch * 9));
-  const auto y = to_vector(small_values<double>(random, 9 * 9));
-  for (const inner::simd_kernels& kernels : widths) {
-    for (int rows = inner::simd_kernels::least_rows; rows < pitch; rows += 3) {
-      std::vector<double> product(pitch), dots(9);
+  constexpr int pitch = 90;
+  const auto X = to_vector(small_values<Real>(random, pitch * 9));
+  const auto y = to_vector(small_values<Real>(random, pitch));
+  for (const simd_kernels& kernels : widths) {
+    for (int rows = simd_kernels::least_rows; rows < pitch; rows += 3) {
+      std::vector<Real> product(pitch), dots(9);
       kernels.subtract_product(product.data(), X.data(), pitch, rows, 9, y.data());
       kernels.subtract_dots(dots.data(), X.data(), pitch, rows, 9, y.data());
       for (int k = 0; k < rows * 9; ++k) {
@@ -131,7 +133,7 @@ TEST_CASE("the dense kernels of each width give exact results on whole numbers")
       product[rows] = 5;
       CHECK(kernels.largest(product.data(), rows) == 4);
     }
-    std::vector<double> C(pitch * 8);
+    std::vector<Real> C(pitch * 8);
     kernels.subtract_tile(C.data(), pitch, X.data(), y.data(), 9);
     for (int k = 0; k < 9 * kernels.tile_rows; ++k) {
       for (int j = 0; j < kernels.tile_columns; ++j)

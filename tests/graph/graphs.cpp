@@ -2,6 +2,7 @@
 #include <cusp/graph/connected_components.h>
 #include <cusp/graph/hilbert_curve.h>
 #include <cusp/graph/maximal_independent_set.h>
+#include <cusp/graph/partition.h>
 #include <cusp/graph/pseudo_peripheral.h>
 #include <cusp/graph/symmetric_rcm.h>
 #include <cusp/graph/vertex_coloring.h>
@@ -186,4 +187,44 @@ TEST_CASE_TEMPLATE("the Hilbert curve steps between neighbouring cells", M, BOTH
     CHECK_INVALID("point 5",
                   cusp::graph::hilbert_curve(cusp::array2d<double, M>(centres), 2, parts));
   }
+}
+
+TEST_CASE("a partition has equal parts, and is the same in both spaces") {
+  for (const adjacency& G : assorted_graphs()) {
+    const host_coo A = matrix_of(G);
+    const std::size_t count = G.size() == 4 ? 9 : 2 + G.size() % 7;
+    device_array<int> parts(G.size());
+    cusp::graph::partition(cusp::csr_matrix<int, double, device>(A), count, parts);
+    std::vector<std::size_t> sizes(count);
+    for (const int part : to_vector(parts)) ++sizes.at(part);
+    const auto [least, most] = std::minmax_element(sizes.begin(), sizes.end());
+    CHECK(*most - *least <= 1);
+    if constexpr (CUSP_HAS_KERNELS) {
+      host_array<int> on_host(G.size());
+      cusp::graph::partition(A, count, on_host);
+      CHECK(to_vector(parts) == to_vector(on_host));
+    }
+  }
+  host_array<int> parts(4);
+  CHECK_INVALID("at least one part", cusp::graph::partition(matrix_of(adjacency(4)), 0, parts));
+  CHECK_INVALID("has 4 elements", cusp::graph::partition(matrix_of(adjacency(5)), 2, parts));
+}
+
+TEST_CASE("a scrambled grid is cut nearly as well as into squares") {
+  constexpr int side = 48;
+  const auto vertex = [](int x, int y) { return (x * side + y) * 371 % (side * side); };
+  adjacency G(side * side);
+  for (int x = 0; x < side; ++x) {
+    for (int y = 1; y < side; ++y) {
+      G[vertex(x, y)].insert(vertex(x, y - 1));
+      G[vertex(y, x)].insert(vertex(y - 1, x));
+    }
+  }
+  device_array<int> found(G.size());
+  cusp::graph::partition(cusp::csr_matrix<int, double, device>(matrix_of(G)), 16, found);
+  const std::vector<int> parts = to_vector(found);
+  int border = 0;
+  for (std::size_t v = 0; v < G.size(); ++v)
+    border += std::any_of(G[v].begin(), G[v].end(), [&](int u) { return parts[u] != parts[v]; });
+  CHECK(border < 1.5 * 6 * side);
 }

@@ -7,6 +7,7 @@
 #include <cusp/graph/connected_components.h>
 #include <cusp/graph/hilbert_curve.h>
 #include <cusp/graph/maximal_independent_set.h>
+#include <cusp/graph/partition.h>
 #include <cusp/graph/pseudo_peripheral.h>
 #include <cusp/graph/symmetric_rcm.h>
 #include <cusp/graph/vertex_coloring.h>
@@ -58,6 +59,7 @@ TEST_CASE("no algorithm under a stream's policy uses the default stream") {
     cusp::graph::maximal_independent_set(exec, A, stencil);
     cusp::graph::pseudo_peripheral_vertex(exec, A, labels);
     cusp::graph::hilbert_curve(exec, points, 4, labels);
+    cusp::graph::partition(exec, A, 3, labels);
     cusp::graph::symmetric_rcm(exec, A, P);
     cusp::multiply(exec, P, A, C);
     cusp::sort(exec, labels);

@@ -3,6 +3,8 @@
 
 #include <cusp/detail/backend/scratch.h>
 
+#include <vector>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // A context whose memory may outlive the policy and the stream of the call that allocates it.
@@ -37,5 +39,19 @@ class plan_array : public scratch<T, Context> {
   plan_array& operator=(const plan_array& other) { return *this = plan_array(other); }
   ~plan_array() = default;
 };
+
+template <class T, class Context>
+std::vector<T> fetch_all(const Context& context, const T* first, std::size_t count) {
+  std::vector<T> on_host(count);
+  context.transfer(on_host.data(), first, count * sizeof(T));
+  return on_host;
+}
+
+template <class T, class Context>
+scratch<T, Context> send_all(const Context& context, const std::vector<T>& on_host) {
+  auto sent = make_scratch<T>(context, on_host.size());
+  context.transfer(sent.data(), on_host.data(), on_host.size() * sizeof(T));
+  return sent;
+}
 
 CUSP_NAMESPACE_END

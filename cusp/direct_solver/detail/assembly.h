@@ -70,8 +70,22 @@ struct front_assembly {
     const int* const places = slot_of.places;
     const std::ptrdiff_t skipped = child.candidates - j;
     const std::ptrdiff_t below = child.below();
-    for (std::ptrdiff_t k = i - child.candidates; k < below; k += team.size)
-      to[places[k] + shift] += from[k + skipped];
+    // A GPU thread needs several loads under way.
+    constexpr int batch = CUSP_IN_DEVICE_CODE ? 4 : 1;
+    for (std::ptrdiff_t k = i - child.candidates; k < below; k += batch * team.size) {
+      T* targets[batch];
+      T sums[batch];
+      CUSP_UNROLL
+      for (int m = 0; m < batch; ++m) {
+        const std::ptrdiff_t own = k + m * team.size < below ? k + m * team.size : k;
+        targets[m] = to + (places[own] + shift);
+        sums[m] = *targets[m] + from[own + skipped];
+      }
+      CUSP_UNROLL
+      for (int m = 0; m < batch; ++m) {
+        if (m == 0 || k + m * team.size < below) *targets[m] = sums[m];
+      }
+    }
   }
 };
 

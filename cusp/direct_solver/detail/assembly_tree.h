@@ -16,10 +16,43 @@ struct front_shape {
   std::int64_t first_below;   // In assembly_tree::places_in_parent.
 };
 
-class assembly_tree {
- public:
+// What the host needs of the tree, wherever the factorisation runs.
+struct front_tree {
   std::vector<front_shape> fronts;  // Each comes after its children.
   std::vector<int> children;
+
+  front_tree() = default;
+
+  // Completes shapes that have `first`, `own` and `parent`, from the offsets of their rows below.
+  front_tree(std::vector<front_shape> shapes, const std::vector<std::int64_t>& first_below)
+      : fronts(std::move(shapes)) {
+    std::vector<int> parents;
+    parents.reserve(fronts.size());
+    for (const front_shape& shape : fronts) parents.push_back(shape.parent);
+    grouping by_parent(parents, static_cast<int>(fronts.size()));
+    for (int f = 0; f < by_parent.size(); ++f) {
+      fronts[f].below = static_cast<int>(first_below[f + 1] - first_below[f]);
+      fronts[f].first_below = first_below[f];
+      fronts[f].first_child = by_parent.offsets[f];
+      fronts[f].children = static_cast<int>(by_parent[f].size());
+    }
+    children = std::move(by_parent.items);
+  }
+
+  // Front order[f] becomes front f.
+  void renumber(const std::vector<int>& order) {
+    const std::vector<int> numbers = inverse_order(order);
+    const std::vector<front_shape> old = fronts;
+    for (std::size_t f = 0; f < order.size(); ++f) {
+      fronts[f] = old[order[f]];
+      if (fronts[f].parent != no_vertex) fronts[f].parent = numbers[fronts[f].parent];
+    }
+    for (int& child : children) child = numbers[child];
+  }
+};
+
+class assembly_tree : public front_tree {
+ public:
   std::vector<int> places_in_parent;  // They rise within a front.
   std::vector<int> columns, rows;     // In the order of elimination.
   // An entry of A belongs to the front of its row or of its column, whichever comes first. This is
@@ -58,17 +91,6 @@ class assembly_tree {
     }
     children = std::move(below.items);
     for (auto* work : {&first_turns_, &weights_, &places_, &seen_from_}) *work = std::vector<int>();
-  }
-
-  // Front order[f] becomes front f.
-  void renumber(const std::vector<int>& order) {
-    const std::vector<int> numbers = inverse_order(order);
-    const std::vector<front_shape> old = fronts;
-    for (std::size_t f = 0; f < order.size(); ++f) {
-      fronts[f] = old[order[f]];
-      if (fronts[f].parent != no_vertex) fronts[f].parent = numbers[fronts[f].parent];
-    }
-    for (int& child : children) child = numbers[child];
   }
 
  private:

@@ -13,6 +13,14 @@ inline void check_direct_options(const char* function, const direct_options& opt
   const double threshold = options.pivot_threshold;
   if (!std::isgreater(threshold, 0.0) || threshold > 0.3)
     fail(function, "the pivot threshold must be above 0 and at most 0.3, but is ", threshold);
+  const auto& points = options.coordinates;
+  if (!points.empty() && order % points.size() != 0)
+    fail(function, "there are ", points.size(), " points, which does not divide the order ", order);
+  for (std::size_t node = 0; node < points.size(); ++node) {
+    for (const double x : points[node]) {
+      if (!std::isfinite(x)) fail(function, "point ", node, " (counting from 0) holds ", x);
+    }
+  }
   const std::vector<std::size_t>& given = options.permutation;
   if (given.empty() && options.ordering != ordering_kind::given) return;
   if (given.size() != order)

@@ -51,22 +51,12 @@ class elimination_tree {
 
   // Returns each vertex's place.
   std::vector<int> number_in_postorder(const std::vector<int>& order) {
-    std::vector<int> sizes(order.size(), 1);
-    for (const int v : order) {
-      if (parents[v] != no_vertex) sizes[parents[v]] += sizes[v];
-    }
-    std::vector<int> places(order.size());
-    std::vector<int> ends(order.size());  // Of the places that are left for a vertex's children.
     std::vector<int> depths(order.size());
-    auto end_of_roots = static_cast<int>(order.size());
     for (auto v = order.rbegin(); v != order.rend(); ++v) {
-      const int parent = parents[*v];
-      int& end = parent == no_vertex ? end_of_roots : ends[parent];
-      places[*v] = ends[*v] = end - 1;
-      end -= sizes[*v];
-      depths[*v] = parent == no_vertex ? 1 : depths[parent] + 1;
+      depths[*v] = parents[*v] == no_vertex ? 1 : depths[parents[*v]] + 1;
       height = larger(height, depths[*v]);
     }
+    std::vector<int> places = places_in_postorder(order, parents);
     postorder = inverse_order(places);
     return places;
   }

@@ -26,17 +26,12 @@ direct_input<T, Context> as_direct_input(const char* function, const Context& co
   const auto order = static_cast<std::size_t>(A.num_rows);
   if (order >= INT_MAX) fail(function, "the order must be below 2^31 - 1, but is ", order);
   const auto make_pattern = [&context, A, order] {
-    const auto as = [](auto wanted, std::vector<I> given) {
-      if constexpr (std::is_same_v<decltype(wanted), I>) {
-        return given;
-      } else {
-        return std::vector<decltype(wanted)>(given.begin(), given.end());
-      }
-    };
-    auto offsets = as(std::int64_t{}, fetch_all(context, A.rows, order + 1));
-    auto columns = as(0, fetch_all(context, A.columns, offsets.back()));
-    return std::make_shared<const two_way_pattern<Context>>(context, std::move(offsets),
-                                                            std::move(columns));
+    const auto entries = static_cast<std::size_t>(fetch(context, A.rows + order));
+    return std::make_shared<const two_way_pattern<Context>>(
+        context, order, entries, [&](range<std::int64_t*> offsets, range<int*> columns) {
+          copy_elements(context, range{A.rows, order + 1}, offsets);
+          copy_elements(context, range{A.columns, entries}, columns);
+        });
   };
   return {function,
           context,
@@ -60,9 +55,9 @@ class factorization {
 
   void analyze(const input& given, const direct_options& options) {
     const pattern_pointer pattern = given.make_pattern();
-    check_direct_options(given.function, options, pattern->on_host.order);
+    check_direct_options(given.function, options, pattern->view.order);
     auto A = values_of(given, *pattern);
-    matching_ = A.choose_scales(given.function, given.context, pattern->on_host, nullptr);
+    matching_ = A.choose_scales(given.function, given.context, nullptr);
     analysis = analysis_of(given, pattern, A.kind, matching_, options);
     factors = nullptr;
     fingerprint_ = given.fingerprint;
@@ -71,17 +66,18 @@ class factorization {
 
   // The analysis is repeated only if the pattern or the symmetry has changed, or if the values have
   // changed so far that it fails.
-  void factorize(const input& given, direct_options options) {
+  void factorize(const input& given, const direct_options& wanted) {
     const bool is_known = analysis && fingerprint_ == given.fingerprint;
     const pattern_pointer pattern = is_known ? analysis->pattern : given.make_pattern();
-    check_direct_options(given.function, options, pattern->on_host.order);
-    if (is_known && refactorize(given, options)) return;
-    for (const bool is_first : {true, false}) {
+    if (is_known && refactorize(given, wanted)) return;
+    check_direct_options(given.function, wanted, pattern->view.order);
+    direct_options options = wanted;
+    for (bool takes_shortcuts = true, is_strict = false;; takes_shortcuts = false) {
       auto A = values_of(given, *pattern);
       const symmetry found = A.kind;
-      if (!is_first && !A.is_exactly_of_kind) A.kind = symmetry::none;
+      if (is_strict && !A.is_exactly_of_kind) A.kind = symmetry::none;
       const matching matched =
-          A.choose_scales(given.function, given.context, pattern->on_host, nullptr);
+          A.choose_scales(given.function, given.context, nullptr, takes_shortcuts);
       const auto fresh = analysis_of(given, pattern, A.kind, matched, options);
       const factor_health health = take(given, fresh, std::move(A), matched, options);
       if (health == factor_health::singular)
@@ -90,6 +86,8 @@ class factorization {
         found_ = found;
         return;
       }
+      if (health == factor_health::doubtful) continue;
+      if (std::exchange(is_strict, true)) break;
       options.pivot_threshold = 0.3;
     }
     fail<runtime_exception>(given.function,
@@ -99,9 +97,9 @@ class factorization {
  private:
   static scaled_values<T, Context> values_of(const input& given,
                                              const two_way_pattern<Context>& pattern) {
-    scratch<T, Context> values(persistent(given.context), pattern.on_host.entries);
+    scratch<T, Context> values(persistent(given.context), pattern.view.entries);
     given.copy_values({values.data(), values.size()});
-    return {given.function, given.context, pattern.in_context, std::move(values), given.epsilon};
+    return {given.function, given.context, pattern.view, std::move(values), given.epsilon};
   }
 
   static std::shared_ptr<const analysis_type> analysis_of(const input& given,
@@ -116,8 +114,7 @@ class factorization {
     auto A = values_of(given, *analysis->pattern);
     if (A.kind != found_) return false;
     A.kind = analysis->kind;
-    const matching matched =
-        A.choose_scales(given.function, given.context, analysis->pattern->on_host, matching_);
+    const matching matched = A.choose_scales(given.function, given.context, matching_);
     try {
       return take(given, analysis, std::move(A), matched, options) == factor_health::regular;
     } catch (const runtime_exception&) {
@@ -129,14 +126,18 @@ class factorization {
   factor_health take(const input& given, std::shared_ptr<const analysis_type> with,
                      scaled_values<T, Context> A, const matching& matched,
                      const direct_options& options) {
+    const auto* const earlier = with == analysis ? factors.get() : nullptr;
     const auto made = std::make_shared<const direct_factors<T, Context>>(
-        given.function, given.context, std::move(with), std::move(A), options);
-    if (made->health != factor_health::regular) return made->health;
+        given.function, given.context, std::move(with), std::move(A), options, earlier);
+    // The shortcut's scales can square the condition number.
+    if (matched && matched->is_shortcut && made->health != factor_health::regular)
+      return factor_health::doubtful;
+    if (made->health > factor_health::doubtful) return made->health;
     factors = made;
     analysis = made->analysis;
     matching_ = matched;
     fingerprint_ = given.fingerprint;
-    return made->health;
+    return factor_health::regular;
   }
 
   matching matching_;

@@ -1,13 +1,14 @@
 // The numeric factors of a matrix, and the solves with them. Threads may share them.
 #pragma once
 
-#include <cusp/direct_solver/detail/analysis.h>
+#include <cusp/direct_solver/detail/numeric_fronts.h>
 #include <cusp/direct_solver/detail/refinement.h>
 #include <cusp/iterator/random_iterator.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-enum class factor_health : std::uint8_t { regular, singular, unstable };
+// Doubtful factors are ill-conditioned, but usable.
+enum class factor_health : std::uint8_t { regular, doubtful, singular, unstable };
 
 // Which of A, its transpose, its conjugate and its adjoint a solve is with.
 struct operand_form {
@@ -27,34 +28,12 @@ struct scale_columns {
   }
 };
 
-template <class T>
-struct pivot_totals {
-  std::size_t negative = 0;
-  std::size_t pairs = 0;
-  double log_modulus = 0;
-  T sign = T(1);
+struct convert_scaled {
+  double factor;
 
-  CUSP_HOST_DEVICE pivot_totals operator+(const pivot_totals& other) const {
-    return {negative + other.negative, pairs + other.pairs, log_modulus + other.log_modulus,
-            sign * other.sign};
-  }
-};
-
-template <class T>
-struct totals_of_front {
-  CUSP_HOST_DEVICE pivot_totals<T> operator()(const front<T>& F) const {
-    pivot_totals<T> totals{0, 0, 0, T(F.is_odd ? -1 : 1)};
-    for (const pivot<T>* d = F.pivots(); d != F.pivots() + F.eliminated; ++d) {
-      if (d->partner == -1) continue;
-      const bool is_pair = d->partner == 1;
-      const T determinant =
-          is_pair ? d[0].value * d[1].value - d[0].beside * d[1].beside : d->value;
-      const bool is_negative = real_part(determinant) < 0;
-      const std::size_t negative = is_negative ? 1 : is_pair && real_part(d->value) < 0 ? 2 : 0;
-      const double modulus = cusp::abs(determinant);
-      totals = totals + pivot_totals<T>{negative, is_pair, ::log(modulus), determinant / modulus};
-    }
-    return totals;
+  template <class From, class To>
+  CUSP_HOST_DEVICE void operator()(const From& from, To& to) const {
+    to = static_cast<To>(static_cast<promoted_t<From, double>>(from) * factor);
   }
 };
 
@@ -86,26 +65,29 @@ class direct_factors {
   scaled_values<T, Context> A;
   factor_health health = factor_health::singular;
 
-  // The matrix has its scales, which this applies.
+  // The matrix has its scales, which this applies. `earlier` is null, or has the same analysis.
   direct_factors(const char* function, const Context& context,
                  std::shared_ptr<const direct_analysis<Context>> given,
-                 scaled_values<T, Context> matrix, const direct_options& options)
+                 scaled_values<T, Context> matrix, const direct_options& options,
+                 const direct_factors* earlier)
       : analysis(std::move(given)),
         A(std::move(matrix)),
-        storage_(context, analysis->budget(function, context, options, analysis->predicted.bytes,
-                                           analysis->predicted.operations)),
-        fronts_(persistent(context), analysis->tree.fronts.size()) {
+        function_(function),
+        options_{options.memory_limit, options.operation_limit} {
+    options_.pivot_threshold = options.pivot_threshold;
     A.apply_scales(context);
-    outcome_ = analysis->schedule.factor(context,
-                                         factor_job<T, Context>{{all(), pattern(), A.values.data()},
-                                                                analysis->tree,
-                                                                analysis->kind,
-                                                                options.pivot_threshold,
-                                                                storage_});
-    if (!outcome_.is_singular) health = examine(context);
+    if (analysis->suits_single(options) && (!earlier || earlier->single_)) {
+      const auto rounded = scratch_copy<in_single<T>>(context, A.values);
+      single_.emplace(function, context, *analysis, rounded.data(), options, trusts_plan(earlier));
+      health = factor_health::regular;
+      if (!single_->outcome.is_singular && does_single_suffice(context)) return;
+      single_.reset();
+    }
+    full_.emplace(function, context, *analysis, A.values.data(), options, trusts_plan(earlier));
+    health = full_->outcome.is_singular ? factor_health::singular : examine(context);
   }
 
-  const pattern_view& pattern() const { return analysis->pattern->in_context; }
+  const pattern_view& pattern() const { return analysis->pattern->view; }
 
   // Replaces the columns of x, which are adjacent, by their solutions.
   void solve(const Context& context, T* x, std::size_t columns, operand_form form,
@@ -129,46 +111,88 @@ class direct_factors {
   }
 
   // Those of the scaled matrix.
-  pivot_totals<T> totals(const Context& context) const {
-    pivot_totals<T> sum = sum_elements(context, totals_of_front<T>{}, reads(fronts_));
-    if (analysis->has_odd_matching) sum.sign = -sum.sign;
-    return sum;
+  pivot_totals<T> totals(const Context& context) const { return full(context).totals(context); }
+
+  // Factors under which refinement converges have A's inertia.
+  std::size_t negative_pivots(const Context& context) const {
+    return single_ ? single_->totals(context).negative : totals(context).negative;
   }
 
   direct_statistics statistics() const {
-    direct_statistics result = analysis->predicted;
-    result.factor_entries = outcome_.entries;
-    result.operations = outcome_.operations;
-    result.bytes = storage_.bytes();
-    result.largest_front = outcome_.largest_front;
-    result.delayed_pivots = outcome_.delays;
-    return result;
+    return single_ ? single_->statistics() : full_->statistics();
   }
 
  private:
-  forest<T> all() const { return {analysis->tree_in_context, fronts_.data()}; }
+  static bool trusts_plan(const direct_factors* earlier) {
+    return earlier && (earlier->single_ ? earlier->single_->outcome : earlier->full_->outcome)
+                          .has_kept_to_plan;
+  }
+
+  // Beside fronts in single precision, they are made when they are first needed.
+  const numeric_fronts<T, Context>& full(const Context& context) const {
+    if (!single_) return *full_;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (!full_) full_.emplace(function_, context, *analysis, A.values.data(), options_, false);
+    if (full_->outcome.is_singular) fail(function_, "the matrix is singular to working precision");
+    return *full_;
+  }
 
   scaled_system<T, Context> system(const Context& context, bool is_transposed) const {
     return {context, pattern(), A.values.data(), is_transposed};
   }
 
-  void substitute(const Context& context, T* x, int columns, bool is_transposed) const {
-    const auto work = make_scratch<T>(context, outcome_.work_size * columns);
-    const int first_side = is_transposed && analysis->kind == symmetry::none;
+  // Each column is scaled into the range of a float.
+  void substitute_in_single(const Context& context, T* x, int columns, bool is_transposed) const {
     const std::size_t order = pattern().order;
-    analysis->schedule.solve(
-        context,
-        front_substitution<T>{all(), x, order, work.data(), outcome_.work_size, first_side},
-        columns);
+    const auto rounded = make_scratch<in_single<T>>(context, order * columns);
+    const auto column = [&](auto* first, int c) { return range{first + c * order, order}; };
+    std::vector<int> exponents(columns);
+    for (int c = 0; c < columns; ++c) {
+      const double size = sum_elements(context, largest_magnitude{}, reads(column(x, c))).first;
+      exponents[c] = std::clamp(exponent_of(size), -1022, 1022);
+      for_each_element(context, convert_scaled{power_of_two(-exponents[c])}, reads(column(x, c)),
+                       writes(column(rounded.data(), c)));
+    }
+    single_->substitute(context, rounded.data(), columns, is_transposed);
+    for (int c = 0; c < columns; ++c) {
+      for_each_element(context, convert_scaled{power_of_two(exponents[c])},
+                       reads(column(rounded.data(), c)), writes(column(x, c)));
+    }
+  }
+
+  // Returns the backward error.
+  double solve_and_refine(const Context& context, bool in_single_precision, const T* b, range<T*> x,
+                          bool is_transposed, std::size_t steps, double tolerance) const {
+    const auto once = [&](T* v, int count) {
+      in_single_precision ? substitute_in_single(context, v, count, is_transposed)
+                          : full(context).substitute(context, v, count, is_transposed);
+    };
+    const auto columns = static_cast<int>(x.size() / pattern().order);
+    once(x.first, columns);
+    return system(context, is_transposed).refine(b, x.first, columns, steps, tolerance, once);
   }
 
   void solve_scaled(const Context& context, range<T*> x, bool is_transposed, std::size_t steps,
                     double tolerance) const {
     const auto b = steps == 0 ? scratch<T, Context>() : scratch_copy<T>(context, x);
-    const auto once = [&](T* v, int count) { substitute(context, v, count, is_transposed); };
-    const auto columns = static_cast<int>(x.size() / pattern().order);
-    once(x.first, columns);
-    system(context, is_transposed).refine(b.data(), x.first, columns, steps, tolerance, once);
+    if (single_) {
+      const double error =
+          solve_and_refine(context, true, b.data(), x, is_transposed, steps, tolerance);
+      if (steps < steps_for_single || error <= 2 * tolerance) return;
+      copy_elements(context, b, x);
+    }
+    solve_and_refine(context, false, b.data(), x, is_transposed, steps, tolerance);
+  }
+
+  bool does_single_suffice(const Context& context) const {
+    const std::size_t order = pattern().order;
+    const auto b = make_scratch<T>(context, order);
+    for_each_index(context, order, next_probe<T>{nullptr, 1, false, b.data()});
+    const auto x = scratch_copy<T>(context, b);
+    constexpr double tolerance = 4e-15;
+    const double error = solve_and_refine(context, true, b.data(), {x.data(), order}, false,
+                                          steps_for_single, tolerance);
+    return error <= tolerance && sum_elements(context, largest_magnitude{}, reads(x)).first < 1e9;
   }
 
   // Rounding mostly hides a singular matrix's zero pivot, but a random b is outside its range. If
@@ -195,12 +219,14 @@ class direct_factors {
         return factor_health::regular;
     }
     if (residual > 1e-13 * (size + 1)) return factor_health::unstable;
-    return residual + DBL_EPSILON * size > 0.1 ? factor_health::singular : factor_health::regular;
+    return residual + DBL_EPSILON * size > 0.1 ? factor_health::singular : factor_health::doubtful;
   }
 
-  factor_storage<Context> storage_;
-  scratch<front<T>, Context> fronts_;
-  factor_outcome outcome_;
+  const char* function_;
+  direct_options options_;  // Only those that the numeric factorisation reads.
+  std::optional<numeric_fronts<in_single<T>, Context>> single_;
+  mutable std::optional<numeric_fronts<T, Context>> full_;
+  mutable std::mutex mutex_;
 };
 
 CUSP_NAMESPACE_END

@@ -22,6 +22,12 @@ CUSP_HOST_DEVICE constexpr int sides_of(symmetry kind) {
   return kind == symmetry::none ? 2 : 1;
 }
 
+template <class T>
+constexpr bool is_single = std::is_same_v<real_t<T>, float>;
+
+template <class T>
+using in_single = std::conditional_t<is_complex<T>, cusp::complex<float>, float>;
+
 // A cheap stand-in for the modulus.
 template <class T>
 CUSP_HOST_DEVICE real_t<T> magnitude(const T& x) {

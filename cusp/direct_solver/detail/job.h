@@ -6,17 +6,24 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Each back end has one, with factor(context, job) and solve(context, steps, columns).
+// Each back end has one, with factor(context, job) and solve(context, outcome, steps, columns).
 template <class Context>
 class front_schedule;
 
 template <class T, class Context>
 struct factor_job {
   front_assembly<T> assemble;
-  const assembly_tree& on_host;
+  const front_tree& on_host;
   symmetry kind;
   double threshold;
   factor_storage<Context>& storage;
+  bool trusts_plan;  // Whether the last factorisation has kept to it.
+};
+
+// What a solve on the GPU needs to know of one level of the tree.
+struct level_extent {
+  int most_rows = 0, most_pivots = 0;
+  double elements = 0;
 };
 
 struct factor_outcome {
@@ -26,6 +33,9 @@ struct factor_outcome {
   double operations = 0;
   std::size_t delays = 0;
   int largest_front = 0;
+  // These two are for the GPU. Its plan is that no pivot is delayed.
+  bool has_kept_to_plan = false;
+  std::vector<level_extent> levels = {};
 
   // Counts a front that is factored, and gives it its place in a solve's vectors.
   template <class T>

@@ -71,10 +71,9 @@ class fill_reducing_order {
   }
 
  private:
-  // They would come last in any case, and would make the search take quadratic time.
   void set_dense_vertices_aside() {
     const double mean = static_cast<double>(whole_.neighbours.size()) / whole_.size();
-    const double most = larger(10 * mean, 5 * std::sqrt(whole_.size()));
+    const double most = dense_degree(mean, whole_.size());
     std::vector<int> labels(whole_.size(), no_vertex);
     for (int v = 0; v < whole_.size(); ++v) {
       if (whole_.degree(v) <= most) labels[v] = static_cast<int>(others_.size());

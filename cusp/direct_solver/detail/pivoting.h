@@ -13,6 +13,7 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr int widest_panel = 32;
+constexpr double most_growth = 1000;  // Of the elements in a row of U, unless its pivot is large.
 
 struct pivoting_state {
   int window_start = 0;  // The first pivot that the columns beyond the window lack.
@@ -39,11 +40,13 @@ class panel_factorization {
         threshold_(threshold),
         start_(F.eliminated) {}
 
+  // The panel's first `taken` pivots are in place already.
   CUSP_CALLS_ANYTHING
-  CUSP_HOST_DEVICE void run() {
+  CUSP_HOST_DEVICE void run(int taken = 0) {
     const int& done = F_.eliminated;
     int& end = state_.window_end;
     if (end == 0) begin();
+    F_.eliminated += taken;
     int failures = 0;
     while (done - start_ < Team::panel_width && failures < end - done && !state_.is_singular) {
       const int c = state_.next < end ? larger(state_.next, done) : done;
@@ -63,7 +66,6 @@ class panel_factorization {
  private:
   // An exchange among the candidates causes no fill, so a pivot below this looks for a better one.
   static constexpr Real comfortable = Real(0.125);
-  static constexpr Real most_growth = 1000;
 
   CUSP_CALLS_ANYTHING
   CUSP_HOST_DEVICE void begin() {
@@ -203,7 +205,9 @@ class panel_factorization {
   }
 
   // Fill that decays would otherwise reach the subnormal numbers, which are slow on many CPUs.
-  CUSP_HOST_DEVICE static T flushed(const T& x) { return magnitude(x) < Real(1e-140) ? T{} : x; }
+  CUSP_HOST_DEVICE static T flushed(const T& x) {
+    return magnitude(x) < Real(is_single<T> ? 1e-17 : 1e-140) ? T{} : x;
+  }
 
   CUSP_HOST_DEVICE void store_column(int side, const T* from, const T& d) const {
     T* const to = F_.column(side, F_.eliminated);

@@ -41,30 +41,33 @@ struct scaled_system {
   // Returns the componentwise backward error and the residual's largest magnitude.
   two_maxima residual(const T* b, const T* x, T* r) const {
     const auto errors = make_scratch<two_maxima>(context, pattern.order);
-    for_each_group(context, pattern.order, pattern.lanes(),
-                   residual_of_line<T>{is_transposed ? pattern.columns : pattern.rows, values, b, x,
-                                       r, errors.data()});
+    const matrix_lines& lines = is_transposed ? pattern.columns : pattern.rows;
+    for_each_line(context, pattern, lines,
+                  residual_of_line<T>{lines, values, b, x, r, errors.data()});
     return sum_elements(context, take_maxima{}, reads(errors));
   }
 
   // Corrects each column of x until its backward error is within the tolerance, or neither that
   // nor its residual halves. substitute(r, count) solves for that many columns in place.
+  // Returns the largest backward error that it has last seen of a column.
   template <class Substitute>
-  void refine(const T* b, T* x, int columns, std::size_t steps, double tolerance,
-              Substitute substitute) const {
-    if (steps == 0) return;
+  double refine(const T* b, T* x, int columns, std::size_t steps, double tolerance,
+                Substitute substitute) const {
+    if (steps == 0) return HUGE_VAL;
     const std::size_t order = pattern.order;
     const auto r = make_scratch<T>(context, order * columns);
     std::vector<two_maxima> before(columns, {HUGE_VAL, HUGE_VAL});
+    std::vector<double> errors(columns);
     for (std::vector<int> open = identity_order(columns); steps != 0; --steps) {
       int count = 0;
       for (const int c : open) {
         const two_maxima now = residual(b + c * order, x + c * order, r.data() + count * order);
         const bool gains = now.first < before[c].first / 2 || now.second < before[c].second / 2;
         before[c] = {smaller(now.first, before[c].first), smaller(now.second, before[c].second)};
+        errors[c] = now.first;
         if (gains && now.first > tolerance) open[count++] = c;
       }
-      if (count == 0) return;
+      if (count == 0) break;
       open.resize(count);
       substitute(r.data(), count);
       for (int k = 0; k < count; ++k) {
@@ -72,6 +75,7 @@ struct scaled_system {
                          updates(range{x + open[k] * order, order}));
       }
     }
+    return *std::max_element(errors.begin(), errors.end());
   }
 
   struct add_correction {

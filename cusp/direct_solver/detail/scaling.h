@@ -4,7 +4,7 @@
 
 #include <cusp/detail/backend/lanes.h>
 #include <cusp/detail/backend/sparse_arrays.h>
-#include <cusp/direct_solver/detail/large_pivots.h>
+#include <cusp/direct_solver/detail/saddle_point.h>
 
 #include <cfloat>
 #include <memory>
@@ -60,13 +60,8 @@ struct asymmetry_of_entry {
   const two_maxima* sizes;
 
   CUSP_HOST_DEVICE two_maxima operator()(int row, int column, std::int64_t k) const {
-    const std::int64_t first = A.columns.offsets[row];
-    const std::int64_t last = A.columns.offsets[row + 1];
-    std::int64_t place = first + k - A.rows.offsets[row];
-    if (place >= last || A.columns.indices[place] != column)
-      place = bisect(first, last, [&](std::int64_t m) { return A.columns.indices[m] < column; });
-    const bool is_there = place != last && A.columns.indices[place] == column;
-    const T mirror = is_there ? values[A.columns.sources[place]] : T{};
+    const std::int64_t place = A.columns.find(row, column, k - A.rows.offsets[row]);
+    const T mirror = place >= 0 ? values[A.columns.sources[place]] : T{};
     const double weight = 1 / smaller(sizes[row].first, sizes[column].first);
     return {weight * magnitude(values[k] - mirror),
             weight * magnitude(values[k] - cusp::conj(mirror))};
@@ -148,32 +143,40 @@ class scaled_values {
 
   // Takes the scales of the diagonal, or else of an earlier matching, if those still suit. Returns
   // the matching whose scales it has.
-  matching choose_scales(const char* function, const Context& context, const pattern_view& on_host,
-                         matching earlier) {
+  matching choose_scales(const char* function, const Context& context, matching earlier,
+                         bool takes_shortcuts = true) {
     if (are_within(context, 4, A_.rows, nullptr)) return nullptr;
-    if (earlier) {
-      mirrored_arrays<Context> sent;
-      take_scales(context, *earlier);
-      if (are_within(context, 16, A_.columns, sent.of(context, earlier->row_of))) return earlier;
+    const auto diagonal_scales = scratch_copy<double>(context, row_scales);
+    const auto suits = [&](const matched_entries& matched) {
+      take_scales(context, matched);
+      return are_within(context, 16, A_.columns, send_all(context, matched.row_of).data());
+    };
+    if (earlier && suits(*earlier)) return earlier;
+    if (takes_shortcuts) {
+      auto found = match_saddle_point(context, A_, values.data(), kind, diagonal_scales);
+      if (found && suits(*found)) return std::make_shared<matched_entries>(std::move(*found));
     }
-    const std::vector<T> entries = fetch_all(context, values.data(), values.size());
-    const auto fresh = std::make_shared<matched_entries>(function, on_host, entries.data(), kind);
+    const auto offsets = fetch_all(context, A_.rows.offsets, A_.order + std::size_t{1});
+    const auto columns = fetch_all(context, A_.rows.indices, A_.entries);
+    const auto entries = fetch_all(context, values.data(), values.size());
+    const pattern_view on_host{A_.order, A_.entries, {offsets.data(), columns.data()}, {}};
+    const auto fresh =
+        std::make_shared<matched_entries>(match_entries(function, on_host, entries.data(), kind));
     take_scales(context, *fresh);
     return fresh;
   }
 
   // Until this, the values are as they were given.
   void apply_scales(const Context& context) {
-    for_each_group(context, A_.order, A_.lanes(),
-                   scale_row<T>{A_.rows, row_scales.data(), column_scales.data(), values.data()});
+    for_each_line(context, A_, A_.rows,
+                  scale_row<T>{A_.rows, row_scales.data(), column_scales.data(), values.data()});
   }
 
  private:
   template <class Measure>
   auto of_lines(const Context& context, const matrix_lines& lines, Measure measure) const {
     auto totals = make_scratch<two_maxima>(context, A_.order);
-    for_each_group(context, A_.order, A_.lanes(),
-                   measure_line<Measure>{lines, measure, totals.data()});
+    for_each_line(context, A_, lines, measure_line<Measure>{lines, measure, totals.data()});
     return totals;
   }
 

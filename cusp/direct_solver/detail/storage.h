@@ -57,6 +57,9 @@ class factor_storage {
     return more_.back().end() - std::exchange(left_, left_ - bytes);
   }
 
+  // Takes back all that it has given out, for a fresh start.
+  void rewind() { used_ = 0; }
+
   double bytes() const { return budget_.bytes; }
 
  private:

@@ -56,7 +56,6 @@ struct front_substitution {
     for (int c = first; c < last; ++c) scatter(team, f, F, c);
   }
 
- private:
   CUSP_HOST_DEVICE T* vector_of(const front<T>& F, int c) const {
     return work + c * work_size + F.first_in_work;
   }

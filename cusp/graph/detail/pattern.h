@@ -23,6 +23,16 @@ void require_one_for_each_vertex(const char* function, const Matrix& G, const Ar
          " elements");
 }
 
+template <class Context, class Permutation>
+void store_permutation(const char* function, const Context& context,
+                       const scratch<int, Context>& places, Permutation& P) {
+  require_index_range<value_t<Permutation>>(function, places.size(), places.size(), 0);
+  pending_array result(P.permutation, places.size());
+  copy_elements(context, places, result.elements());
+  result.commit();
+  set_shape(P, places.size(), places.size(), places.size());
+}
+
 using graph_view = sparse_arrays<const std::int64_t*, const int*, const int*>;
 
 template <class Context>

@@ -78,13 +78,14 @@ struct components {
 
 // Numbered by their lowest vertices.
 template <class Context>
-components<Context> find_components(const Context& context, const graph_arrays<Context>& G) {
-  const auto parents = scratch_copy<int>(context, positions(G.vertices()));
-  const join_edge sets{G.neighbours.data(), parents.data()};
-  for_each_entry(context, G.offsets, G.neighbours.size(), sets);
-  const auto roots = offsets_from_counts<int>(context, G.vertices(), is_root{parents.data()});
-  auto labels = make_scratch<int>(context, G.vertices());
-  for_each_element(context, label_step{sets, roots.offsets.data()}, reads(positions(G.vertices())),
+components<Context> find_components(const Context& context, const graph_view& G) {
+  const std::size_t vertices = G.num_rows;
+  const auto parents = scratch_copy<int>(context, positions(vertices));
+  const join_edge sets{G.columns, parents.data()};
+  for_each_entry(context, range{G.rows, vertices + 1}, G.nnz, sets);
+  const auto roots = offsets_from_counts<int>(context, vertices, is_root{parents.data()});
+  auto labels = make_scratch<int>(context, vertices);
+  for_each_element(context, label_step{sets, roots.offsets.data()}, reads(positions(vertices)),
                    writes(labels));
   return {std::move(labels), roots.total};
 }

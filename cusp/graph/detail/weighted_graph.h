@@ -5,6 +5,7 @@
 #include <cusp/detail/backend/range.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -43,6 +44,29 @@ inline std::vector<int> inverse_order(const std::vector<int>& order) {
   std::vector<int> places(order.size());
   for (std::size_t k = 0; k < order.size(); ++k) places[order[k]] = static_cast<int>(k);
   return places;
+}
+
+// For each node of a forest, its place in a postorder. `nodes` has each before its parent.
+inline std::vector<int> places_in_postorder(const std::vector<int>& nodes,
+                                            const std::vector<int>& parents) {
+  std::vector<int> sizes(parents.size(), 1);
+  for (const int v : nodes) {
+    if (parents[v] != no_vertex) sizes[parents[v]] += sizes[v];
+  }
+  std::vector<int> places(parents.size());
+  std::vector<int> ends(parents.size());  // Of the places that are left for a node's children.
+  auto end_of_roots = static_cast<int>(nodes.size());
+  for (auto v = nodes.rbegin(); v != nodes.rend(); ++v) {
+    int& end = parents[*v] == no_vertex ? end_of_roots : ends[parents[*v]];
+    places[*v] = ends[*v] = end - 1;
+    end -= sizes[*v];
+  }
+  return places;
+}
+
+// A vertex with more neighbours comes last in any good order, and would slow the search for one.
+inline double dense_degree(double mean_degree, int vertices) {
+  return larger(10 * mean_degree, 5 * std::sqrt(vertices));
 }
 
 // The items that have each label, in rising order. An item whose label is negative is left out.

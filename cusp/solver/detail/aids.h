@@ -50,6 +50,10 @@ solver_aids<I, V, Space> aids_from(const context_in<Space>& context, const engin
                                    std::size_t unknowns) {
   const bool has_nodes = check_hints(hints, unknowns);
   auto aids = copied_aids<I, V, Space>(context, hints, unknowns);
+  if (hints.coordinates.columns != 0) {
+    cusp::copy(policy_of(context), view_of_dense<real_t<V>, Space>(hints.coordinates),
+               aids.coordinates);
+  }
   if (has_nodes && aids.modes.num_cols == 0) {
     precond::aggregation::rigid_body_modes(
         policy_of(context), view_of_dense<real_t<V>, Space>(hints.coordinates), aids.modes);

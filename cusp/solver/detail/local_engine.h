@@ -121,7 +121,8 @@ class local_engine final : public any_engine {
     const stopwatch clock;
     [[maybe_unused]] const auto pooled = pool_arrays(context);
     const matrix_facts& facts = forward_->examined().facts;
-    solver_aids<I, V, Space> aids{{}, {}, forward_->aids().fields, adjoint_preconditioner(context)};
+    solver_aids<I, V, Space> aids{
+        {}, {}, {}, forward_->aids().fields, adjoint_preconditioner(context)};
     solver_options options = forward_->given_options();
     // A's null vectors are those of its adjoint only if it is Hermitian.
     if (facts.is_hermitian && facts.count(equation_kind::fixed) == 0) {

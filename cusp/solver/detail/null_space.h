@@ -52,7 +52,7 @@ void add_floating_components(const context_in<Space>& context, const csr_view<I,
                                           make_scratch<int>(context, A.num_entries)};
   for_each_entry(context, G.offsets, A.num_entries,
                  store_neighbour<I, V>{rows_of(A), G.neighbours.data()});
-  const auto components = find_components(context, G);
+  const auto components = find_components(context, G.arrays());
   const auto is_anchored = filled(context, components.count, 0);
   for_each_element(context, mark_anchored_step{is_anchored.data(), rounding_imbalance<V>},
                    reads(components.labels), reads(rows.traits));

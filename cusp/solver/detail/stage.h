@@ -70,6 +70,7 @@ template <class I, class V, class Space>
 struct solver_aids {
   array2d<V, Space> modes;  // Multigrid's near-nullspace vectors.
   array2d<V, Space> null_space;
+  array2d<real_t<V>, Space> coordinates;
   std::vector<int> fields;
   stage_pointer<I, V, Space> preconditioner;
 };

@@ -135,6 +135,11 @@ __device__ Iterator in_register(Iterator position) {
   return position;
 }
 
+// Prefetching an address that is out of range does no harm.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // The built-in type that moves a T in one instruction, or void.
 template <class T>
 using word_t = std::conditional_t<

@@ -36,11 +36,6 @@ __device__ void add_pieces(slice_piece window, int first, const Value* values, i
   for (int k = 0; k < Batch; ++k) sum = sum + term(held[k], gathered[k]);
 }
 
-// Prefetching an address that is out of range does no harm.
-__device__ inline void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // Prefetches array[first, last), if one sector for each lane covers it.
 template <class T, class Index>
 __device__ void prefetch_few(const T* array, Index first, Index last) {

@@ -16,7 +16,10 @@ class front_schedule<cpu_context> {
  public:
   front_schedule() = default;
 
-  explicit front_schedule(const assembly_tree& tree) {
+  // Single precision pays from this many operations for each entry of the factors.
+  static double work_for_single() { return 8000; }
+
+  explicit front_schedule(const front_tree& tree) {
     const auto count = static_cast<int>(tree.fronts.size());
     std::vector<double> costs(count);  // Of the subtrees.
     std::vector<std::size_t> of_children(count);
@@ -83,7 +86,8 @@ class front_schedule<cpu_context> {
   }
 
   template <class T>
-  void solve(const cpu_context& context, const front_substitution<T>& steps, int columns) const {
+  void solve(const cpu_context& context, const factor_outcome&, const front_substitution<T>& steps,
+             int columns) const {
     walk_up(context, [&](task_group&, int first, int last) {
       const cpu_team<T> team{};
       for (int f = first; f < last; ++f) steps.forward(team, f, 0, columns);

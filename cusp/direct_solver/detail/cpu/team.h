@@ -11,17 +11,18 @@ template <class T>
 constexpr int parts_of = is_complex<T> ? 2 : 1;
 
 template <class T>
-double* as_reals(T* x) {
-  return reinterpret_cast<double*>(x);
+real_t<T>* as_reals(T* x) {
+  return reinterpret_cast<real_t<T>*>(x);
 }
 
 template <class T>
-const double* as_reals(const T* x) {
-  return reinterpret_cast<const double*>(x);
+const real_t<T>* as_reals(const T* x) {
+  return reinterpret_cast<const real_t<T>*>(x);
 }
 
 template <class T>
 class cpu_team {
+  using Real = real_t<T>;
   static constexpr int parts = parts_of<T>;
   static constexpr int stretch = 256;  // The complex rows that are taken at once.
 
@@ -34,7 +35,7 @@ class cpu_team {
   T* multipliers() const { return multipliers_; }
 
   // The largest magnitude from `first` to `last`, apart from that at `skipped`.
-  double largest(const T* x, int first, int last, int skipped) const {
+  Real largest(const T* x, int first, int last, int skipped) const {
     return larger(largest(x + first, skipped - first),
                   largest(x + skipped + 1, last - skipped - 1));
   }
@@ -43,20 +44,20 @@ class cpu_team {
   void subtract_product(T* w, const T* X, std::size_t pitch, int rows, int columns,
                         const T* y) const {
     if (columns == 0) return;
-    if (parts * rows < simd_kernels::least_rows) {
+    if (parts * rows < simd_kernels<Real>::least_rows) {
       for (int i = 0; i < rows; ++i) w[i] -= short_dot(X + i, pitch, y, columns);
     } else if constexpr (!is_complex<T>) {
       kernels_.subtract_product(w, X, pitch, rows, columns, y);
     } else {
-      double real[widest_panel + 1], imaginary[widest_panel + 1];
+      Real real[widest_panel + 1], imaginary[widest_panel + 1];
       for (int t = 0; t < columns; ++t) {
         real[t] = y[t].real();
         imaginary[t] = y[t].imag();
       }
       for_each_stretch(rows, [&](int first, int count) {
-        double turned[4 * stretch];
+        Real turned[4 * stretch];
         std::fill_n(turned, 2 * count, 0);
-        const double* const block = as_reals(X + first);
+        const Real* const block = as_reals(X + first);
         kernels_.subtract_product(as_reals(w + first), block, 2 * pitch, 2 * count, columns, real);
         kernels_.subtract_product(turned, block, 2 * pitch, 2 * count, columns, imaginary);
         for (int i = 0; i < count; ++i) w[first + i] += T(-turned[2 * i + 1], turned[2 * i]);
@@ -66,19 +67,19 @@ class cpu_team {
 
   // w -= X^T y
   void subtract_dots(T* w, const T* X, std::size_t pitch, int rows, int columns, const T* y) const {
-    if (parts * rows < simd_kernels::least_rows) {
+    if (parts * rows < simd_kernels<Real>::least_rows) {
       for (int t = 0; t < columns && rows != 0; ++t) w[t] -= short_dot(X + t * pitch, 1, y, rows);
     } else if constexpr (!is_complex<T>) {
       kernels_.subtract_dots(w, X, pitch, rows, columns, y);
     } else {
-      double real[solve_width] = {}, imaginary[solve_width] = {};
+      Real real[solve_width] = {}, imaginary[solve_width] = {};
       for_each_stretch(rows, [&](int first, int count) {
-        double conjugated[4 * stretch], swapped[4 * stretch];
+        Real conjugated[4 * stretch], swapped[4 * stretch];
         for (int i = 0; i < count; ++i) {
           conjugated[2 * i] = swapped[2 * i + 1] = y[first + i].real();
           conjugated[2 * i + 1] = -(swapped[2 * i] = y[first + i].imag());
         }
-        const double* const block = as_reals(X + first);
+        const Real* const block = as_reals(X + first);
         kernels_.subtract_dots(real, block, 2 * pitch, 2 * count, columns, conjugated);
         kernels_.subtract_dots(imaginary, block, 2 * pitch, 2 * count, columns, swapped);
       });
@@ -116,15 +117,15 @@ class cpu_team {
     work(first, rows - first);
   }
 
-  double largest(const T* x, int count) const {
-    if (parts * count >= simd_kernels::least_rows)
+  Real largest(const T* x, int count) const {
+    if (parts * count >= simd_kernels<Real>::least_rows)
       return kernels_.largest(as_reals(x), parts * count);
-    double most = 0;
+    Real most = 0;
     for (int i = 0; i < count; ++i) most = larger(most, magnitude(x[i]));
     return most;
   }
 
-  const simd_kernels& kernels_ = simd();
+  const simd_kernels<Real>& kernels_ = simd<Real>();
   mutable T multipliers_[widest_panel + 1];
 };
 

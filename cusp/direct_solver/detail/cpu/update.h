@@ -11,28 +11,30 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Doubles that begin at a cache line. A few of them need no allocation.
+// Numbers that begin at a cache line. A few of them need no allocation.
+template <class Real>
 class aligned_buffer {
  public:
   explicit aligned_buffer(std::size_t count) {
     if (count <= std::size(few_)) return;
-    many_ = make_scratch<double>(cpu_context{}, count + 8);
-    first_ = many_.data() + -reinterpret_cast<std::uintptr_t>(many_.data()) % 64 / sizeof(double);
+    many_ = make_scratch<Real>(cpu_context{}, count + 64 / sizeof(Real));
+    first_ = many_.data() + -reinterpret_cast<std::uintptr_t>(many_.data()) % 64 / sizeof(Real);
   }
   aligned_buffer(const aligned_buffer&) = delete;
 
-  double* data() const { return first_; }
+  Real* data() const { return first_; }
 
  private:
-  alignas(64) double few_[2048];
-  scratch<double, cpu_context> many_;
-  double* first_ = few_;
+  alignas(64) Real few_[2048];
+  scratch<Real, cpu_context> many_;
+  Real* first_ = few_;
 };
 
 // It follows Goto's layout of the operands. A complex product is a real one whose left factor has
 // two columns for each pivot: the pivot's own, and i times that.
 template <class T>
 class packed_update {
+  using Real = real_t<T>;
   static constexpr int parts = parts_of<T>;
 
  public:
@@ -60,7 +62,7 @@ class packed_update {
  private:
   static int count_of(int items, int each) { return (items + each - 1) / each; }
 
-  double* multipliers_at(int j) const {
+  Real* multipliers_at(int j) const {
     return multipliers_.data() + std::size_t{1} * (j - block_.first) * terms_;
   }
 
@@ -83,7 +85,7 @@ class packed_update {
           for (int k = 0; k < Width; ++k)
             each[k] = j + k < last ? F.multiplier(side_, j + k, t) : 0;
         }
-        double* const to = multipliers_at(j) + (t - block_.first_pivot) * parts * Width;
+        Real* const to = multipliers_at(j) + (t - block_.first_pivot) * parts * Width;
         for (int part = 0; part < parts; ++part) {
           for (int k = 0; k < Width; ++k) to[part * Width + k] = as_reals(each)[parts * k + part];
         }
@@ -91,14 +93,15 @@ class packed_update {
     }
   }
 
-  void pack_rows(int first, int last, double* packed) const {
+  void pack_rows(int first, int last, Real* packed) const {
+    constexpr int most = simd_kernels<Real>::most_tile_rows;
     const int height = kernels_.tile_rows;
     for (int t = block_.first_pivot; t < block_.last_pivot; ++t) {
-      const double* from = as_reals(F_.column(side_, t) + first);
-      double* to = packed + (t - block_.first_pivot) * parts * height;
+      const Real* from = as_reals(F_.column(side_, t) + first);
+      Real* to = packed + (t - block_.first_pivot) * parts * height;
       for (int left = parts * (last - first); left > 0; left -= height) {
-        if (left >= 24 && height == 24) {
-          std::memcpy(to, from, 24 * sizeof(double));
+        if (left >= most && height == most) {
+          std::memcpy(to, from, most * sizeof(Real));
         } else {
           for (int i = 0; i < height; ++i) to[i] = i < left ? from[i] : 0;
         }
@@ -115,22 +118,22 @@ class packed_update {
   void update_rows(int first, int last) const {
     const int height = kernels_.tile_rows / parts;
     const int width = kernels_.tile_columns;
-    const aligned_buffer packed(std::size_t{1} * parts * count_of(last - first, height) * height *
-                                terms_);
+    const aligned_buffer<Real> packed(std::size_t{1} * parts * count_of(last - first, height) *
+                                      height * terms_);
     pack_rows(first, last, packed.data());
     for (int j = block_.first; j < smaller(block_.last, last); j += width) {
       T* const diagonal = F_.diagonal(side_, j);
       const std::size_t pitch = F_.pitch_at(j);
       const int columns = smaller(width, block_.last - j);
       for (int i = first + larger(0, j - first) / height * height; i < last; i += height) {
-        const double* const A = packed.data() + parts * (i - first) * terms_;
+        const Real* const A = packed.data() + parts * (i - first) * terms_;
         if (i >= j + width && i + height <= last && columns == width) {
           kernels_.subtract_tile(as_reals(diagonal + (i - j)), parts * pitch, A, multipliers_at(j),
                                  terms_);
           continue;
         }
         // A tile that crosses the diagonal or an edge goes through a copy.
-        alignas(64) T tile[simd_kernels::largest_tile / parts] = {};
+        alignas(64) T tile[simd_kernels<Real>::largest_tile / parts] = {};
         kernels_.subtract_tile(as_reals(tile), parts * height, A, multipliers_at(j), terms_);
         const int rows = smaller(height, last - i);
         for (int c = 0; c < columns; ++c) {
@@ -141,12 +144,12 @@ class packed_update {
     }
   }
 
-  const simd_kernels& kernels_ = simd();
+  const simd_kernels<Real>& kernels_ = simd<Real>();
   const front<T>& F_;
   int side_;
   update_block block_;
   int terms_;
-  aligned_buffer multipliers_;
+  aligned_buffer<Real> multipliers_;
 };
 
 #ifdef CUSP_USE_BLAS

@@ -24,7 +24,8 @@ struct store_multiplier {
 #ifdef CUSP_HAS_CUBLAS
 template <class T>
 class cublas_update {
-  using Native = std::conditional_t<is_complex<T>, cuDoubleComplex, double>;
+  using Complex = std::conditional_t<is_single<T>, cuComplex, cuDoubleComplex>;
+  using Native = std::conditional_t<is_complex<T>, Complex, T>;
 
  public:
   // It is false if cuBLAS is not wanted, or not installed.
@@ -39,9 +40,11 @@ class cublas_update {
 
   // It also changes each strip's unused elements above the diagonal.
   void operator()(const cuda_context& context, const front<T>& F) const {
-    using gemm_type =
-        std::conditional_t<is_complex<T>, decltype(&cublasZgemm_v2), decltype(&cublasDgemm_v2)>;
-    const auto gemm = find<gemm_type>(is_complex<T> ? "cublasZgemm_v2" : "cublasDgemm_v2");
+    constexpr std::size_t type = 2 * is_complex<T> + is_single<T>;
+    using gemms = std::tuple<decltype(&cublasDgemm_v2), decltype(&cublasSgemm_v2),
+                             decltype(&cublasZgemm_v2), decltype(&cublasCgemm_v2)>;
+    const auto gemm = find<std::tuple_element_t<type, gemms>>(
+        concatenate("cublas", "DSZC"[type], "gemm_v2").c_str());
     const auto native = [](T* x) { return reinterpret_cast<Native*>(x); };
     alignas(Native) T factors[] = {T(-1), T(1)};
     const auto multipliers = make_scratch<T>(context, std::size_t{1} * F.below() * F.eliminated);

@@ -3,19 +3,34 @@
 #pragma once
 
 #include <cusp/direct_solver/detail/cuda/level.h>
-#include <cusp/direct_solver/detail/substitution.h>
+#include <cusp/direct_solver/detail/cuda/sweep.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// A large front takes the last three, around its sweeps.
+enum class solve_step : std::uint8_t { forward, backward, gather, divide, scatter };
 
 // A block takes one front and one right-hand side.
 template <class T>
 __global__ __launch_bounds__(largest_team) void front_solve_kernel(front_substitution<T> steps,
                                                                    int first, int columns,
-                                                                   bool is_forward) {
+                                                                   solve_step step) {
   const int f = first + static_cast<int>(blockIdx.x / columns);
-  const auto column = static_cast<int>(blockIdx.x % columns);
-  is_forward ? steps.forward(block_team<T>{}, f, column, column + 1)
-             : steps.backward(block_team<T>{}, f, column, column + 1);
+  const auto c = static_cast<int>(blockIdx.x % columns);
+  const block_team<T> team;
+  const front<T> F = steps.all.fronts[f];
+  if (step <= solve_step::backward && c == 0) {
+    // A small front's time is that of its chain of loads, which this shortens.
+    const int count = smaller(F.order, 128) * smaller(F.eliminated, 32);
+    const T* const first_column =
+        F.column(step == solve_step::forward ? steps.first_side : F.other(steps.first_side), 0);
+    for (int k = 8 * team.member; k < count; k += 8 * team.size) prefetch(first_column + k);
+  }
+  if (step == solve_step::forward) steps.forward(team, f, c, c + 1);
+  if (step == solve_step::backward) steps.backward(team, f, c, c + 1);
+  if (step == solve_step::gather) steps.gather(team, f, F, c);
+  if (step == solve_step::divide) steps.divide(team, F, steps.vector_of(F, c));
+  if (step == solve_step::scatter) steps.scatter(team, f, F, c);
 }
 
 template <>
@@ -26,8 +41,19 @@ class front_schedule<cuda_context> {
 
   front_schedule() = default;
 
+  // Single precision pays from this many operations for each entry of the factors. It never does
+  // where the tensor cores take doubles.
+  static double work_for_single() {
+    int device = 0;
+    int ratio = 0;
+    check_cuda(cudaGetDevice(&device), "finding the GPU");
+    check_cuda(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
+               "examining the GPU");
+    return ratio > 4 ? 1000 : HUGE_VAL;
+  }
+
   // It renumbers the fronts, so that each level's are adjacent.
-  explicit front_schedule(assembly_tree& tree) {
+  explicit front_schedule(front_tree& tree) {
     std::vector<int> depths(tree.fronts.size());
     for (std::size_t f = depths.size(); f-- != 0;)
       depths[f] = tree.fronts[f].parent == no_vertex ? 0 : depths[tree.fronts[f].parent] + 1;
@@ -45,9 +71,8 @@ class front_schedule<cuda_context> {
       const front_shape& shape = tree.fronts[f];
       const int bits = strip_bits_on_gpu(shape);
       ++levels_.back().count;
-      levels_.back().team_size =
-          larger(levels_.back().team_size, team_size_for(shape.own + shape.below));
-      now += elements_in_strips(shape.below, bits, shape.below) + 2 * (shape.own + shape.below);
+      const std::size_t spare = std::clamp(shape.own, 2, widest_panel);
+      now += elements_in_strips(shape.below, bits, shape.below) + spare * (shape.own + shape.below);
       most_waiting = larger(most_waiting, before + now);
       if (bits == wide_strip_bits) wide_operations_ += 1.0 * shape.own * shape.below * shape.below;
     }
@@ -56,48 +81,93 @@ class front_schedule<cuda_context> {
   template <class T>
   factor_outcome factor(const cuda_context& context, const factor_job<T, cuda_context>& job) const {
     // Loading cuBLAS takes longer than it would save on less.
-    const cublas_update<T> cublas(context, wide_operations_ > 5e10);
-    std::vector<front<T>> fronts(job.on_host.fronts.size());
-    std::vector<int> delayed(fronts.size());
-    factor_outcome outcome;
-    scratch<T, cuda_context> updates;
-    for (const level& own : levels_) {
-      for (int f = own.first; f < own.first + own.count; ++f) {
-        const front_shape& shape = job.on_host.fronts[f];
-        fronts[f] = sized_front<T>(shape, delayed[f], job.kind, strip_bits_on_gpu(shape));
-        job.storage.charge(fronts[f], shape);
-      }
-      level_factorization<T> factored(context, job, cublas,
-                                      {&fronts[own.first], static_cast<std::size_t>(own.count)},
-                                      own.first);
-      if (factored.is_singular) return {true};
-      updates = std::move(factored.updates);
-      for (int f = own.first; f < own.first + own.count; ++f) {
-        outcome.add(fronts[f]);
-        const int parent = job.on_host.fronts[f].parent;
-        if (parent != no_vertex) delayed[parent] += fronts[f].delayed();
-      }
+    const cublas_update<T> cublas(context, wide_operations_ > 5e12);
+    if (job.trusts_plan) {
+      factor_outcome outcome = factor_levels(context, job, cublas, true);
+      if (outcome.has_kept_to_plan) return outcome;
+      job.storage.rewind();
     }
-    context.transfer(job.assemble.all.fronts, fronts.data(), fronts.size() * sizeof(front<T>));
-    return outcome;
+    return factor_levels(context, job, cublas, false);
   }
 
   template <class T>
-  void solve(const cuda_context& context, const front_substitution<T>& steps, int columns) const {
-    const auto run = [&](const level& own, bool is_forward) {
-      launch(context, {std::size_t{1} * own.count * columns, own.team_size}, front_solve_kernel<T>,
-             steps, own.first, columns, is_forward);
+  void solve(const cuda_context& context, const factor_outcome& outcome,
+             const front_substitution<T>& steps, int columns) const {
+    std::size_t counters = 0;
+    for (std::size_t k = 0; k < levels_.size(); ++k)
+      counters += takes_sweeps(levels_[k], outcome.levels[k], columns) ? 2 * levels_[k].count : 0;
+    const std::size_t groups = divide_up(columns, sweep_warps);
+    const auto solved = zeroed<int>(context, counters * groups + 1);
+    int* next_counters = solved.data();
+    const auto run = [&](std::size_t k, bool is_forward) {
+      const level& own = levels_[k];
+      const level_extent& extent = outcome.levels[k];
+      const auto take = [&](solve_step step) {
+        launch(context, {std::size_t{1} * own.count * columns, team_size_for(extent.most_rows)},
+               front_solve_kernel<T>, steps, own.first, columns, step);
+      };
+      if (!takes_sweeps(own, extent, columns))
+        return take(is_forward ? solve_step::forward : solve_step::backward);
+      take(is_forward ? solve_step::gather : solve_step::divide);
+      const std::size_t tiles = is_forward ? divide_up(extent.most_rows, warp_size) + 1
+                                           : divide_up(extent.most_pivots, warp_size);
+      launch(context, {tiles * own.count * groups, sweep_warps * warp_size},
+             columns == 1 ? sweep_kernel<T, 1> : sweep_kernel<T, sweep_warps>,
+             sweep_job<T>{steps, own.first, own.count, columns, is_forward, next_counters});
+      next_counters += own.count * groups;
+      if (!is_forward) take(solve_step::scatter);
     };
-    for (const level& own : levels_) run(own, true);
-    for (auto own = levels_.rbegin(); own != levels_.rend(); ++own) run(*own, false);
+    for (std::size_t k = 0; k < levels_.size(); ++k) run(k, true);
+    for (std::size_t k = levels_.size(); k-- != 0;) run(k, false);
   }
 
  private:
   struct level {
     int first;
     int count = 0;
-    int team_size = warp_size;
   };
+
+  // A block for each front will do if the largest is a small share of the work.
+  static bool takes_sweeps(const level& own, const level_extent& extent, int columns) {
+    const double largest = 1.0 * extent.most_rows * extent.most_pivots;
+    return extent.most_pivots > 64 && (100 * largest > extent.elements ||
+                                       (columns > 2 && extent.elements > 8192.0 * own.count));
+  }
+
+  template <class T>
+  factor_outcome factor_levels(const cuda_context& context, const factor_job<T, cuda_context>& job,
+                               const cublas_update<T>& cublas, bool trusts_plan) const {
+    const auto has_left_plan = zeroed<int>(context, 1);
+    std::vector<int> delayed(job.on_host.fronts.size());
+    std::vector<front<T>> fronts;
+    factor_outcome outcome;
+    scratch<T, cuda_context> updates;
+    for (const level& own : levels_) {
+      const front_shape* const shapes = job.on_host.fronts.data() + own.first;
+      fronts.resize(own.count);
+      auto in_work = static_cast<std::int64_t>(outcome.work_size);
+      for (int f = 0; f < own.count; ++f) {
+        fronts[f] = sized_front<T>(shapes[f], delayed[own.first + f], job.kind,
+                                   strip_bits_on_gpu(shapes[f]));
+        fronts[f].first_in_work = std::exchange(in_work, in_work + fronts[f].order);
+        job.storage.charge(fronts[f], shapes[f]);
+      }
+      level_factorization<T> factored(context, job, cublas, {fronts.data(), fronts.size()},
+                                      own.first, has_left_plan.data(), trusts_plan);
+      if (factored.is_singular) return {true};
+      updates = std::move(factored.updates);
+      level_extent& extent = outcome.levels.emplace_back();
+      for (int f = 0; f < own.count; ++f) {
+        outcome.add(fronts[f]);
+        extent = {larger(extent.most_rows, fronts[f].order),
+                  larger(extent.most_pivots, fronts[f].eliminated),
+                  extent.elements + 1.0 * fronts[f].order * fronts[f].eliminated};
+        if (shapes[f].parent != no_vertex) delayed[shapes[f].parent] += fronts[f].delayed();
+      }
+    }
+    outcome.has_kept_to_plan = fetch(context, has_left_plan.data()) == 0;
+    return outcome;
+  }
 
   std::vector<level> levels_;
   double wide_operations_ = 0;

@@ -1,8 +1,7 @@
 // The team of one GPU block; front.h says what a team is, and cpu/team.h what its calls do.
 #pragma once
 
-#include <cusp/detail/backend/cuda/collectives.h>
-#include <cusp/direct_solver/detail/pivoting.h>
+#include <cusp/direct_solver/detail/cuda/level_view.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -10,7 +9,8 @@ constexpr int largest_team = 512;
 
 template <class T>
 struct block_team {
-  static constexpr int panel_width = widest_panel, window_width = 256, solve_width = warp_size;
+  static constexpr int panel_width = widest_panel, window_width = gpu_window_width,
+                       solve_width = warp_size;
   int member = static_cast<int>(threadIdx.x);
   int size = static_cast<int>(blockDim.x);
 
@@ -21,8 +21,8 @@ struct block_team {
     return &shared[0];
   }
 
-  __device__ double largest(const T* x, int first, int last, int skipped) const {
-    double most = 0;
+  __device__ real_t<T> largest(const T* x, int first, int last, int skipped) const {
+    real_t<T> most = 0;
     for (int i = first + member; i < last; i += size)
       most = larger(most, i == skipped ? 0 : magnitude(x[i]));
     return largest_of_all(most);
@@ -42,12 +42,23 @@ struct block_team {
 
   __device__ void subtract_dots(T* w, const T* X, std::size_t pitch, int rows, int columns,
                                 const T* y) const {
-    for (int t = member / warp_size; t < columns; t += size / warp_size) {
-      T sum{};
-      CUSP_UNROLL_BY_8
-      for (int i = lane_index(); i < rows; i += warp_size) sum += X[i + t * pitch] * y[i];
-      sum = group_sum(sum);
-      if (lane_index() == 0) w[t] -= sum;
+    constexpr int batch = is_complex<T> ? 4 : 8;
+    const int warps = size / warp_size;
+    for (int first = member / warp_size; first < columns; first += batch * warps) {
+      T sums[batch] = {};
+      for (int i = lane_index(); i < rows; i += warp_size) {
+        CUSP_UNROLL
+        for (int m = 0; m < batch; ++m)
+          sums[m] += X[i + smaller(first + m * warps, columns - 1) * pitch] * y[i];
+      }
+      T own{};
+      CUSP_UNROLL
+      for (int m = 0; m < batch; ++m) {
+        const T sum = from_lane(group_sum(sums[m]), 0);
+        if (lane_index() == m) own = sum;
+      }
+      const int t = first + lane_index() * warps;
+      if (lane_index() < batch && t < columns) w[t] -= own;
     }
   }
 
