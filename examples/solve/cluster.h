@@ -70,6 +70,13 @@ class cluster {
     MPI_Type_free(&type);
     return received;
   }
+
+  // Gives every rank the list of rank 0.
+  void broadcast(std::vector<int>& list) const {
+    const std::size_t count = of_each_rank(list.size())[0];
+    together([&] { list.resize(count); });
+    if (size != 1) MPI_Bcast(list.data(), static_cast<int>(count), MPI_INT, 0, MPI_COMM_WORLD);
+  }
 #else
   cluster() = default;
 
@@ -82,6 +89,8 @@ class cluster {
   std::vector<T> exchange(const std::vector<std::vector<T>>& lists) const {
     return lists[0];
   }
+
+  void broadcast(std::vector<int>&) const {}
 #endif
 
   template <class T>

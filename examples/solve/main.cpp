@@ -1,6 +1,7 @@
 // cusp-solve: solves A x = b for a Matrix Market file or a built-in problem.
 #include "advice.h"
 #include "plot.h"
+#include "renumbered.h"
 #include "solve.h"
 
 #include <thread>
@@ -38,6 +39,22 @@ void choose_device(const options& o, const cluster& ranks, report& r) {
   if (!reason.empty()) r.device += " (no GPU: " + reason + ")";
 }
 
+// An error must name the file's rows, so a renumbered system that meets one is solved as it was.
+template <class V>
+cusp::solver_report solve_in_good_order(loaded_system<V>& system, const options& o,
+                                        const cluster& ranks) {
+  if (auto renumbered = renumbered_system<V>::of(system, ranks)) {
+    try {
+      const cusp::solver_report result = solve(renumbered->system, o.text, ranks);
+      renumbered->return_solution(system, ranks);
+      return result;
+    } catch (const cusp::invalid_input_exception&) {
+      renumbered.reset();
+    }
+  }
+  return solve(system, o.text, ranks);
+}
+
 template <class V>
 cusp::solver_report solve_with_progress(loaded_system<V>& system, const options& o,
                                         const cluster& ranks) {
@@ -48,7 +65,7 @@ cusp::solver_report solve_with_progress(loaded_system<V>& system, const options&
   };
   cusp_set_progress(isatty(STDERR_FILENO) != 0 ? show : nullptr, &line);
   try {
-    return solve(system, o.text, ranks);
+    return solve_in_good_order(system, o, ranks);
   } catch (const cusp::invalid_input_exception& error) {
     if (o.wanted.preconditioner <= cusp::preconditioner_kind::none) throw;
     refuse(std::string(error.what()) + ". Check the file, or try --precond none");
