@@ -1,7 +1,7 @@
 """Times cusp::direct_solver beside SciPy's splu and MUMPS, and its ordering beside METIS's.
 
-`./run bench direct` builds what this needs. A time is that of the analysis, the factorisation and
-one solve, and is the least of several runs.
+`./run bench direct cpu` builds what this needs. A time is that of the analysis, the factorisation
+and one solve, and is the least of several runs.
 """
 
 import argparse
@@ -72,7 +72,8 @@ def by_splu(A: sp.csr_matrix, b: np.ndarray) -> Run:
     return best_of(run)
 
 
-def symmetry_for_mumps(A: sp.csr_matrix) -> int:
+def symmetry_of(A: sp.csr_matrix) -> int:
+    """0 for none, 1 for what may be positive definite, and 2 for any other."""
     if abs(A - A.T).max() > 1e-14 * abs(A).max():
         return 0
     return 1 if not np.iscomplexobj(A) and A.diagonal().min() > 0 else 2
@@ -101,7 +102,7 @@ def matrices(names: list[str], size: int) -> Iterator[tuple[str, sp.csr_matrix]]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench direct", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./run bench direct cpu", description=__doc__)
     parser.add_argument("module", help=argparse.SUPPRESS)
     parser.add_argument("matrices", nargs="*", help="kinds in systems.py, or Matrix Market files")
     parser.add_argument("--size", type=int, default=60_000, help="the unknowns of each kind")
@@ -128,7 +129,7 @@ def main() -> None:
             theirs, x = by_splu(A, b)
             row[3:5] = np.linalg.norm(x - expected) / np.linalg.norm(expected), theirs / seconds
         if has_mumps:
-            theirs, x = compiled(module.by_mumps, A, b, symmetry_for_mumps(A))
+            theirs, x = compiled(module.by_mumps, A, b, symmetry_of(A))
             row[5] = np.nan if x is None else theirs / seconds
             metis = call(module.by_cusp, A, b, order=metis_order(module, A))[0]
             row[6] = call(module.by_cusp, A, b)[0].operations / metis.operations

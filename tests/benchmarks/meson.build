@@ -37,13 +37,17 @@ shared_module(
   dependencies: [cusp_dep, openmp],
   build_by_default: false,
 )
+# For direct_gpu_bench.py. ./run puts cuDSS there.
+cudss = meson.project_source_root() / '.deps/cudss/nvidia/cu13'
+has_cudss = fs.is_file(cudss / 'include/cudss.h')
 if has_cuda
   shared_module(
     'direct-gpu',
-    configure_file(input: '../support/unit.in', output: 'direct.cu', configuration: {'includes': '#include "direct.cpp"'}),
-    cuda_args: openmp.found() ? ['-Xcompiler=-fopenmp'] : [],
+    'direct_gpu.cu',
+    cuda_args: (openmp.found() ? ['-Xcompiler=-fopenmp'] : []) + (has_cudss ? ['-isystem', cudss / 'include'] : []),
+    link_args: has_cudss ? ['-L' + cudss / 'lib', '-l:libcudss.so.0'] : [],
     dependencies: [cusp_dep, openmp_runtime],
-    build_rpath: toolkit / 'lib64',
+    build_rpath: toolkit / 'lib64' + ':' + cudss / 'lib',
     build_by_default: false,
   )
 endif
