@@ -7,32 +7,33 @@
 #include "support/brief.h"
 #include "support/known_systems.h"
 
-namespace dissection_test {
+namespace {
 
-using namespace cusp::detail;
+namespace inner = cusp::detail;
 
 struct dissected_matrix {
-  front_tree tree;
+  inner::front_tree tree;
   std::vector<int> columns, places_in_parent;
   double operations = 0;
 
   explicit dissected_matrix(const host_coo& given, const cusp::direct_options& options = {}) {
-    const context_in<device> context;
+    const inner::context_in<device> context;
     const cusp::csr_matrix<int, double, device> A(given);
-    const auto pattern = as_direct_input<double>("", context, used_arrays("", A)).make_pattern();
-    const large_pivots pivots(context, pattern->view, nullptr, symmetry::none);
-    const auto identity = send_all(context, pivots.row_of);
-    const permuted_pattern B{pattern->view, identity.data(), identity.data()};
-    kept_arrays<context_in<device>> kept;
-    const tree_view view =
-        find_front_rows(context, B, dissected_fronts(context, B, pivots, options), tree, kept);
+    const auto pattern =
+        inner::as_direct_input<double>("", context, inner::used_arrays("", A)).make_pattern();
+    const inner::large_pivots pivots(context, pattern->view, nullptr, inner::symmetry::none);
+    const auto identity = inner::send_all(context, pivots.row_of);
+    const inner::permuted_pattern B{pattern->view, identity.data(), identity.data()};
+    inner::kept_arrays<inner::context_in<device>> kept;
+    const inner::tree_view view = inner::find_front_rows(
+        context, B, inner::dissected_fronts(context, B, pivots, options), tree, kept);
     std::size_t below = 0;
-    for (const front_shape& shape : tree.fronts) {
+    for (const inner::front_shape& shape : tree.fronts) {
       below += shape.below;
-      operations += trapezoid_operations(shape.own, shape.below);
+      operations += inner::trapezoid_operations(shape.own, shape.below);
     }
-    columns = fetch_all(context, view.columns, A.num_rows);
-    places_in_parent = fetch_all(context, view.places_in_parent, below);
+    columns = inner::fetch_all(context, view.columns, A.num_rows);
+    places_in_parent = inner::fetch_all(context, view.places_in_parent, below);
   }
 };
 
@@ -61,6 +62,8 @@ double operations_in_order(const host_coo& A, const cusp::direct_options& option
   return solver.statistics().operations;
 }
 
+}  // namespace
+
 TEST_CASE("the rows of dissected fronts are those of a plain symbolic factorisation") {
   random_engine random(21);
   for (int trial = 0; trial < (is_brief() ? 3 : 12); ++trial) {
@@ -76,7 +79,7 @@ TEST_CASE("the rows of dissected fronts are those of a plain symbolic factorisat
     const host_coo A = from_triplets(order, order, entries);
     const dissected_matrix found(A);
     REQUIRE(std::set<int>(found.columns.begin(), found.columns.end()).size() == A.num_rows);
-    const std::vector<int> turns = inverse_order(found.columns);
+    const std::vector<int> turns = inner::inverse_order(found.columns);
     std::vector<std::set<int>> later(order);
     for_each_stored(A, [&](int i, int j, double) {
       later[std::min(turns[i], turns[j])].insert(std::max(turns[i], turns[j]));
@@ -128,12 +131,10 @@ TEST_CASE("nested_dissection gives a permutation with far less work than a band"
   CHECK(P.num_rows == 0);
   const host_coo A = poisson_square(is_brief() ? 60 : 100);
   cusp::graph::nested_dissection(cusp::csr_matrix<int, double, device>(A), P);
-  const std::vector<int> in_order = inverse_order(to_vector(P.permutation));
+  const std::vector<int> in_order = inner::inverse_order(to_vector(P.permutation));
   cusp::direct_options dissected, banded;
   dissected.permutation.assign(in_order.begin(), in_order.end());
   banded.permutation.resize(A.num_rows);
   std::iota(banded.permutation.begin(), banded.permutation.end(), 0);
   CHECK(operations_in_order(A, dissected) < 0.4 * operations_in_order(A, banded));
 }
-
-}  // namespace dissection_test

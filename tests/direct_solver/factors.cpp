@@ -410,23 +410,23 @@ TEST_CASE("factors that are gone do not count against the next ones' memory") {
 
 TEST_CASE_TEMPLATE("cuBLAS updates a front as the definition says", T, double, float, wide,
                    cusp::complex<float>) {
-  using namespace cusp::detail;
+  namespace inner = cusp::detail;
   random_engine random(12);
-  const cuda_context context;
-  auto F = sized_front<T>({0, 9, 70, 0, 0, 0, 0}, 0, symmetry::none, 5);
+  const inner::cuda_context context;
+  auto F = inner::sized_front<T>({0, 9, 70, 0, 0, 0, 0}, 0, inner::symmetry::none, 5);
   auto kept = to_vector(small_values<T>(random, F.kept_bytes() / sizeof(T)));
   F.factor = kept.data();
   F.eliminated = 9;
   for (int t = 0; t < 9; ++t) F.pivots()[t] = {T(t % 3 + 1), T{}, 0};
-  const auto sent = send_all(context, kept);
-  const auto update = zeroed<T>(context, F.update_elements());
+  const auto sent = inner::send_all(context, kept);
+  const auto update = inner::zeroed<T>(context, F.update_elements());
   auto on_gpu = F;
   on_gpu.factor = sent.data();
   on_gpu.update = update.data();
-  const cublas_update<T> cublas(context, true);
+  const inner::cublas_update<T> cublas(context, true);
   REQUIRE(cublas);
   cublas(context, on_gpu);
-  auto found = fetch_all(context, update.data(), update.size());
+  auto found = inner::fetch_all(context, update.data(), update.size());
   F.update = found.data();
   int wrong = 0;
   for (int k = 0; k < 2 * 70; ++k) {
