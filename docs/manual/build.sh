@@ -14,5 +14,5 @@ done >"$site/examples.dox"
   echo "OUTPUT_DIRECTORY = \"$site\""
   echo "INPUT += \"$site/examples.dox\""
 } | doxygen -
-mkdir "$site/docs" && cp docs/speed.svg "$site/docs" # Where the README looks for it.
+mkdir "$site/docs" && cp docs/*.svg "$site/docs" # Where the README looks for them.
 echo "the manual is at $site/index.html"
