@@ -397,6 +397,19 @@ TEST_CASE("systems that the GPU dissects are solved, also once new values delay 
   }
 }
 
+TEST_CASE("a tree, which level sets cut badly, is ordered by the host") {
+  random_engine random(13);
+  constexpr int order = 200000;
+  triplets entries{{0, 0, 1}};
+  for (int v = 1; v < order; ++v) {
+    const auto u = static_cast<int>(below(random, v));
+    entries.insert(entries.end(), {{v, v, 1}, {u, u, 1}, {u, v, -1}, {v, u, -1}});
+  }
+  cusp::direct_solver<double, device> solver;
+  solver.analyze(from_triplets(order, order, entries));
+  CHECK(solver.factor_entries() < 10 * order);
+}
+
 TEST_CASE("factors that are gone do not count against the next ones' memory") {
   const host_coo A = poisson_square(30);
   const auto used = [] {

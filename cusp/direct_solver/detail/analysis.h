@@ -114,11 +114,13 @@ class direct_analysis {
       entries += trapezoid_entries(shape.own, shape.below);
       operations += trapezoid_operations(shape.own, shape.below);
     }
-    // The host takes as long as the GPU does for 2e6 operations on each entry of A. It gains little
-    // on a mesh, and may gain a hundredfold on anything else.
+    // A 3-D mesh has five entries or more in most rows, and takes up to 0.6 n nnz operations.
     const double order = B.A.order;
-    const bool is_mesh = !dissected.has_hubs && operations < 60 * order * order;
-    const double worth = (is_mesh ? 2e6 : 2e4) * (static_cast<double>(B.A.entries) + 10 * order);
+    const auto nnz = static_cast<double>(B.A.entries);
+    const bool is_mesh = !dissected.has_hubs && nnz > 4.5 * order && operations < 2 * order * nnz;
+    // The host takes as long as the GPU does for 2e6 operations on each entry of A. It gains little
+    // on a mesh, and may gain a thousandfold on anything else.
+    const double worth = (is_mesh ? 2e6 : 2e4) * (nnz + 10 * order);
     const bool fits = prices.bytes * entries < prices.memory_limit / 2 &&
                       prices.operations * operations < prices.operation_limit;
     return fits && operations < worth ? 0 : operations;
