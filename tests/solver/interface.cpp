@@ -74,9 +74,11 @@ TEST_CASE("the solver gives the bits of the method called directly") {
   const device_array<double> b = cusp::random_array<double>(A.num_rows);
   device_array<double> direct(A.num_rows, 0), x = direct;
   cusp::monitor<double> monitor(b, 100, 1e-8);
-  cusp::krylov::cg(A, direct, b, monitor, cusp::precond::amg<int, double, device>(A));
   cusp::solver_options options;
   options.preconditioner = cusp::preconditioner_kind::amg;
+  // A larger coarse level is factored, with FMAs that g++ uses only at libcusp's -O3.
+  if constexpr (!CUSP_HAS_KERNELS) options.amg.coarse_size = 60;
+  cusp::krylov::cg(A, direct, b, monitor, cusp::precond::amg<int, double, device>(A, options.amg));
   std::size_t checks = 0;
   options.on_progress = [&](std::size_t, double) { ++checks; };
   const auto report = cusp::solve(A, x, b, options);
