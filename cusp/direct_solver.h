@@ -115,15 +115,15 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
 
   /// The kind and the size of the factors.
   direct_statistics statistics() const {
-    if (!state_.factors) return state_.analysis ? state_.analysis->predicted : direct_statistics{};
-    direct_statistics result = state_.factors->statistics();
-    if (result.factorization == factorization_kind::ldlh && inertia().negative == 0)
+    direct_statistics result = sizes();
+    if (state_.factors && result.factorization == factorization_kind::ldlh &&
+        inertia().negative == 0)
       result.factorization = factorization_kind::cholesky;
     return result;
   }
 
   /// The entries of L and U together, or of L if that is the only factor.
-  std::size_t factor_entries() const { return statistics().factor_entries; }
+  std::size_t factor_entries() const { return sizes().factor_entries; }
 
   /// The signs of the eigenvalues, by Sylvester's law.
   /// \throws invalid_input_exception unless the matrix is Hermitian or real symmetric.
@@ -159,6 +159,12 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
   using factor_type = detail::promoted_t<ValueType, double>;
   using context_type = detail::context_in<MemorySpace>;
   static constexpr const char* name = "cusp::direct_solver";
+
+  // The statistics but for the test of definiteness, which reads the pivots.
+  direct_statistics sizes() const {
+    if (state_.factors) return state_.factors->statistics();
+    return state_.analysis ? state_.analysis->predicted : direct_statistics{};
+  }
 
   const auto& factors() const {
     if (!state_.factors)
@@ -197,7 +203,7 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
   }
 
   void solve_in_place(const context_type& context, factor_type* x, std::size_t columns) const {
-    const double tolerance = std::is_same_v<ValueType, factor_type> ? 4e-15 : 1e-12;
+    const double tolerance = std::is_same_v<ValueType, factor_type> ? detail::refined_error : 1e-12;
     factors().solve(context, x, columns, form_, options_.refinement_steps, tolerance);
   }
 

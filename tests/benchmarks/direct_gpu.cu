@@ -62,24 +62,43 @@ struct system_on_gpu {
     A.row_offsets.assign(p.offsets, p.offsets + p.order + 1);
     A.column_indices.assign(p.columns, p.columns + A.num_entries);
     A.values.assign(values, values + A.num_entries);
-    for (int c = 0; c < many; ++c) thrust::copy(b.begin(), b.end(), B.column(c).begin());
+    // Each column is the product with other random numbers, as b is.
+    for (int c = 0; c < many; ++c) {
+      cusp::copy(cusp::random_array<V>(p.order, c + 1), x);
+      cusp::multiply(A, x, B.column(c));
+    }
   }
 
-  // Brings x to the host, with the largest |r| / (|A| |x| + |b|) of its rows.
-  void check_solution() {
-    V* const found = static_cast<V*>(p.x);
-    thrust::copy(x.begin(), x.end(), found);
-    p.backward_error = 0;
+  // The largest |r| / (|A| |x| + |b|) of the rows.
+  template <class Right, class Solution>
+  double backward_error(const Right& right, const Solution& solution) const {
+    const cusp::array1d<V, cusp::host_memory> wanted(right), found(solution);
+    double largest = 0;
     for (int i = 0; i < p.order; ++i) {
-      V r = given[i];
+      V r = wanted[i];
       double terms = cusp::abs(r);
       for (int k = p.offsets[i]; k < p.offsets[i + 1]; ++k) {
         r -= values[k] * found[p.columns[k]];
         terms += cusp::abs(values[k] * found[p.columns[k]]);
       }
       const double error = cusp::abs(r) / terms;
-      p.backward_error = std::max(p.backward_error, std::isnan(error) ? HUGE_VAL : error);
+      largest = std::max(largest, std::isnan(error) ? HUGE_VAL : error);
     }
+    return largest;
+  }
+
+  // Brings x to the host, with its backward error.
+  void check_solution() {
+    thrust::copy(x.begin(), x.end(), static_cast<V*>(p.x));
+    p.backward_error = backward_error(b, x);
+  }
+
+  void check_many_solutions() {
+    double largest = 0;
+#pragma omp parallel for reduction(max : largest)
+    for (int c = 0; c < many; ++c)
+      largest = std::max(largest, backward_error(B.column(c), X.column(c)));
+    p.backward_error = std::max(p.backward_error, largest);
   }
 };
 
@@ -102,6 +121,7 @@ void solve_with_cusp(gpu_problem& p) {
   p.seconds[2] = seconds_of(3, [&] { solver.solve(s.b, s.x); });
   p.seconds[3] = seconds_of(2, [&] { solver.solve(s.B, s.X); });
   s.check_solution();
+  s.check_many_solutions();
 }
 
 #ifdef CUSP_BENCH_HAS_CUDSS
@@ -180,6 +200,7 @@ void solve_with_cudss(gpu_problem& p) {
     s.check_solution();
   }
   p.seconds[3] = run(CUDSS_PHASE_SOLVE, 2, X.get(), B.get());
+  s.check_many_solutions();
 }
 #endif
 

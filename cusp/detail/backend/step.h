@@ -102,6 +102,23 @@ struct two_sums {
 template <class A, class B>
 CUSP_HOST_DEVICE two_sums(A, B) -> two_sums<A, B>;
 
+// A total of two maxima.
+struct two_maxima {
+  double first = 0, second = 0;
+
+  CUSP_HOST_DEVICE two_maxima operator+(const two_maxima& other) const {
+    return {larger(first, other.first), larger(second, other.second)};
+  }
+};
+
+// The step that adds up an array of totals.
+struct pass_through {
+  template <class Total>
+  CUSP_HOST_DEVICE Total operator()(const Total& total) const {
+    return total;
+  }
+};
+
 // Calls the step, and gives no_total in place of void.
 CUSP_CALLS_ANYTHING
 template <class Step, class... Arguments>

@@ -136,10 +136,13 @@ class direct_analysis {
     const auto [eliminations, ordering] = order(context, Q, pivots, options, hopeless);
     if (eliminations.operations >= to_beat) return;
     // A hopeless matrix is refused before its fronts take any memory.
-    require_affordable(function, prices.bytes * eliminations.entries, prices.memory_limit,
-                       " bytes");
-    require_affordable(function, prices.operations * eliminations.operations,
-                       prices.operation_limit, " operations");
+    factor_budget{function,
+                  0,
+                  prices.bytes * eliminations.entries,
+                  prices.operations * eliminations.operations,
+                  prices.memory_limit,
+                  prices.operation_limit}
+        .require_affordable();
     predicted.ordering = ordering;
     tree = {A, pivots.row_of, kind != symmetry::none, Q, eliminations};
     arrays_ = {};
@@ -170,6 +173,7 @@ class direct_analysis {
     for (const front_shape& shape : tree.fronts) {
       front<T> F = sized_front<T>(shape, 0, kind);
       F.eliminated = shape.own;
+      all.place(F);
       all.add(F);
       kept_bytes_[0] += F.kept_bytes();
       kept_bytes_[1] += sized_front<in_single<T>>(shape, 0, kind).kept_bytes();

@@ -36,8 +36,7 @@ class augmented_least_squares {
     };
     std::copy(b.begin(), b.end(), both.begin() + (is_tall_ ? 0 : long_side_));
     scale_short_side();
-    const auto sent = make_scratch<W>(context, both.size());
-    context.transfer(sent.data(), both.data(), both.size() * sizeof(W));
+    const auto sent = send_all(context, both);
     factors_(policy_of(context), sent, sent);
     both = fetch_all(context, sent.data(), sent.size());
     scale_short_side();

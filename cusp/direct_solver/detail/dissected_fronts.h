@@ -85,7 +85,8 @@ class dissected_fronts {
   dissected_fronts(const Context& context, const permuted_pattern& B, const large_pivots& pivots,
                    const direct_options& options) {
     const std::size_t order = B.A.order;
-    const bool is_symmetric = count_mirrors(context, B).second == 0;
+    const bool is_symmetric = pivots.has_symmetric_pattern ? *pivots.has_symmetric_pattern
+                                                           : count_mirrors(context, B).second == 0;
     const double mean = (is_symmetric ? 1.0 : 2.0) * static_cast<double>(B.A.entries) / B.A.order;
     const adjacency_lists lists{B, is_symmetric,
                                 static_cast<std::int64_t>(dense_degree(mean, B.A.order))};

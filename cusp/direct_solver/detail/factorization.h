@@ -114,7 +114,8 @@ class factorization {
     auto A = values_of(given, *analysis->pattern);
     if (A.kind != found_) return false;
     A.kind = analysis->kind;
-    const matching matched = A.choose_scales(given.function, given.context, matching_);
+    const matching matched = A.choose_scales(given.function, given.context, matching_, true,
+                                             factors ? &factors->A : nullptr);
     try {
       return take(given, analysis, std::move(A), matched, options) == factor_health::regular;
     } catch (const runtime_exception&) {

@@ -189,10 +189,10 @@ class direct_factors {
     const auto b = make_scratch<T>(context, order);
     for_each_index(context, order, next_probe<T>{nullptr, 1, false, b.data()});
     const auto x = scratch_copy<T>(context, b);
-    constexpr double tolerance = 4e-15;
     const double error = solve_and_refine(context, true, b.data(), {x.data(), order}, false,
-                                          steps_for_single, tolerance);
-    return error <= tolerance && sum_elements(context, largest_magnitude{}, reads(x)).first < 1e9;
+                                          steps_for_single, refined_error);
+    return error <= refined_error &&
+           sum_elements(context, largest_magnitude{}, reads(x)).first < 1e9;
   }
 
   // Rounding mostly hides a singular matrix's zero pivot, but a random b is outside its range. If

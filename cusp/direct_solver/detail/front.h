@@ -16,6 +16,10 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// A complex column is a real one of twice the length.
+template <class T>
+constexpr int parts_of = is_complex<T> ? 2 : 1;
+
 enum class symmetry : std::uint8_t { none, symmetric, hermitian };
 
 CUSP_HOST_DEVICE constexpr int sides_of(symmetry kind) {

@@ -37,10 +37,15 @@ struct factor_outcome {
   bool has_kept_to_plan = false;
   std::vector<level_extent> levels = {};
 
-  // Counts a front that is factored, and gives it its place in a solve's vectors.
+  // Gives a front its place in a solve's vectors.
   template <class T>
-  void add(front<T>& F) {
+  void place(front<T>& F) {
     F.first_in_work = static_cast<std::int64_t>(std::exchange(work_size, work_size + F.order));
+  }
+
+  // Counts a front that is factored.
+  template <class T>
+  void add(const front<T>& F) {
     const auto trapezoid =
         static_cast<std::size_t>(trapezoid_entries(F.eliminated, F.order - F.eliminated));
     entries += F.sides() == 1 ? trapezoid : 2 * trapezoid - F.eliminated;

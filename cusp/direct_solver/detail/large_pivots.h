@@ -5,6 +5,8 @@
 #include <cusp/direct_solver/detail/front.h>
 #include <cusp/graph/detail/matching.h>
 
+#include <optional>
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Under these scales the matched entries are about 1, and no entry is much more. Equilibration
@@ -41,23 +43,28 @@ class large_pivots {
  public:
   std::vector<int> row_of;  // For each column.
 
+  std::optional<bool> has_symmetric_pattern;  // Under that permutation, if it was counted.
+
   // `matched` is null if the diagonal will do.
   template <class Context>
   large_pivots(const Context& context, const pattern_view& A, const matched_entries* matched,
                symmetry kind)
       : row_of(identity_order(A.order)) {
     if (matched == nullptr || matched->row_of == row_of) return;
-    const auto edges = [&](const std::vector<int>& rows) {
+    unmoved_ = matched;
+    if (kind != symmetry::none) return;
+    const auto count = [&](const std::vector<int>& rows) {
       const auto sent = send_all(context, rows);
       const auto places = send_all(context, inverse_order(rows));
-      const auto counts = count_mirrors(context, {A, sent.data(), places.data()});
-      return counts.first + counts.second;
+      return count_mirrors(context, {A, sent.data(), places.data()});
     };
-    if (kind == symmetry::none && 10 * edges(matched->row_of) <= 11 * edges(row_of)) {
-      row_of = matched->row_of;
-    } else {
-      unmoved_ = matched;
-    }
+    const mirror_counts moved = count(matched->row_of);
+    const mirror_counts given = count(row_of);
+    const bool permutes = 10 * (moved.first + moved.second) <= 11 * (given.first + given.second);
+    has_symmetric_pattern = (permutes ? moved : given).second == 0;
+    if (!permutes) return;
+    row_of = matched->row_of;
+    unmoved_ = nullptr;
   }
 
   // For each unknown the first of its pair, or nothing. Pairs widen the separators, so unless most

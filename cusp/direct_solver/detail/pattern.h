@@ -161,15 +161,11 @@ struct count_mirrors_of_row : permuted_pattern {
   }
 };
 
-struct take_counts {
-  CUSP_HOST_DEVICE mirror_counts operator()(const mirror_counts& own) const { return own; }
-};
-
 template <class Context>
 mirror_counts count_mirrors(const Context& context, const permuted_pattern& B) {
   const auto counts = make_scratch<mirror_counts>(context, B.A.order);
   for_each_line(context, B.A, B.A.rows, count_mirrors_of_row{B, counts.data()});
-  return sum_elements(context, take_counts{}, reads(counts));
+  return sum_elements(context, pass_through{}, reads(counts));
 }
 
 // The graph of B + B^T, on the host.

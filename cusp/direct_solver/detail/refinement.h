@@ -5,6 +5,9 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Refinement stops at this backward error, which is the level of rounding.
+constexpr double refined_error = 4e-15;
+
 // r = b - A x, with each row's backward error |r| / (|A| |x| + |b|) and its |r|.
 template <class T>
 struct residual_of_line {
@@ -44,7 +47,7 @@ struct scaled_system {
     const matrix_lines& lines = is_transposed ? pattern.columns : pattern.rows;
     for_each_line(context, pattern, lines,
                   residual_of_line<T>{lines, values, b, x, r, errors.data()});
-    return sum_elements(context, take_maxima{}, reads(errors));
+    return sum_elements(context, pass_through{}, reads(errors));
   }
 
   // Corrects each column of x until its backward error is within the tolerance, or neither that

@@ -36,14 +36,6 @@ struct partner_choices {
   }
 };
 
-struct largest_size {
-  double value = 0;
-
-  CUSP_HOST_DEVICE largest_size operator+(const largest_size& other) const {
-    return {larger(value, other.value)};
-  }
-};
-
 // Scales a zero pivot's row and column so that the largest entries beside other pivots are about 1.
 template <class T>
 struct examine_constraint {
@@ -63,10 +55,10 @@ struct examine_constraint {
   CUSP_CALLS_ANYTHING
   template <class Lanes>
   CUSP_HOST_DEVICE double scale_of(const matrix_lines& lines, int line, Lanes lanes) const {
-    largest_size most;
+    two_maxima most;
     for (auto k = lines.offsets[line] + lanes.member; k < lines.offsets[line + 1]; k += lanes.size)
-      most = most + largest_size{size_at(lines, k)};
-    return power_of_two(-exponent_of(lanes.from(lanes.sum(most).value, 0)) - 1);
+      most = most + two_maxima{size_at(lines, k)};
+    return power_of_two(-exponent_of(lanes.from(lanes.sum(most).first, 0)) - 1);
   }
 
   CUSP_CALLS_ANYTHING

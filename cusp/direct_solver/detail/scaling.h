@@ -11,15 +11,6 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A total of two maxima.
-struct two_maxima {
-  double first = 0, second = 0;
-
-  CUSP_HOST_DEVICE two_maxima operator+(const two_maxima& other) const {
-    return {larger(first, other.first), larger(second, other.second)};
-  }
-};
-
 // Calls measure(line, k) for each entry of a line, and stores the total.
 template <class Measure>
 struct measure_line {
@@ -66,10 +57,6 @@ struct asymmetry_of_entry {
     return {weight * magnitude(values[k] - mirror),
             weight * magnitude(values[k] - cusp::conj(mirror))};
   }
-};
-
-struct take_maxima {
-  CUSP_HOST_DEVICE two_maxima operator()(const two_maxima& own) const { return own; }
 };
 
 struct is_empty_or_not_finite {
@@ -135,33 +122,29 @@ class scaled_values {
     const double tolerance = larger(2 * epsilon, 32 * DBL_EPSILON);
     const auto distances =
         of_lines(context, A.rows, asymmetry_of_entry<T>{A, values.data(), sizes.data()});
-    const two_maxima distance = sum_elements(context, take_maxima{}, reads(distances));
+    const two_maxima distance = sum_elements(context, pass_through{}, reads(distances));
     if (distance.first <= tolerance) kind = symmetry::symmetric;
     if (distance.second <= tolerance) kind = symmetry::hermitian;
     is_exactly_of_kind = (kind == symmetry::hermitian ? distance.second : distance.first) == 0;
   }
 
   // Takes the scales of the diagonal, or else of an earlier matching, if those still suit. Returns
-  // the matching whose scales it has.
+  // the matching whose scales it has. `scaled` is null, or has the earlier one's scales.
   matching choose_scales(const char* function, const Context& context, matching earlier,
-                         bool takes_shortcuts = true) {
+                         bool takes_shortcuts = true, const scaled_values* scaled = nullptr) {
     if (are_within(context, 4, A_.rows, nullptr)) return nullptr;
     const auto diagonal_scales = scratch_copy<double>(context, row_scales);
-    const auto suits = [&](const matched_entries& matched) {
-      take_scales(context, matched);
+    const auto suits = [&](const matched_entries& matched, const scaled_values* holder) {
+      holder ? take_scales(context, *holder) : take_scales(context, matched);
       return are_within(context, 16, A_.columns, send_all(context, matched.row_of).data());
     };
-    if (earlier && suits(*earlier)) return earlier;
+    if (earlier && suits(*earlier, scaled)) return earlier;
     if (takes_shortcuts) {
       auto found = match_saddle_point(context, A_, values.data(), kind, diagonal_scales);
-      if (found && suits(*found)) return std::make_shared<matched_entries>(std::move(*found));
+      if (found && suits(*found, nullptr))
+        return std::make_shared<matched_entries>(std::move(*found));
     }
-    const auto offsets = fetch_all(context, A_.rows.offsets, A_.order + std::size_t{1});
-    const auto columns = fetch_all(context, A_.rows.indices, A_.entries);
-    const auto entries = fetch_all(context, values.data(), values.size());
-    const pattern_view on_host{A_.order, A_.entries, {offsets.data(), columns.data()}, {}};
-    const auto fresh =
-        std::make_shared<matched_entries>(match_entries(function, on_host, entries.data(), kind));
+    const auto fresh = std::make_shared<matched_entries>(match_on_host(function, context));
     take_scales(context, *fresh);
     return fresh;
   }
@@ -190,6 +173,24 @@ class scaled_values {
         scaled_size<T>{values.data(), scales[are_columns], scales[!are_columns], partners});
     const two_maxima extremes = sum_elements(context, range_of_sizes{}, reads(sizes));
     return larger(extremes.first, extremes.second) <= factor;
+  }
+
+  matched_entries match_on_host(const char* function,
+                                [[maybe_unused]] const Context& context) const {
+    if constexpr (std::is_same_v<Context, cpu_context>) {
+      return match_entries(function, A_, values.data(), kind);
+    } else {
+      const auto offsets = fetch_all(context, A_.rows.offsets, A_.order + std::size_t{1});
+      const auto columns = fetch_all(context, A_.rows.indices, A_.entries);
+      const auto entries = fetch_all(context, values.data(), values.size());
+      const pattern_view on_host{A_.order, A_.entries, {offsets.data(), columns.data()}, {}};
+      return match_entries(function, on_host, entries.data(), kind);
+    }
+  }
+
+  void take_scales(const Context& context, const scaled_values& other) {
+    copy_elements(context, other.row_scales, row_scales);
+    copy_elements(context, other.column_scales, column_scales);
   }
 
   void take_scales(const Context& context, const matched_entries& matched) {

@@ -162,7 +162,7 @@ class distributed_coarsening {
     const rank_shares shares(ranks_, offsets[rows.below + rows.own()] - offsets[rows.below]);
     global_numbers starts = offsets;
     for (std::size_t& start : starts) start += shares.first() - offsets[rows.below];
-    const auto of_owners = uploaded(context_, starts);
+    const auto of_owners = send_all(context_, starts);
     ghosts.refresh(of_owners.data());
     starts = fetch_all<std::size_t>(context_, of_owners);
     global_numbers others;

@@ -79,7 +79,7 @@ void renumber(const Context& context, const local_numbering& from, const local_n
   std::vector<I> numbers(from.ghosts.size());
   for (std::size_t g = 0; g < numbers.size(); ++g)
     numbers[g] = static_cast<I>(to.local(from.ghosts[g]));
-  const auto of_ghosts = uploaded(context, numbers);
+  const auto of_ghosts = send_all(context, numbers);
   for_each_element(context,
                    renumber_column<I>{of_ghosts.data(), static_cast<I>(from.below),
                                       static_cast<I>(from.own()), static_cast<I>(to.below)},

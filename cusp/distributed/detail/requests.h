@@ -35,7 +35,7 @@ struct item_requests {
     ranks.agree();
     global_numbers numbers = ranks.trade(wanted, asked_counts);
     for (std::size_t& number : numbers) number -= shares.first();
-    asked = uploaded(context, numbers);
+    asked = send_all(context, numbers);
   }
 
   // Returns the wanted items. `own` has this rank's, of `bytes` each, in the context's memory.

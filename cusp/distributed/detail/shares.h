@@ -1,6 +1,7 @@
 // Who owns which rows or columns, and how a rank numbers those that it knows.
 #pragma once
 
+#include <cusp/detail/backend/plan_array.h>
 #include <cusp/distributed/layout.h>
 
 #include <algorithm>
@@ -132,17 +133,7 @@ struct local_numbering {
 
 template <class T, class Context, class Array>
 std::vector<T> fetch_all(const Context& context, const Array& array) {
-  std::vector<T> on_host(array.size());
-  context.transfer(on_host.data(), scratch_copy<T>(context, array).data(),
-                   on_host.size() * sizeof(T));
-  return on_host;
-}
-
-template <class T, class Context>
-scratch<T, Context> uploaded(const Context& context, const std::vector<T>& on_host) {
-  auto array = make_scratch<T>(context, on_host.size());
-  context.transfer(array.data(), on_host.data(), on_host.size() * sizeof(T));
-  return array;
+  return fetch_all(context, scratch_copy<T>(context, array).data(), array.size());
 }
 
 CUSP_NAMESPACE_END

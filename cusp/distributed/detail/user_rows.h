@@ -48,7 +48,7 @@ struct make_global_step : numbering_arrays {
 template <class Step, class Context, class From, class To>
 void convert_columns(const Context& context, const local_numbering& numbering, const From& from,
                      To& to) {
-  const auto ghosts = uploaded(context, numbering.ghosts);
+  const auto ghosts = send_all(context, numbering.ghosts);
   for_each_element(context,
                    Step{{ghosts.data(), ghosts.size(), numbering.below, numbering.shares.first(),
                          numbering.own()}},

@@ -25,7 +25,9 @@ struct landmark_searches {
   std::uint64_t* sources;  // For each component and landmark, a rank and then the vertex.
   unsigned* seen;          // A bit for each search and vertex.
   int* queues;
+  bool is_first;  // The even landmarks keep their first search.
 
+  CUSP_HOST_DEVICE bool runs(int k) const { return k < count && (is_first || k % 2 != 0); }
   CUSP_HOST_DEVICE std::size_t words() const { return divide_up(G.num_rows, warp_size); }
 
   CUSP_HOST_DEVICE int source(int k, std::size_t component) const {
@@ -50,14 +52,12 @@ struct landmark_searches {
 // A landmark is a random vertex, or else one of the farthest from the landmark before it.
 struct offer_landmark {
   landmark_searches searches;
-  bool is_first;
 
   CUSP_HOST_DEVICE void operator()(std::size_t i) const {
     const std::size_t v = i / landmark_count;
     const std::size_t k = i % landmark_count;
-    if (static_cast<int>(k) >= searches.count) return;
-    const std::uint64_t nearness =
-        is_first || k % 2 == 0 ? 0 : longest_distance - searches.distances[i];
+    if (!searches.runs(static_cast<int>(k))) return;
+    const std::uint64_t nearness = searches.is_first ? 0 : longest_distance - searches.distances[i];
     const std::size_t component = searches.components[v];
     shared_integer(searches.sources[component * landmark_count + k])
         .lower_to(nearness << 50 | mix_bits(i) >> 45 << 31 | v);
@@ -69,6 +69,7 @@ inline void run_searches(const cpu_context& context, const landmark_searches& se
   const graph_view& G = searches.G;
   context.for_each_chunk(searches.count, [&](std::size_t search) {
     const auto k = static_cast<int>(search);
+    if (!searches.runs(k)) return;
     int* const queue = searches.queues + search * G.num_rows;
     int end = 0;
     const auto visit = [&](int v, int distance) {
@@ -91,6 +92,7 @@ __global__ __launch_bounds__(solo_threads) void landmark_kernel(landmark_searche
   __shared__ int end;
   const graph_view& G = searches.G;
   const auto k = static_cast<int>(blockIdx.x);
+  if (!searches.runs(k)) return;
   const auto thread = static_cast<int>(threadIdx.x);
   int* const queue = searches.queues + k * G.num_rows;
   const auto visit = [&](int v, int distance) {
@@ -147,8 +149,9 @@ scratch<landmark_distance, Context> landmark_distances(const Context& context, c
                                      distances.data(),
                                      sources.data(),
                                      seen.data(),
-                                     queues.data()};
-    for_each_index(context, count, offer_landmark{searches, is_first});
+                                     queues.data(),
+                                     is_first};
+    for_each_index(context, count, offer_landmark{searches});
     run_searches(context, searches);
   }
   return distances;

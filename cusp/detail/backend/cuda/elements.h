@@ -32,15 +32,10 @@ void clear_bytes(const cuda_context& context, const scratch<T, cuda_context>& ar
              "clearing memory");
 }
 
-template <class Total>
-struct pass_through {
-  __device__ Total operator()(const Total& total) const { return total; }
-};
-
 // One thread's share of totals[first, last), for a block of `threads`.
 template <class Total>
 __device__ Total share_of(const Total* totals, std::size_t first, std::size_t last, int threads) {
-  return run_strided<8>(pass_through<Total>{}, first + threadIdx.x, last, threads,
+  return run_strided<8>(pass_through{}, first + threadIdx.x, last, threads,
                         cursor<access::read, const Total*>{totals});
 }
 

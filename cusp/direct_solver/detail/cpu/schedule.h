@@ -81,7 +81,10 @@ class front_schedule<cpu_context> {
       }
     });
     factor_outcome outcome{is_singular};
-    for (int f = 0; f < bounds_.back() && !is_singular; ++f) outcome.add(fronts[f]);
+    for (int f = 0; f < bounds_.back() && !is_singular; ++f) {
+      outcome.place(fronts[f]);
+      outcome.add(fronts[f]);
+    }
     return outcome;
   }
 

@@ -6,10 +6,6 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// A complex column is a real one of twice the length.
-template <class T>
-constexpr int parts_of = is_complex<T> ? 2 : 1;
-
 template <class T>
 real_t<T>* as_reals(T* x) {
   return reinterpret_cast<real_t<T>*>(x);

@@ -44,11 +44,8 @@ class front_schedule<cuda_context> {
   // Single precision pays from this many operations for each entry of the factors. It never does
   // where the tensor cores take doubles.
   static double work_for_single() {
-    int device = 0;
-    int ratio = 0;
-    check_cuda(cudaGetDevice(&device), "finding the GPU");
-    check_cuda(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
-               "examining the GPU");
+    const int ratio =
+        once_per_device<read_attribute<cudaDevAttrSingleToDoublePrecisionPerfRatio>>();
     return ratio > 4 ? 1000 : HUGE_VAL;
   }
 
@@ -145,11 +142,10 @@ class front_schedule<cuda_context> {
     for (const level& own : levels_) {
       const front_shape* const shapes = job.on_host.fronts.data() + own.first;
       fronts.resize(own.count);
-      auto in_work = static_cast<std::int64_t>(outcome.work_size);
       for (int f = 0; f < own.count; ++f) {
         fronts[f] = sized_front<T>(shapes[f], delayed[own.first + f], job.kind,
                                    strip_bits_on_gpu(shapes[f]));
-        fronts[f].first_in_work = std::exchange(in_work, in_work + fronts[f].order);
+        outcome.place(fronts[f]);
         job.storage.charge(fronts[f], shapes[f]);
       }
       level_factorization<T> factored(context, job, cublas, {fronts.data(), fronts.size()},

@@ -37,7 +37,7 @@ struct tiled_update {
   using Real = real_t<T>;
   static constexpr int depth = 16;        // The pivots that are staged at once.
   static constexpr int pitch = tile + 4;  // It spreads a fragment over the banks.
-  static constexpr int parts = is_complex<T> ? 2 : 1;
+  static constexpr int parts = parts_of<T>;
   // A warp has this many fragments of 16 rows and 8 columns.
   static constexpr int down = 2, across = 4 / parts;
   // A thread stages `each` rows, 16 apart, of this many pivots.
