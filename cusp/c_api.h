@@ -149,6 +149,9 @@ typedef struct cusp_hints {
   cusp_dense coordinates;      ///< A row for each node, in `float` for a matrix of those.
   cusp_dense near_null_space;  ///< Columns that the matrix nearly takes to zero.
   cusp_dense null_space;       ///< Columns that the matrix takes to zero.
+  /// For Maxwell's equations, the edges by the vertices, with 32-bit indices and the matrix's type
+  /// of values. It is absent if it has no columns.
+  cusp_arrays gradient;
 } cusp_hints;
 
 /// How a solve ended; see cusp::solver_status.

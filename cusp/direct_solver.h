@@ -16,6 +16,14 @@ struct log_of_scales_step {
   }
 };
 
+struct direct_access {
+  // x = A^-1 b with no refinement.
+  template <class Solver, class Context, class V>
+  static void substitute(const Solver& solver, const Context& context, const V* b, V* x) {
+    solver.apply(context, b, x, 0);
+  }
+};
+
 CUSP_NAMESPACE_END
 
 CUSP_NAMESPACE_BEGIN
@@ -156,6 +164,7 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
 
  private:
   friend typename direct_solver::stored_operator;
+  friend struct detail::direct_access;
   using factor_type = detail::promoted_t<ValueType, double>;
   using context_type = detail::context_in<MemorySpace>;
   static constexpr const char* name = "cusp::direct_solver";
@@ -198,19 +207,25 @@ class direct_solver : public detail::stored_operator<direct_solver<ValueType, Me
     const auto copy = make_scratch<factor_type>(context, b.rows * b.columns);
     const auto columns = lay_out<column_major>(copy.data(), b.rows, b.columns, b.rows);
     set_elements(context, columns, b);
-    solve_in_place(context, copy.data(), b.columns);
+    solve_in_place(context, copy.data(), b.columns, options_.refinement_steps);
     set_elements(context, x, columns);
   }
 
-  void solve_in_place(const context_type& context, factor_type* x, std::size_t columns) const {
+  void solve_in_place(const context_type& context, factor_type* x, std::size_t columns,
+                      std::size_t steps) const {
     const double tolerance = std::is_same_v<ValueType, factor_type> ? detail::refined_error : 1e-12;
-    factors().solve(context, x, columns, form_, options_.refinement_steps, tolerance);
+    factors().solve(context, x, columns, form_, steps, tolerance);
   }
 
   void apply(const context_type& context, const ValueType* b, ValueType* x) const {
+    apply(context, b, x, options_.refinement_steps);
+  }
+
+  void apply(const context_type& context, const ValueType* b, ValueType* x,
+             std::size_t steps) const {
     using namespace detail;
     const auto copy = scratch_copy<factor_type>(context, range{b, this->num_rows});
-    solve_in_place(context, copy.data(), 1);
+    solve_in_place(context, copy.data(), 1, steps);
     copy_elements(context, copy, range{x, this->num_rows});
   }
 

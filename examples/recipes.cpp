@@ -5,14 +5,18 @@
 #include <cusp/gallery/convection.h>
 #include <cusp/gallery/elasticity.h>
 #include <cusp/gallery/poisson.h>
+#include <cusp/gallery/porous_media.h>
 #include <cusp/gallery/stokes.h>
+#include <cusp/gallery/waves.h>
 #include <cusp/krylov/cg.h>
 #include <cusp/krylov/gmres.h>
 #include <cusp/krylov/minres.h>
 #include <cusp/precond/amg.h>
+#include <cusp/precond/cpr.h>
 #include <cusp/precond/diagonal.h>
 #include <cusp/precond/field_split.h>
 #include <cusp/precond/ilut.h>
+#include <cusp/precond/shifted_multigrid.h>
 #include <cusp/solver.h>
 
 namespace {
@@ -60,7 +64,7 @@ void elasticity() {
   //! [elasticity]
   cusp::solver_hints<double, space> hints;
   hints.coordinates = coordinates;
-  show("beam", cusp::solve(A, x, b, "tolerance=1e-6", hints));
+  show("beam", cusp::solve(A, x, b, "tolerance=1e-6 method=cg", hints));
   //! [elasticity]
 }
 
@@ -70,7 +74,7 @@ void convection() {
   cusp::gallery::convection(A, b, 100);
   vector x(A.num_rows, 0);
   //! [convection]
-  show("convection", cusp::solve(A, x, b));
+  show("convection", cusp::solve(A, x, b, "method=bicgstab"));
   //! [convection]
 }
 
@@ -80,7 +84,7 @@ void stokes() {
   cusp::gallery::stokes(A, b, 40);
   vector x(A.num_rows, 0);
   //! [stokes]
-  show("cavity", cusp::solve(A, x, b));
+  show("cavity", cusp::solve(A, x, b, "method=gmres"));
   //! [stokes]
 
   cusp::blas::fill(x, 0);
@@ -95,6 +99,55 @@ void stokes() {
   cusp::krylov::minres(A, x, b, monitor, M);
   //! [field_split]
   std::cout << "cavity, by hand: " << monitor.status() << "\n";
+}
+
+void navier_stokes() {
+  matrix A;
+  vector b;
+  cusp::gallery::oseen(A, b, 40, 100);
+  vector x(A.num_rows, 0);
+  //! [oseen]
+  show("vortex", cusp::solve(A, x, b, "preconditioner=field_split field_split.schur=commutator"));
+  //! [oseen]
+}
+
+void maxwell() {
+  matrix A, gradient;
+  cusp::array2d<double, space> vertices;
+  cusp::gallery::maxwell(A, gradient, vertices, 10, 1e6);
+  vector x(A.num_rows, 0), b(A.num_rows, 1);
+  //! [maxwell]
+  cusp::solver_hints<double, space> hints;
+  hints.gradient = gradient;
+  hints.coordinates = vertices;
+  show("eddy currents", cusp::solve(A, x, b, "method=cg", hints));
+  //! [maxwell]
+}
+
+void reservoir() {
+  matrix A;
+  vector b;
+  cusp::gallery::two_phase_flow(A, b, 20, 20, 4);
+  vector x(A.num_rows, 0);
+  cusp::monitor<double> monitor(b, 100, 1e-8);
+  //! [cpr]
+  const cusp::precond::cpr<double, space> M(A);
+  cusp::krylov::gmres(A, x, b, 50, monitor, M);
+  //! [cpr]
+  std::cout << "oil and water: " << monitor.status() << ", in cells of " << M.block_size() << "\n";
+}
+
+void helmholtz() {
+  using complex = cusp::complex<double>;
+  cusp::csr_matrix<int, complex, space> A;
+  cusp::gallery::helmholtz(A, 16);
+  cusp::array1d<complex, space> x(A.num_rows, 0), b(A.num_rows, 1);
+  cusp::monitor<complex> monitor(b, 200, 1e-8);
+  //! [helmholtz]
+  const cusp::precond::shifted_multigrid<complex, space> M(A);
+  cusp::krylov::gmres(A, x, b, 50, monitor, M);
+  //! [helmholtz]
+  std::cout << "sound: " << monitor.status() << "\n";
 }
 
 void time_steps() {
@@ -183,6 +236,10 @@ int main() {
   elasticity();
   convection();
   stokes();
+  navier_stokes();
+  maxwell();
+  reservoir();
+  helmholtz();
   time_steps();
   vibration();
   stalls();

@@ -59,9 +59,11 @@ test_groups = {
     'direct_solver/parts.cpp',
   ],
   'choice': [
+    'precond/applications.cpp',
     'precond/field_split.cpp',
     'precond/ilut.cpp',
     'solver/choice.cpp',
+    'solver/cost.cpp',
     'solver/interface.cpp',
     'solver/on_stream.cu',
     'solver/accuracy.cpp',
@@ -82,6 +84,7 @@ test_groups = {
 
 ranks_sources = [
   'distributed/amg.cpp',
+  'distributed/fields.cpp',
   'distributed/matrices.cpp',
   'distributed/products.cpp',
   'distributed/solvers.cpp',

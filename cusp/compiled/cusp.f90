@@ -47,6 +47,7 @@ module cusp
 
   type, bind(c) :: cusp_hints
     type(cusp_dense) :: coordinates, near_null_space, null_space
+    type(cusp_arrays) :: gradient
   end type
 
   ! cusp_text reads its texts.

@@ -151,6 +151,16 @@ class csr_matrix : public detail::emptied_by_move<
     detail::set_shape(*this, layout_.size(), columns_.size(), entries);
   }
 
+  static csr_matrix from_rows(const context_type& context, detail::mpi_ranks& ranks,
+                              rows_type rows) {
+    csr_matrix result;
+    ranks.agree();
+    result.layout_ = distributed::layout(ranks.communicator(), rows.rows.own());
+    result.columns_ = distributed::layout(ranks.communicator(), rows.columns.own());
+    result.take(context, [&](detail::mpi_ranks&) { return std::move(rows); });
+    return result;
+  }
+
   csr_matrix transposed(const context_type& context, bool conjugates) const {
     csr_matrix result;
     result.layout_ = columns_;

@@ -6,9 +6,9 @@
 /// too. Every call is collective, every rank gives the same options, and all get the same report
 /// but for its times.
 ///
-/// Multigrid is distributed::amg, and any other preconditioner works on each rank's diagonal block.
-/// There is no method `direct`, `qr`, `lsqr` or `bicg`, and no transposed solve. The methods are
-/// compiled in the program even if it links libcusp.
+/// Multigrid, a field split and CPR span the ranks, and any other preconditioner works on each
+/// rank's diagonal block. There is no method `direct`, `qr`, `lsqr` or `bicg`, and no transposed
+/// solve. The methods are compiled in the program even if it links libcusp.
 #pragma once
 
 #include <cusp/distributed/detail/solver_engine.h>

@@ -2,64 +2,7 @@
 /// Diffusion in three dimensions whose coefficient varies over many decades, by finite volumes.
 #pragma once
 
-#include <cusp/gallery/detail/conductances.h>
-
-#include <array>
-#include <numeric>
-
-CUSP_NAMESPACE_BEGIN_IN(detail)
-
-// Cells are numbered along x first.
-struct box_of_cells {
-  std::array<std::size_t, 3> sides;
-  std::size_t count;
-
-  box_of_cells(const char* function, std::array<std::size_t, 3> extent)
-      : sides(extent),
-        count(
-            checked_product(function, checked_product(function, extent[0], extent[1]), extent[2])) {
-    for (const std::size_t side : sides) require_cells(function, side, 4);
-  }
-
-  std::size_t stride(int axis) const { return axis == 0 ? 1 : sides[axis - 1] * stride(axis - 1); }
-  std::size_t place(std::size_t cell, int axis) const { return cell / stride(axis) % sides[axis]; }
-
-  // Calls visit(cell, the next along the axis) for each inner face, in order.
-  template <class Visit>
-  void for_each_face(int axis, Visit visit) const {
-    for (std::size_t cell = 0; cell < count; ++cell) {
-      if (place(cell, axis) + 1 != sides[axis]) visit(cell, cell + stride(axis));
-    }
-  }
-
-  // half(cell, axis) is the conductance from the cell's centre to a face.
-  template <class I, class Half>
-  void add_fluxes(conductances<I>& system, Half half) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      for_each_face(axis, [&](std::size_t i, std::size_t j) {
-        system.connect(i, j, 1 / (1 / half(i, axis) + 1 / half(j, axis)));
-      });
-    }
-  }
-
-  // Noise with a variance of 1, smoothed over about that many cells along each axis.
-  std::vector<double> smooth_noise(random_numbers& random, std::array<double, 3> widths) const {
-    std::vector<double> field(count);
-    for (double& value : field) value = random.normal();
-    // Reversing the cells turns every axis round, so each is filtered twice in both directions.
-    for (int pass = 0; pass < 4; ++pass, std::reverse(field.begin(), field.end())) {
-      for (int axis = 0; axis < 3; ++axis) {
-        const double kept = std::exp(-2 / widths[axis]);
-        for_each_face(axis, [&](std::size_t i, std::size_t j) { field[j] += kept * field[i]; });
-      }
-    }
-    const double squares = std::inner_product(field.begin(), field.end(), field.begin(), 0.0);
-    for (double& value : field) value /= std::sqrt(squares / static_cast<double>(count));
-    return field;
-  }
-};
-
-CUSP_NAMESPACE_END
+#include <cusp/gallery/detail/box_of_cells.h>
 
 CUSP_NAMESPACE_BEGIN_IN(gallery)
 
@@ -129,6 +72,55 @@ void reservoir(Matrix& A, Array& b, std::size_t m, std::size_t n, std::size_t k,
   for (const std::size_t well : {std::size_t{0}, m - 1, (n - 1) * m, n * m - 1, injector}) {
     for (std::size_t cell = well; cell < cells.count; cell += m * n)
       system.hold(cell, 5 * across[cell], well == injector ? 1e4 : 4e3);
+  }
+  system.deliver(A, b);
+}
+
+/// A Newton step for oil and water in m x n x k cells, with upwind mobilities and a well in two
+/// corners. A cell has its pressure and its saturation as unknowns, and the balances of water and
+/// oil as equations. b is any array1d.
+/// \throws invalid_input_exception if a side is under 4.
+template <class Matrix, class Array>
+void two_phase_flow(Matrix& A, Array& b, std::size_t m, std::size_t n, std::size_t k,
+                    std::uint64_t seed = 1) {
+  using namespace detail;
+  const char* const function = "cusp::gallery::two_phase_flow";
+  const box_of_cells cells(function, {m, n, k});
+  conductances<typename Matrix::index_type> system(function,
+                                                   checked_product(function, cells.count, 2), 7);
+  random_numbers random(seed);
+  const auto noise = cells.smooth_noise(random, {3, 3, 1});
+  const auto distance = [&](std::size_t cell) {
+    return std::hypot(static_cast<double>(cells.place(cell, 0)) / static_cast<double>(m),
+                      static_cast<double>(cells.place(cell, 1)) / static_cast<double>(n));
+  };
+  for (std::size_t phase = 0; phase < 2; ++phase) {
+    const double sign = phase == 0 ? 1 : -1;
+    const double fluidity = phase == 0 ? 1 : 0.2;
+    const auto saturation = [&](std::size_t cell) {
+      return 0.5 + sign * 0.4 * std::tanh(8 * (0.6 - distance(cell)));
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      cells.for_each_face(axis, [&](std::size_t i, std::size_t j) {
+        const double rock =
+            fluidity * (axis == 2 ? 20 : 2) / (std::exp(noise[i]) + std::exp(noise[j]));
+        const double drop = distance(j) - distance(i) + 1e-4 * (noise[i] - noise[j]);
+        const std::size_t upwind = drop > 0 ? i : j;
+        const double conductance = rock * saturation(upwind) * saturation(upwind);
+        for (const auto& [cell, out] : {std::pair(i, 1.0), std::pair(j, -1.0)}) {
+          system.add(2 * cell + phase, 2 * i, out * conductance);
+          system.add(2 * cell + phase, 2 * j, -out * conductance);
+          system.add(2 * cell + phase, 2 * upwind + 1,
+                     out * sign * 2 * rock * saturation(upwind) * drop);
+          system.b[2 * cell + phase] -= out * conductance * drop;
+        }
+      });
+    }
+    for (std::size_t cell = 0; cell < cells.count; ++cell) {
+      const bool is_well = cell % (m * n) == 0 || cell % (m * n) == m * n - 1;
+      system.add(2 * cell + phase, 2 * cell, 1e-5 + (is_well ? fluidity * saturation(cell) : 0));
+      system.add(2 * cell + phase, 2 * cell + 1, sign * 0.05);
+    }
   }
   system.deliver(A, b);
 }

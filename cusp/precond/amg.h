@@ -147,6 +147,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
     amg plan(options_);
     plan.min_level_size = this->min_level_size;
     plan.max_levels = this->max_levels;
+    plan.factors_last_ = this->factors_last_;
     if (A.num_rows == 0) return plan;
     const std::size_t candidates = B.size() / A.num_rows;
     const auto found = detail::sample_statistics(context, detail::rows_of(A),

@@ -61,6 +61,22 @@ struct invert_block_step {
   }
 };
 
+// The elements of diagonal_blocks. A has sorted rows and no duplicates.
+template <class V, class Space, class Matrix>
+array1d<V, Space> inverted_blocks(const char* function, const context_in<Space>& context,
+                                  const Matrix& A, std::size_t size) {
+  array1d<V, Space> inverses;
+  allocate_unfilled(inverses, A.num_rows * size);
+  fill_elements(context, inverses, {});
+  const auto exchanged = make_scratch<std::size_t>(context, A.num_rows);
+  const invert_block_step<decltype(used_arrays(function, A)), V> step{
+      used_arrays(function, A), {raw_begin(inverses), A.num_rows, size}, exchanged.data()};
+  if (const auto bad = sum_elements(context, step, reads(positions(divide_up(A.num_rows, size)))))
+    fail(function, "the block of row ", bad.position,
+         " (counting from 0) is singular or not finite");
+  return inverses;
+}
+
 template <class V>
 struct multiply_block_row {
   diagonal_blocks<const V> blocks;
@@ -110,25 +126,10 @@ class block_jacobi
   template <class Policy, class Matrix>
   void rebuild(const any_policy<Policy>& exec, const Matrix& given) {
     detail::with_canonical_view<detail::work_index_t<typename Matrix::index_type*>, ValueType,
-                                MemorySpace>(name, exec, given,
-                                             [&](const auto& A) { compute(exec, A); });
-  }
-
-  template <class Policy, class Matrix>
-  void compute(const any_policy<Policy>& exec, const Matrix& A) {
-    using namespace detail;
-    const auto context = context_for<block_jacobi>(name, exec);
-    array1d<ValueType, MemorySpace> inverses;
-    allocate_unfilled(inverses, A.num_rows * size_);
-    fill_elements(context, inverses, {});
-    const auto exchanged = make_scratch<std::size_t>(context, A.num_rows);
-    const invert_block_step<decltype(used_arrays(name, A)), ValueType> step{
-        used_arrays(name, A), {raw_begin(inverses), A.num_rows, size_}, exchanged.data()};
-    if (const auto bad =
-            sum_elements(context, step, reads(positions(divide_up(A.num_rows, size_))))) {
-      fail(name, "the block of row ", bad.position, " (counting from 0) is singular or not finite");
-    }
-    inverses_.swap(inverses);
+                                MemorySpace>(name, exec, given, [&](const auto& A) {
+      inverses_ = detail::inverted_blocks<ValueType, MemorySpace>(
+          name, detail::context_for<block_jacobi>(name, exec), A, size_);
+    });
   }
 
   void apply(const detail::context_in<MemorySpace>& context, const ValueType* x,

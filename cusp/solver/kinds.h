@@ -22,19 +22,22 @@ enum class method_kind : std::uint8_t {
 
 /// A solver's preconditioner, from cusp::precond.
 enum class preconditioner_kind : std::uint8_t {
-  automatic,     ///< Chosen from the matrix.
-  none,          ///< The identity.
-  jacobi,        ///< The diagonal, or for MINRES its moduli.
-  block_jacobi,  ///< The diagonal blocks.
-  chebyshev,     ///< A polynomial.
-  ilu0,          ///< ILU(0).
-  ic0,           ///< IC(0), shifted as far as its pivots need.
-  ilut,          ///< ILUT, with scaling and a permutation.
-  ainv,          ///< A sparse approximate inverse.
-  amg,           ///< Algebraic multigrid.
-  field_split,   ///< A block preconditioner, as for a saddle point.
-  direct,        ///< direct_solver, as for the matrix that approximates an operator.
-  user           ///< Yours, from solver_hints::preconditioner.
+  automatic,          ///< Chosen from the matrix.
+  none,               ///< The identity.
+  jacobi,             ///< The diagonal, or for MINRES its moduli.
+  block_jacobi,       ///< The diagonal blocks.
+  chebyshev,          ///< A polynomial.
+  ilu0,               ///< ILU(0).
+  ic0,                ///< IC(0), shifted as far as its pivots need.
+  ilut,               ///< ILUT, with scaling and a permutation.
+  ainv,               ///< A sparse approximate inverse.
+  amg,                ///< Algebraic multigrid.
+  field_split,        ///< A block preconditioner, as for a saddle point.
+  cpr,                ///< The constrained pressure residual, for flow in porous media.
+  auxiliary_space,    ///< For Maxwell's equations, from solver_hints::gradient.
+  shifted_multigrid,  ///< For Helmholtz's equation.
+  direct,             ///< direct_solver, as for the matrix that approximates an operator.
+  user                ///< Yours, from solver_hints::preconditioner.
 };
 
 }  // namespace cusp

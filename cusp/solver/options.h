@@ -4,6 +4,7 @@
 
 #include <cusp/direct_solver/options.h>
 #include <cusp/precond/amg/options.h>
+#include <cusp/precond/cpr/options.h>
 #include <cusp/precond/field_split/options.h>
 #include <cusp/precond/ilut/options.h>
 #include <cusp/solver/detail/methods.h>
@@ -51,13 +52,14 @@ struct solver_options {
   preconditioner_kind preconditioner =
       preconditioner_kind::automatic;  ///< See preconditioner_kind.
   std::size_t restart = 50;            ///< The vectors that GMRES keeps.
-  /// The unknowns of a node, for `block_jacobi` and `amg`. With 0 they are found from the matrix.
+  /// The unknowns of a node, for `block_jacobi`, `amg` and `cpr`. With 0 they are found.
   std::size_t block_size = 0;
   null_space_kind null_space = null_space_kind::automatic;  ///< See null_space_kind.
 
   precond::amg_options amg;                  ///< For multigrid.
   precond::ilut_options ilut;                ///< For ILUT.
   precond::field_split_options field_split;  ///< For a field split. Its `fields` have no text.
+  precond::cpr_options cpr;                  ///< For CPR.
   direct_options direct;  ///< For the direct solver. Its `permutation` has no text.
 
   /// If set, it is called with the iterations and the relative residual at each check. It costs
@@ -66,7 +68,7 @@ struct solver_options {
   /// If set, the solver waits for each iteration and calls it. Once it returns true, the solve ends
   /// with solver_status::stopped and the current x. Over MPI all ranks need one, and any may stop.
   solver_callback callback;
-  /// Whether to begin with an iterative method even on a system that is small enough to factor.
+  /// Whether to begin with an iterative method even where a factorisation would be quicker.
   bool iterate_first = false;
 };
 

@@ -42,6 +42,11 @@ void for_each_option(solver_options& o, Visit visit) {
   visit("ilut.fill", o.ilut.fill);
   visit("field_split.form", o.field_split.form, names{"diagonal", "lower", "upper", "full"});
   visit("field_split.last", o.field_split.last, names{"automatic", "own", "schur"});
+  visit("field_split.schur", o.field_split.schur,
+        names{"automatic", "mass", "commutator", "augmented"});
+  visit("cpr.block_size", o.cpr.block_size);
+  visit("cpr.pressure", o.cpr.pressure);
+  visit("cpr.sweeps", o.cpr.sweeps);
   visit("direct.memory_limit", o.direct.memory_limit);
   visit("direct.operation_limit", o.direct.operation_limit);
   visit("direct.ordering", o.direct.ordering,

@@ -52,6 +52,27 @@ if has_cuda
   )
 endif
 
+# For systems_bench.py.
+systems_sources = {'cpu': files('systems.cpp')}
+if has_cuda
+  systems_sources += {
+    'gpu': configure_file(
+      input: '../support/unit.in',
+      output: 'systems.cu',
+      configuration: {'includes': '#include "systems.cpp"'},
+    ),
+  }
+endif
+foreach side, source : systems_sources
+  shared_module(
+    'systems-' + side,
+    source,
+    dependencies: [cusp_dep, libcusp_dep, openmp_runtime],
+    build_rpath: has_cuda ? toolkit / 'lib64' : '',
+    build_by_default: false,
+  )
+endforeach
+
 bench_cli11 = dependency('CLI11', required: false)
 if not eigen.found() or not bench_cli11.found()
   subdir_done()

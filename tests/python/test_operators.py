@@ -164,6 +164,21 @@ def test_fields(poisson, rng):
         cusp.solve(A, known, fields=[0, 1])
 
 
+def test_gradient(rng):
+    m = 30
+    step, one = sp.diags([-1.0, 1.0], [0, 1], (m - 1, m)), sp.eye(m)
+    gradient = sp.vstack([sp.kron(step, one), sp.kron(one, step)]).astype(np.int8)
+    curl = sp.hstack([sp.kron(sp.eye(m - 1), step), -sp.kron(step, sp.eye(m - 1))])
+    A = (curl.T @ curl + sp.eye(curl.shape[1]) / m**2).tocsr()
+    hints = {"gradient": gradient, "coordinates": np.indices((m, m)).reshape(2, -1).T}
+    known = rng.random(A.shape[0])
+    x, report = cusp.solve(A, A @ known, method="cg", **hints)
+    assert report.preconditioner == "auxiliary_space" and report.iterations < 25
+    assert error(x, known) < 1e-4
+    with pytest.raises(ValueError, match="a row for each vertex"):
+        cusp.Solver(A, gradient=gradient)
+
+
 def test_multigrid_takes_new_values_and_shows_its_levels(poisson, rng, capsys):
     M = cusp.amg(poisson)
     v = rng.random(4096)

@@ -52,7 +52,7 @@ TEST_CASE("the solver takes multigrid for diffusion in disguise, and for convect
       {"convection", convection}};
   for (const auto& system : systems) {
     CAPTURE(system.first);
-    const solved_system solved(system.second, random_vector(side * side));
+    const solved_system solved(system.second, random_vector(side * side), "iterate_first=true");
     CHECK(solved.report.converged());
     CHECK(solved.report.preconditioner == with::amg);
     CHECK(solved.report.iterations <= 30);
@@ -168,7 +168,7 @@ TEST_CASE("Stokes flow takes a nearly level count of iterations") {
   std::vector<std::size_t> counts;
   for (const int side : {36, 100}) {
     const cavity flow(side);
-    const solved_system solved(flow.A, flow.b);
+    const solved_system solved(flow.A, flow.b, "iterate_first=true");
     CHECK((solved.report.converged() && solved.report.preconditioner == with::field_split));
     CHECK(solved.report.null_space_dimension == 1);
     counts.push_back(solved.report.iterations);
@@ -188,7 +188,7 @@ TEST_CASE("a graph and a dominant diagonal get Jacobi") {
 
 // On the GPU, multigrid's launches alone cost more than Jacobi's solve of so small a system.
 TEST_CASE("on the CPU, enough solves pay for multigrid's set-up") {
-  cusp::solver<int, double, device> solver(poisson_square(80));
+  cusp::solver<int, double, device> solver(poisson_square(80), "iterate_first=true");
   const device_array<double> b = cusp::random_array<double>(6400);
   std::vector<with> choices;
   for (int solve = 0; solve < 12; ++solve) {

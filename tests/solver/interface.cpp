@@ -159,7 +159,7 @@ TEST_CASE("a NaN ends a solve at once, and the report says where it is") {
 TEST_CASE("a report prints what was tried, and stops at the user's limit") {
   const host_coo A = scaled_by(poisson_square(60), -1);
   device_array<double> b(3600, 1), x(3600, 0);
-  const auto report = cusp::solve(A, x, b, "max_iterations=3");
+  const auto report = cusp::solve(A, x, b, "max_iterations=3 iterate_first=true");
   CHECK((report.status == status::iteration_limit && report.iterations == 3));
   CHECK((report.setup_seconds > 0 && report.solve_seconds > 0));
   std::ostringstream text;
@@ -201,7 +201,7 @@ TEST_CASE("update_values keeps the set-up until it is stale or the pattern chang
   CHECK(solve(wider).rebuilt);
   CHECK_FALSE(solve(wider).rebuilt);
 
-  solver = double_solver(poisson_square(side));
+  solver = double_solver(poisson_square(side), "iterate_first=true");
   CHECK(solve(upwind_square(side, 10)).method == cusp::method_kind::bicgstab);
   CHECK(solve(helmholtz_square(side, 0.3)).converged());
   CHECK(solve(helmholtz_square(side, 0.31)).attempts.size() == 1);

@@ -215,7 +215,8 @@ TEST_CASE("fields give a field split its blocks, or multigrid its nodes") {
   hints.fields.assign(flow.A.num_rows, 0);
   std::fill_n(hints.fields.begin(), flow.velocities, 1);
   device_array<double> x(flow.A.num_rows, 0);
-  const auto report = cusp::solve(flow.A, x, device_array<double>(flow.b), "", hints);
+  const auto report =
+      cusp::solve(flow.A, x, device_array<double>(flow.b), "iterate_first=true", hints);
   CHECK(
       (report.converged() && report.preconditioner == with::field_split && report.iterations < 70));
 }

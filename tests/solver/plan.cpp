@@ -48,6 +48,17 @@ void make_saddle_point(matrix_facts& A) {
   A.of_kind[static_cast<int>(equation_kind::positive)] *= 0.75;
 }
 
+// A square or a cube, with what the search would find of it.
+matrix_facts searched(matrix_facts A, int dimensions) {
+  const auto rows = static_cast<double>(A.rows);
+  const double side = std::pow(rows, 1.0 / dimensions);
+  A.structure.is_known = true;
+  A.structure.fill = {(dimensions == 2 ? 18 : 6) * std::pow(rows / side, 3),
+                      dimensions == 2 ? 45 * rows : 8 * rows * side, side * dimensions / 4, 2.5,
+                      true};
+  return A;
+}
+
 void make_operator(matrix_facts& A) {
   A.is_matrix_free = true;
   A.has_entries = A.has_adjoint = false;
@@ -94,7 +105,9 @@ TEST_CASE("the first attempt follows the facts") {
       {grid_but(make_dominant), "cg+jacobi"},
       {grid_but(make_saddle_point), "gmres+field_split"},
       {grid_but([](auto& A) { A.has_fields = true; }), "gmres+field_split"},
-      {grid_but([](auto& A) { A.deficient = A.coupled(); }), "gmres+amg"},
+      {grid_but([](auto& A) { A.deficient = A.coupled(); }), "gmres+shifted_multigrid"},
+      {grid_but([](auto& A) { A.has_gradient = true; }), "cg+auxiliary_space"},
+      {grid_but([](auto& A) { A.structure.cell_size = 2; }), "gmres+cpr"},
       {grid_but([](auto& A) { A.columns /= 2; }), "lsqr"},
       {grid_but([](auto& A) { A.columns /= 2; }, 100), "qr"},
       {grid_but([](auto& A) { A.is_distributed = true; }, 100), "cg+jacobi"},
@@ -113,7 +126,7 @@ TEST_CASE("nothing is tried that the system cannot give") {
   for (matrix_facts A : all_kinds) {
     A.is_distributed = true;
     for (const std::string& name : trials(A))
-      CHECK((name != "direct" && name != "qr" && name != "lsqr" && name != "gmres+field_split"));
+      CHECK((name != "direct" && name != "qr" && name != "lsqr"));
   }
 }
 
@@ -173,7 +186,7 @@ TEST_CASE("how an attempt has failed decides the next") {
 TEST_CASE("a later solve begins with what worked, and ends with what that passed over") {
   const matrix_facts A = grid_but(make_unsymmetric);
   plan_history history;
-  history.note_answer(ranking(A, {}).candidates[2], 10);
+  history.note_answer(A, ranking(A, {}).candidates[2], 10);
   names expected = trials(A);
   std::rotate(expected.begin(), expected.begin() + 2, expected.end());
   CHECK(trials(A, {}, history) == expected);
@@ -185,9 +198,78 @@ TEST_CASE("repeated solves turn from Jacobi to multigrid once that would have pa
     plan_history history;
     int solves = 0;
     for (; solves < 100 && next_attempt(A, {}, history)->is_gamble; ++solves)
-      history.note_answer(*next_attempt(A, {}, history), iterations);
+      history.note_answer(A, *next_attempt(A, {}, history), iterations);
     return solves;
   };
   CHECK(solves_with_jacobi(20) == 100);
   CHECK(solves_with_jacobi(100) == 3);
+}
+
+TEST_CASE("the factors stand where their cost puts them, for each back end") {
+  const auto first_two = [](matrix_facts A, int dimensions, bool is_on_gpu) {
+    A.is_on_gpu = is_on_gpu;
+    const names tried = trials(searched(A, dimensions));
+    return tried[0] + " " + tried[1];
+  };
+  const auto make_plate = [](matrix_facts& A) {
+    A.structure.is_like_m_matrix = false;
+    A.deficient = A.coupled() / 2;
+  };
+  for (const bool is_on_gpu : {false, true}) {
+    CHECK(first_two(grid(), 2, is_on_gpu) == "cg+amg direct");
+    CHECK(first_two(grid_but(make_plate, 100000), 2, is_on_gpu) == "direct cg+amg");
+    CHECK(first_two(grid_but(make_saddle_point, 10000), 2, is_on_gpu) ==
+          "direct gmres+field_split");
+    CHECK(first_two(grid_but(make_plate, 8000000), 3, is_on_gpu) == "cg+amg gmres+amg");
+  }
+}
+
+TEST_CASE("an iteration that gives way to the factors is resumed with all its patience") {
+  const auto all = ranking(searched(grid(), 2), {}).candidates;
+  CHECK((all[0].budget < 500 && all[1].is_by_cost && all[2].shares_set_up_with(all[0])));
+  CHECK(all[2].budget == ranking(grid(), {}).candidates[0].budget);
+}
+
+TEST_CASE("a named method or iterate_first keeps the factors from the front") {
+  const matrix_facts A = searched(grid_but(make_saddle_point, 10000), 2);
+  cusp::solver_options named, first;
+  named.method = cusp::method_kind::gmres;
+  first.iterate_first = true;
+  for (const auto& options : {named, first})
+    CHECK(trials(A, options).front() == "gmres+field_split");
+}
+
+TEST_CASE("repeated solves turn to factors, and repeated new values turn back") {
+  const auto solves_until = [](bool is_exact, const matrix_facts& A, plan_history& history,
+                               bool has_new_values) {
+    int solves = 0;
+    for (; solves < 200 && next_attempt(A, {}, history)->is_exact() != is_exact; ++solves) {
+      history.note_answer(A, *next_attempt(A, {}, history), is_exact ? 20 : 1);
+      if (has_new_values) history.note_new_values(A, nullptr);
+    }
+    return solves;
+  };
+  const matrix_facts square = searched(grid(), 2);
+  plan_history fixed, changing, in_space;
+  const int solves = solves_until(true, square, fixed, false);
+  CHECK((solves >= 2 && solves < 10));
+  CHECK(solves_until(false, square, fixed, false) == 200);
+  CHECK(solves_until(false, square, fixed, true) < 10);
+  CHECK(solves_until(true, square, changing, true) == 200);
+  CHECK(solves_until(true, searched(grid(8000000), 3), in_space, false) == 200);
+}
+
+TEST_CASE("old factors serve until they have cost as much as new ones") {
+  const matrix_facts A = searched(grid(), 3);
+  candidate factors{cusp::method_kind::direct, cusp::preconditioner_kind::none, ""};
+  factors.is_by_cost = true;
+  plan_history history;
+  int steps = 0;
+  for (history.note_new_values(A, &factors); history.old_factors; ++steps) {
+    const candidate old = *next_attempt(A, {}, history);
+    REQUIRE((name_of(old) == "gmres+direct" && steps < 1000));
+    history.note_answer(A, old, 5);
+    history.note_new_values(A, &old);
+  }
+  CHECK(steps > 3);
 }

@@ -108,6 +108,7 @@ inline cusp_hints hints_from(const char* function, const cusp_hints* given) {
   for (const cusp_dense& one : {hints.coordinates, hints.near_null_space, hints.null_space}) {
     if (one.rows < 0 || one.columns < 0) fail(function, "a hint is ", one.rows, " x ", one.columns);
   }
+  if (hints.gradient.columns != 0) check_arrays(function, hints.gradient);
   return hints;
 }
 

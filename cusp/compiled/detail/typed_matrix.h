@@ -29,11 +29,8 @@ class typed_matrix final : public cusp_matrix {
 
   // Offers these types to the C interface.
   static bool add_unit() noexcept {
-    const cusp_value_type value_type = is_complex<V>              ? CUSP_COMPLEX_DOUBLE
-                                       : std::is_same_v<V, float> ? CUSP_FLOAT
-                                                                  : CUSP_DOUBLE;
     compiled::detail::units().push_back(
-        {CUSP_HAS_KERNELS != 0, value_type, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
+        {CUSP_HAS_KERNELS != 0, value_type_of<V>, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
          make_matrix_free, make_distributed, detail::make_engine<I, V, unit_space>, pool_size});
     return true;
   }

@@ -105,19 +105,4 @@ solver_report solve_for_user(solver<I, V, unit_space>& solver, std::size_t rows,
   return report;
 }
 
-template <class V>
-solver_hints<V, unit_space> copied_hints(const cusp_hints& given) {
-  const auto copy = [](const char* name, const cusp_dense& from, auto& to) {
-    if (from.columns == 0) return;
-    const user_array<const value_t<decltype(to)>> source(name, from.values, from.rows,
-                                                         from.columns);
-    cusp::copy(policy_of(thread_context()), source.columns(), to);
-  };
-  solver_hints<V, unit_space> hints;
-  copy("coordinates", given.coordinates, hints.coordinates);
-  copy("near_null_space", given.near_null_space, hints.near_null_space);
-  copy("null_space", given.null_space, hints.null_space);
-  return hints;
-}
-
 CUSP_NAMESPACE_END

@@ -6,6 +6,7 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 
 #include <chrono>
 #include <thread>
@@ -15,7 +16,6 @@ namespace {
 namespace nb = nanobind;
 using input = nb::ndarray<nb::ro>;
 using output = nb::ndarray<>;
-using hint_arrays = std::array<std::optional<input>, 3>;
 using clock_type = std::chrono::steady_clock;
 
 // While Python exits, it ends any daemon thread that asks for the GIL by unwinding its stack, which
@@ -115,14 +115,6 @@ std::int64_t count_of(const input& columns) {
   return static_cast<std::int64_t>(columns.shape(0));
 }
 
-cusp_hints hints_from(const hint_arrays& arrays) {
-  const auto dense = [](const std::optional<input>& a) {
-    return a ? cusp_dense{static_cast<std::int64_t>(a->shape(1)), count_of(*a), a->data()}
-             : cusp_dense{};
-  };
-  return {dense(arrays[0]), dense(arrays[1]), dense(arrays[2])};
-}
-
 nb::tuple last_report(const cusp_report& report) {
   return nb::make_tuple(cusp_last_report_json(), cusp_last_report_text(), report.device);
 }
@@ -151,6 +143,19 @@ struct arrays {
                   0,
                   block_size} {}
 };
+
+using hint_arrays = std::tuple<std::optional<input>, std::optional<input>, std::optional<input>,
+                               std::optional<arrays>>;
+
+cusp_hints hints_from(const hint_arrays& given) {
+  const auto dense = [](const std::optional<input>& a) {
+    return a ? cusp_dense{static_cast<std::int64_t>(a->shape(1)), count_of(*a), a->data()}
+             : cusp_dense{};
+  };
+  const auto& [coordinates, near_null_space, null_space, gradient] = given;
+  return {dense(coordinates), dense(near_null_space), dense(null_space),
+          gradient ? gradient->described : cusp_arrays{}};
+}
 
 template <class Handle, void (*destroy)(Handle*)>
 struct owner {

@@ -99,6 +99,11 @@ struct distributed_access {
     return A.times(context, B);
   }
 
+  template <class Matrix, class Context, class Ranks, class Rows>
+  static Matrix from_rows(const Context& context, Ranks& ranks, Rows rows) {
+    return Matrix::from_rows(context, ranks, std::move(rows));
+  }
+
   template <class Matrix>
   static const auto& parts(const Matrix& A) {
     return A.parts_;

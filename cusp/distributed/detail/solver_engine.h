@@ -31,6 +31,7 @@ class distributed_engine final : public any_engine {
       if (row_of(options.preconditioner).has(trait::needs_whole_matrix))
         fail(solver_name, "the preconditioner ", to_string(options.preconditioner),
              " takes no distributed matrix");
+      if (hints.gradient.columns != 0) fail(solver_name, "a distributed matrix takes no gradient");
       auto aids = copied_aids<I, V, Space>(context, hints, A->layout().local_size());
       require_same_options(ranks, options);
       if (ranks.sum(static_cast<double>(aids.modes.num_cols)) == 0 &&

@@ -90,6 +90,7 @@ class examined_distributed_matrix {
     if (own.not_finite) own.not_finite.position += A->layout().first();
     facts = {sum(own), A->num_rows, A->num_cols, A->num_entries};
     facts.is_on_gpu = is_on_gpu<matrix_type>;
+    facts.is_complex = is_complex<V>;
     facts.is_distributed = true;
     facts.has_user_preconditioner = sum(aids.preconditioner ? 1.0 : 0.0) != 0;
     if (facts.has_user_preconditioner && !aids.preconditioner && own_columns() != 0)
@@ -106,6 +107,7 @@ class examined_distributed_matrix {
       with_found.null_space = null_space_kind::constant;
     add_given_null_space(context, *this, with_found, given, count);
     test_symmetry(context);
+    examine_fields(context, aids.fields);
     if (!facts.has_user_preconditioner || !facts.is_hermitian) return;
     facts.is_user_preconditioner_hermitian = !on_any_rank([&] {
       return own_columns() != 0 && !is_roughly_hermitian<V, Space>(context, *aids.preconditioner);
@@ -120,6 +122,11 @@ class examined_distributed_matrix {
     if (facts.has_null_space && facts.is_hermitian &&
         (facts.count(equation_kind::fixed) == 0 || is_range_orthogonal(context)))
       outside_range = null_space;
+  }
+
+  void find_structure(const context_type& context, bool, const fill_estimate*) {
+    mpi_ranks ranks(*A);
+    facts.structure = sample_structure(ranks_algebra<I, V, Space>{context, ranks}, *A, facts);
   }
 
   csr_view<I, V, Space> own_rows() const { return view_of(parts().rows.local); }
@@ -175,8 +182,10 @@ class examined_distributed_matrix {
   std::unique_ptr<set_up_type> set_up(const context_type& context, const candidate& choice,
                                       const solver_options& options, const aids_type& aids) const {
     std::unique_ptr<set_up_type> made;
-    mpi_ranks(*A).together(
-        [&] { made = std::make_unique<set_up_type>(context, *A, choice, options, aids); });
+    mpi_ranks(*A).together([&] {
+      made = std::make_unique<set_up_type>(
+          context, *A, choice, fields_.applied_to(options, choice.preconditioner), aids);
+    });
     return made;
   }
 
@@ -185,6 +194,20 @@ class examined_distributed_matrix {
   }
 
  private:
+  void examine_fields(const context_type& context, const std::vector<int>& labels) {
+    if (sum(static_cast<double>(labels.size())) == 0) return;
+    if (labels.size() != own_columns()) fail(solver_name, "only some ranks have fields");
+    const std::set<int> own(labels.begin(), labels.end());
+    mpi_ranks ranks(*A);
+    ranks.agree();
+    const auto all = ranks.join(std::vector<int>(own.begin(), own.end()));
+    fields_ = field_hint(context, labels, {all.begin(), all.end()}, rows, facts.usual_sign(),
+                         [&](std::size_t count) {
+                           return static_cast<std::size_t>(sum(static_cast<double>(count)));
+                         });
+    facts.has_fields = fields_.splits();
+  }
+
   // Whether A takes a random vector on the fixed rows to one with no part along the null space.
   bool is_range_orthogonal(const context_type& context) const {
     const std::size_t size = own_columns();
@@ -200,6 +223,8 @@ class examined_distributed_matrix {
   }
 
   const matrix_parts<I, V, Space>& parts() const { return *distributed_access::parts(*A); }
+
+  field_hint fields_;
 };
 
 CUSP_NAMESPACE_END

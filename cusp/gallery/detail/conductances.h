@@ -73,13 +73,14 @@ class conductances {
 
   array1d<double, host_memory> b;
 
- private:
+  // Puts any other entry.
   void add(std::size_t i, std::size_t j, double value) {
     rows_.push_back(static_cast<I>(i));
     columns_.push_back(static_cast<I>(j));
     values_.push_back(value);
   }
 
+ private:
   std::vector<double> diagonal_;
   array1d<I, host_memory> rows_, columns_;
   array1d<double, host_memory> values_;

@@ -19,7 +19,8 @@ enum class split_form : std::uint8_t {
 
 /// Which matrix the inverse of the last field is made from.
 enum class last_block : std::uint8_t {
-  /// The Schur complement if the fields were found, or if the last has a zero on its diagonal.
+  /// The Schur complement if the fields were found, if the last has a zero on its diagonal, or
+  /// if a schur_form is given.
   automatic,
   own,  ///< Its diagonal block, as for the other fields.
   /// For the matrix [A G; B C], the negated Schur complement B diag(A)^-1 G - C, which is positive
@@ -27,13 +28,27 @@ enum class last_block : std::uint8_t {
   schur
 };
 
+/// How the inverse of a Schur complement is approximated, for the matrix [A G; B C].
+enum class schur_form : std::uint8_t {
+  /// `augmented` if C is zero and the constraints touch under half of the other unknowns,
+  /// `commutator` if A has convection, and otherwise `mass`.
+  automatic,
+  /// Like a mass matrix, as in Stokes flow. It adds multigrid where A has a mass term, as in Darcy
+  /// flow, or where C is a diffusion, as in Biot's model.
+  mass,
+  commutator,  ///< That, with a scaled least-squares commutator for the convection in A.
+  /// A diagonal W, with A + G W B in the place of A, which may then be singular.
+  augmented
+};
+
 /// The options of field_split.
 struct field_split_options {
   /// The rows of each field, which together hold every row once. If there are none, the second
   /// field is the rows whose diagonal is zero or has the rarer sign, and the first is the rest.
   std::vector<std::vector<int>> fields = {};
-  split_form form = split_form::upper;      ///< See split_form.
-  last_block last = last_block::automatic;  ///< See last_block.
+  split_form form = split_form::upper;       ///< See split_form.
+  last_block last = last_block::automatic;   ///< See last_block.
+  schur_form schur = schur_form::automatic;  ///< See schur_form.
 };
 
 }  // namespace cusp::precond

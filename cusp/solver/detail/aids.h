@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/precond/aggregation/rigid_body_modes.h>
+#include <cusp/precond/auxiliary_space.h>
 #include <cusp/solver/detail/stages/user.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -18,6 +19,7 @@ inline bool check_hints(const engine_hints& hints, std::size_t unknowns) {
   if (!hints.fields.empty() && hints.fields.size() != unknowns)
     fail(solver_name, "there are ", unknowns, " unknowns, but fields has ", hints.fields.size(),
          " labels");
+  if (hints.gradient.columns != 0) return false;
   const engine_dense& points = hints.coordinates;
   const bool is_scalar = points.columns == 0 || points.rows == unknowns;
   if (!is_scalar && points.rows * points.columns != unknowns) {
@@ -54,7 +56,13 @@ solver_aids<I, V, Space> aids_from(const context_in<Space>& context, const engin
     cusp::copy(policy_of(context), view_of_dense<real_t<V>, Space>(hints.coordinates),
                aids.coordinates);
   }
+  if (hints.gradient.columns != 0) {
+    aids.gradient = std::make_shared<const csr_matrix<I, V, Space>>(sorted_copy<V, Space, I>(
+        solver_name, policy_of(context), entries_of<int, V, Space>(hints.gradient)));
+    check_edges(solver_name, context, unknowns, *aids.gradient, aids.coordinates);
+  }
   if (has_nodes && aids.modes.num_cols == 0) {
+    aids.are_modes_by_node = true;
     precond::aggregation::rigid_body_modes(
         policy_of(context), view_of_dense<real_t<V>, Space>(hints.coordinates), aids.modes);
   }

@@ -12,11 +12,16 @@ struct candidate {
   // After `patience` iterations it is given up, if it seems to need over `budget` more.
   double patience = HUGE_VAL;
   double budget = HUGE_VAL;
-  double ilut_tightening = 1;         // The factor by which ILUT's drop tolerance is lowered.
+  double allowance = HUGE_VAL;  // After so many iterations in all, it begins no other correction.
+  double ilut_tightening = 1;   // The factor by which ILUT's drop tolerance is lowered.
   double operation_limit = HUGE_VAL;  // Of a direct solver.
   bool is_gamble = false;             // It comes first only because it needs no set-up.
   bool is_for_singular = false;       // It is tried only once a factorisation has found that.
   bool scales_columns = false;        // For LSQR, if they are uneven.
+  bool is_sure = false;               // No structure that may be found would change it.
+  bool is_by_cost = false;            // A direct solver, which stands where its estimate puts it.
+  bool has_old_factors = false;       // Its preconditioner is the factors of earlier values.
+  price cost = {};                    // Of the method and the preconditioner together.
 
   solver_attempt begin_attempt() const {
     solver_attempt attempt;
@@ -40,7 +45,9 @@ struct candidate {
   }
 
   bool is_same_as(const candidate& other) const {
-    return method == other.method && budget == other.budget && shares_set_up_with(other);
+    return method == other.method &&
+           (is_gamble ? other.is_gamble : budget == other.budget && allowance == other.allowance) &&
+           shares_set_up_with(other);
   }
 
   bool shares_set_up_with(const candidate& other) const {

@@ -81,6 +81,7 @@ class corrector {
   // One correction, which aims to lower the residual to `share` of what it is.
   solver_status correct(system_type& system, double share) {
     if (is_stopped) return solver_status::stopped;
+    if (static_cast<double>(iterations) > set_up.choice.allowance) return solver_status::stagnation;
     system.require_measured();
     const residual_norms before = system.norms;
     if (!is_exact() && !system.matrix.facts.has_even_rows() &&

@@ -54,6 +54,8 @@ class solver_engine {
         fresh.test_symmetry(context);
       if (matrix_.has_tried_adjoint) find_outside_range(context, fresh);
     }
+    if (has_same_pattern && fresh.facts.is_hermitian == matrix_.facts.is_hermitian)
+      fresh.facts.structure = matrix_.facts.structure;
     const bool keeps_choice = has_same_pattern && !fresh.facts.not_finite &&
                               have_same_ranking(matrix_.facts, fresh.facts, options_);
     matrix_ = std::move(fresh);
@@ -61,8 +63,11 @@ class solver_engine {
     if (!keeps_choice) history_ = {};
     history_.failed_set_ups.clear();
     unreported_.clear();
-    set_up_.update_values(context, matrix_, keeps_choice);
-    if (!has_same_pattern) set_up_.note_new_pattern();
+    const auto* const kept = set_up_.get();
+    history_.note_new_values(matrix_.facts, keeps_choice && kept ? &kept->choice : nullptr);
+    history_.old_factors ? set_up_.keep_old_factors(*history_.old_factors)
+                         : set_up_.update_values(context, matrix_, keeps_choice);
+    if (!has_same_pattern) set_up_.note_rebuilt();
     prepare_first(context);
   }
 
@@ -71,6 +76,8 @@ class solver_engine {
                       range<V*> x) {
     solver_report report;
     history_.attempts.clear();
+    if (history_.old_factors && history_.reuse.are_old_factors_spent(matrix_.facts))
+      refactorize(context);
     const double b_norm = matrix_.norm(context, b);
     if (const auto row = matrix_.facts.not_finite) {
       end_not_finite(concatenate("row ", row.position, " (counting from 0) is not finite"), report);
@@ -86,6 +93,12 @@ class solver_engine {
     return report;
   }
 
+  // A transposed solve shares the factors, so they must be those of the current values.
+  void keep_factors_current(const context_type& context) {
+    history_.reuse.keep_factors_current();
+    if (history_.old_factors) refactorize(context);
+  }
+
   // The time of the set-ups that solve() has made since the last call.
   double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
@@ -96,6 +109,25 @@ class solver_engine {
     if (!facts.not_finite && facts.rows != 0 && facts.columns != 0)
       prepare(context, options_, true);
     setup_seconds_ = 0;  // The caller counts these.
+  }
+
+  void refactorize(const context_type& context) {
+    [[maybe_unused]] const auto pooled = pool_arrays(context);
+    const stopwatch clock;
+    history_.old_factors.reset();
+    history_.reuse.note_refactorization();
+    set_up_.update_values(context, matrix_, true);
+    set_up_.note_rebuilt();
+    setup_seconds_ += clock.seconds();
+  }
+
+  std::optional<candidate> choose(const context_type& context, const solver_options& options) {
+    if (needs_structure(matrix_.facts, options, history_)) {
+      const matrix_structure* const known = forward_ ? &forward_->matrix_.facts.structure : nullptr;
+      matrix_.find_structure(context, options.preconditioner == preconditioner_kind::automatic,
+                             known && known->is_known ? &known->fill : nullptr);
+    }
+    return next_attempt(matrix_.facts, options, history_);
   }
 
   // Sets up for the plan's next attempt, and says whether there is one. If it `must_succeed`, the
@@ -116,7 +148,7 @@ class solver_engine {
       attempt.status = solver_status::breakdown;
       attempt.error = error.what();
     };
-    while ((choice = next_attempt(matrix_.facts, options, history_))) {
+    while ((choice = choose(context, options))) {
       try {
         set_up_.prepare(*choice, [&] { return make_set_up(context, *choice); });
         break;
@@ -247,13 +279,14 @@ class solver_engine {
   void learn_from(const candidate& choice, const solver_attempt& ended) {
     if (!is_answer(ended.status)) return;
     set_up_.note_solve(ended);
-    history_.note_answer(choice, ended.iterations);
+    history_.note_answer(matrix_.facts, choice, ended.iterations);
   }
 
   // Searches that cost too much for every matrix are made once a solve has failed. `suspect` is the
   // attempt, if it has seen a sign of an unknown null space.
   void learn_from_failure(const context_type& context, const solver_options& options,
                           failed_attempt failed, const solver_attempt* suspect) {
+    if (failed.choice.has_old_factors) return refactorize(context);
     [[maybe_unused]] const auto pooled = pool_arrays(context);
     const bool is_last = has_run_out(failed, options);
     bool has_more_null_space = false;
@@ -264,7 +297,9 @@ class solver_engine {
     }
     if (!has_more_null_space && !failed.is_outdated && !failed.is_final) {
       failed.is_outdated = set_up_.note_failed_solve();
+      // The factors, if they are next, tell a singular matrix sooner.
       has_more_null_space = !failed.is_outdated && !is_last && suspect != nullptr &&
+                            failed.choice.allowance == HUGE_VAL &&
                             probe_null_space(context, failed.choice, *suspect);
     }
     if (has_more_null_space) {

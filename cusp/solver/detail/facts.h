@@ -61,12 +61,31 @@ struct matrix_census {
   bool has_even_rows() const { return largest_norm <= 10 * least_norm; }
 };
 
+// Of one triangular factor, in real arithmetic; see fill_estimate.h.
+struct fill_estimate {
+  double operations = 0, entries = 0;
+  double radius = 0;      // The steps in which a search reaches half of the rows.
+  double elongation = 1;  // That over the steps to a 16th: 2 in a cube, 3 in a square, 8 in a rod.
+  bool is_mesh = false;   // Otherwise the first two may be far too high.
+};
+
+// What is found only once the plan needs it; see structure.h.
+struct matrix_structure {
+  bool is_known = false;
+  bool is_like_m_matrix = true;
+  std::size_t node_size = 1;
+  std::size_t components = 1;  // It is the node's size if each component's unknowns are adjacent.
+  std::size_t cell_size = 0;   // For flow in porous media.
+  fill_estimate fill;
+};
+
 struct matrix_facts : matrix_census {
   std::size_t rows = 0, columns = 0, entries = 0;
   bool is_hermitian = false;  // Apart from the fixed rows and their columns.
   bool has_null_space = false;
   bool has_given_null_space = false;
   bool may_have_uneven_columns = true;  // Only a matrix that is not square is examined for that.
+  bool is_complex = false;
   bool is_on_gpu = false;
   bool is_distributed = false;
 
@@ -77,6 +96,9 @@ struct matrix_facts : matrix_census {
   bool has_user_preconditioner = false;
   bool is_user_preconditioner_hermitian = false;
   bool has_fields = false;  // The hint names several, which do not take turns as a node's do.
+  bool has_modes = false;
+  bool has_gradient = false;
+  matrix_structure structure = {};
 
   bool is_square() const { return rows == columns; }
   bool has_full_diagonal() const { return count(equation_kind::zero) == 0; }

@@ -44,7 +44,8 @@ engine_hints untyped(const solver_hints<V, Space>& hints, std::size_t unknowns) 
           untyped(hints.null_space),
           {raw_cbegin(hints.fields), raw_cbegin(hints.fields) + hints.fields.size()},
           callable_from("the preconditioner", hints.preconditioner, unknowns, unknowns),
-          callable_from("its adjoint", hints.preconditioner_adjoint, unknowns, unknowns)};
+          callable_from("its adjoint", hints.preconditioner_adjoint, unknowns, unknowns),
+          hints.gradient.num_cols == 0 ? engine_matrix{} : untyped(view_of(hints.gradient))};
 }
 
 // The library's unit for these types, or -1 if it has none.

@@ -43,6 +43,7 @@ struct engine_hints {
   engine_dense coordinates, near_null_space, null_space;
   std::vector<int> fields;
   engine_callable preconditioner, preconditioner_adjoint;
+  engine_matrix gradient;  // Its indices are `int`. It is absent if it has no columns.
 };
 
 class any_engine {

@@ -36,6 +36,7 @@ class kept_set_up {
     condition_ = {};
     auto earlier = std::exchange(set_up_, nullptr);
     if (!earlier || !may_stay || is_stale_) return;
+    if (earlier->choice.has_old_factors) earlier->choice = *of_factors_;
     try {
       is_updated_ = matrix.update(context, *earlier);
     } catch (const exception&) {
@@ -44,7 +45,15 @@ class kept_set_up {
     if (is_updated_) set_up_ = std::move(earlier);
   }
 
-  void note_new_pattern() { has_rebuilt_ = true; }
+  // Keeps the factors as they are, for the attempt that they precondition.
+  void keep_old_factors(const candidate& choice) {
+    condition_ = {};
+    if (!set_up_->choice.has_old_factors) of_factors_ = set_up_->choice;
+    set_up_->choice = choice;
+    if constexpr (Examined::is_whole) set_up_->M->note_old_values();
+  }
+
+  void note_rebuilt() { has_rebuilt_ = true; }
 
   // Factors must be pinned now.
   void note_new_null_space() {
@@ -71,6 +80,7 @@ class kept_set_up {
 
  private:
   std::unique_ptr<set_up_type> set_up_;
+  std::optional<candidate> of_factors_;  // The choice that old factors were made for.
   known_condition condition_;
   double fresh_pace_ = 0;    // The iterations for each digit, in the set-up's first solve.
   bool is_updated_ = false;  // Whether it was first made for other values.

@@ -123,6 +123,11 @@ class local_engine final : public any_engine {
     const matrix_facts& facts = forward_->examined().facts;
     solver_aids<I, V, Space> aids{
         {}, {}, {}, forward_->aids().fields, adjoint_preconditioner(context)};
+    aids.gradient = forward_->aids().gradient;
+    aids.are_modes_by_node = forward_->aids().are_modes_by_node;
+    if (aids.gradient)
+      cusp::copy(policy_of(context), forward_->aids().coordinates, aids.coordinates);
+    forward_->keep_factors_current(context);
     solver_options options = forward_->given_options();
     // A's null vectors are those of its adjoint only if it is Hermitian.
     if (facts.is_hermitian && facts.count(equation_kind::fixed) == 0) {

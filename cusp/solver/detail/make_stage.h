@@ -3,8 +3,10 @@
 
 #include <cusp/solver/detail/stages/ainv.h>
 #include <cusp/solver/detail/stages/amg.h>
+#include <cusp/solver/detail/stages/auxiliary_space.h>
 #include <cusp/solver/detail/stages/block_jacobi.h>
 #include <cusp/solver/detail/stages/chebyshev.h>
+#include <cusp/solver/detail/stages/cpr.h>
 #include <cusp/solver/detail/stages/diagonal.h>
 #include <cusp/solver/detail/stages/direct.h>
 #include <cusp/solver/detail/stages/field_split.h>
@@ -12,6 +14,7 @@
 #include <cusp/solver/detail/stages/ilu0.h>
 #include <cusp/solver/detail/stages/ilut.h>
 #include <cusp/solver/detail/stages/least_squares.h>
+#include <cusp/solver/detail/stages/shifted_multigrid.h>
 #include <cusp/solver/detail/stages/user.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)

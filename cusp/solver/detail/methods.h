@@ -20,6 +20,7 @@ constexpr unsigned needs_whole_matrix = 8;  // It does not work over MPI.
 constexpr unsigned takes_any_shape = 16;
 constexpr unsigned is_exact = 32;  // The method is a stage, and takes no preconditioner.
 constexpr unsigned factors = 64;   // It eliminates with pivots, so it copes with hidden errors.
+constexpr unsigned applies_twice = 128;  // The preconditioner, in each iteration.
 }  // namespace trait
 
 template <class Kind>
@@ -28,7 +29,7 @@ struct table_row {
   const char* name;   // In the options' text.
   const char* title;  // In a report.
   unsigned traits = 0;
-  double (*cost)(const matrix_facts&) = cost_of_nothing;
+  price (*cost)(const matrix_facts&) = cost_of_nothing;
 
   constexpr bool has(unsigned wanted) const { return (traits & wanted) != 0; }
 };
@@ -43,20 +44,27 @@ struct stage_row : table_row<Kind> {};
 
 inline constexpr std::tuple method_table{
     table_row<method_kind>{method_kind::automatic, "automatic", "none", trait::takes_any_shape},
-    krylov_row<struct cg_factory>{{method_kind::cg, "cg", "conjugate gradients"}},
-    krylov_row<struct cr_factory>{{method_kind::cr, "cr", "conjugate residuals"}},
-    krylov_row<struct minres_factory>{{method_kind::minres, "minres", "MINRES"}},
-    krylov_row<struct bicg_factory>{
-        {method_kind::bicg, "bicg", "BiCG", trait::needs_adjoint | trait::needs_whole_matrix}},
-    krylov_row<struct bicgstab_factory>{{method_kind::bicgstab, "bicgstab", "BiCGStab"}},
-    krylov_row<struct gmres_factory>{{method_kind::gmres, "gmres", "GMRES"}},
+    krylov_row<struct cg_factory>{
+        {method_kind::cg, "cg", "conjugate gradients", 0, cost_of_one_product}},
+    krylov_row<struct cr_factory>{
+        {method_kind::cr, "cr", "conjugate residuals", 0, cost_of_one_product}},
+    krylov_row<struct minres_factory>{
+        {method_kind::minres, "minres", "MINRES", 0, cost_of_one_product}},
+    krylov_row<struct bicg_factory>{{method_kind::bicg, "bicg", "BiCG",
+                                     trait::needs_adjoint | trait::needs_whole_matrix,
+                                     cost_of_two_products}},
+    krylov_row<struct bicgstab_factory>{{method_kind::bicgstab, "bicgstab", "BiCGStab",
+                                         trait::applies_twice, cost_of_two_products}},
+    krylov_row<struct gmres_factory>{{method_kind::gmres, "gmres", "GMRES", 0, cost_of_gmres}},
     krylov_row<struct lsqr_factory>{
         {method_kind::lsqr, "lsqr", "LSQR",
-         trait::needs_adjoint | trait::needs_whole_matrix | trait::takes_any_shape}},
+         trait::needs_adjoint | trait::needs_whole_matrix | trait::takes_any_shape,
+         cost_of_two_products}},
     stage_row<struct direct_factory, method_kind>{
         {method_kind::direct, "direct", "sparse factorisation",
          trait::is_exact | trait::factors | trait::needs_entries | trait::needs_whole_matrix |
-             trait::takes_any_shape}},
+             trait::takes_any_shape,
+         cost_of_factors}},
     stage_row<struct qr_factory, method_kind>{{method_kind::qr, "qr", "dense QR, on the host",
                                                trait::is_exact | trait::needs_entries |
                                                    trait::needs_whole_matrix |
@@ -79,8 +87,8 @@ inline constexpr std::tuple preconditioner_table{
         {preconditioner_kind::ilu0, "ilu0", "ILU(0)", symmetric_from_entries}},
     stage_row<struct ic0_factory>{
         {preconditioner_kind::ic0, "ic0", "IC(0)", symmetric_from_entries}},
-    stage_row<struct ilut_factory>{
-        {preconditioner_kind::ilut, "ilut", "ILUT", trait::needs_entries | trait::factors}},
+    stage_row<struct ilut_factory>{{preconditioner_kind::ilut, "ilut", "ILUT",
+                                    trait::needs_entries | trait::factors, cost_of_ilut}},
     stage_row<struct ainv_factory>{
         {preconditioner_kind::ainv, "ainv", "AINV", symmetric_from_entries}},
     stage_row<struct amg_factory>{
@@ -88,6 +96,14 @@ inline constexpr std::tuple preconditioner_table{
     stage_row<struct field_split_factory>{{preconditioner_kind::field_split, "field_split",
                                            "a field split", trait::needs_entries,
                                            cost_of_field_split}},
+    stage_row<struct cpr_factory>{
+        {preconditioner_kind::cpr, "cpr", "CPR", trait::needs_entries, cost_of_cpr}},
+    stage_row<struct auxiliary_space_factory>{
+        {preconditioner_kind::auxiliary_space, "auxiliary_space", "auxiliary spaces",
+         symmetric_from_entries | trait::needs_whole_matrix, cost_of_auxiliary_space}},
+    stage_row<struct shifted_multigrid_factory>{
+        {preconditioner_kind::shifted_multigrid, "shifted_multigrid", "shifted multigrid",
+         trait::needs_entries | trait::needs_whole_matrix, cost_of_shifted_multigrid}},
     stage_row<struct direct_factory>{{preconditioner_kind::direct, "direct", "sparse factors",
                                       trait::needs_entries | trait::factors}},
     stage_row<struct user_factory>{{preconditioner_kind::user, "user", "your preconditioner"}}};

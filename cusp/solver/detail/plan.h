@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/solver/detail/ranking.h>
+#include <cusp/solver/detail/reuse.h>
 
 #include <optional>
 
@@ -22,15 +23,27 @@ struct failed_set_up {
 };
 
 struct plan_history {
-  // These three last from solve to solve.
+  // These last from solve to solve.
   std::optional<candidate> first_to_try;  // The one that ended the last search.
   double lost_to_gamble = 0;  // The iterations that Jacobi has cost beyond multigrid's solves.
+  reuse_account reuse;
+  std::optional<candidate> old_factors;  // The attempt with them, which comes before all others.
   std::vector<failed_set_up> failed_set_ups;
 
   std::vector<failed_attempt> attempts;  // Of the current solve.
 
-  void note_answer(const candidate& choice, std::size_t iterations) {
-    first_to_try = choice;
+  // `kept` is the choice whose set-up there is, or null.
+  void note_new_values(const matrix_facts& facts, const candidate* kept) {
+    old_factors = reuse.note_new_values(facts, kept);
+    if (const auto iteration = reuse.take_return()) {
+      first_to_try = iteration;
+      old_factors.reset();
+    }
+  }
+
+  void note_answer(const matrix_facts& facts, const candidate& choice, std::size_t iterations) {
+    reuse.note_solve(facts, choice, iterations);
+    if (!choice.has_old_factors) first_to_try = choice;
     if (!choice.is_gamble) return;
     // Multigrid's solve is about a third of its cost, and the rest is its set-up.
     const double lost = static_cast<double>(iterations) - choice.budget / 3;
@@ -55,6 +68,10 @@ inline std::vector<candidate> in_order_of_trial(const matrix_facts& facts,
   };
   auto first = find(&candidate::is_same_as);
   if (first == all.end()) first = find(&candidate::shares_set_up_with);
+  if (const auto factors =
+          std::find_if(all.begin(), all.end(), std::mem_fn(&candidate::is_by_cost));
+      history.reuse.prefers_factors() && !options.iterate_first && factors != all.end())
+    first = factors;
   if (first == all.end()) return all;
   if (first->is_gamble && history.lost_to_gamble > first->budget) ++first;
   std::rotate(all.begin(), first, all.end());
@@ -91,6 +108,7 @@ inline bool is_in_vain(const candidate& choice, const matrix_facts& facts,
 inline std::optional<candidate> next_attempt(const matrix_facts& facts,
                                              const solver_options& options,
                                              const plan_history& history) {
+  if (history.old_factors) return history.old_factors;
   const std::vector<candidate> all = in_order_of_trial(facts, options, history);
   auto next = all.begin();
   if (!history.attempts.empty()) {
@@ -107,6 +125,19 @@ inline std::optional<candidate> next_attempt(const matrix_facts& facts,
   next = std::find_if(next, all.end(),
                       [&](const candidate& c) { return !is_in_vain(c, facts, history); });
   return next == all.end() ? std::nullopt : std::optional(*next);
+}
+
+// Whether the next choice depends on a structure that is not yet known. A small system or a
+// dominant diagonal is solved in about the time that it would take to find.
+inline bool needs_structure(const matrix_facts& facts, const solver_options& options,
+                            const plan_history& history) {
+  const bool may_choose = options.preconditioner == preconditioner_kind::automatic ||
+                          options.preconditioner == preconditioner_kind::amg;
+  if (facts.structure.is_known || !facts.is_square() || !facts.has_entries || !may_choose ||
+      facts.has_user_preconditioner)
+    return false;
+  const auto next = next_attempt(facts, options, history);
+  return next && (!next->is_sure || (next->is_gamble && history.reuse.solves() != 0));
 }
 
 }  // namespace cusp::detail

@@ -22,6 +22,7 @@ class ranking {
     const bool has_preconditioner = given != with::automatic;
     if (row_of(options.method).has(trait::is_exact)) {
       candidates.push_back({options.method, with::none, "as the options say"});
+      candidates.back().is_sure = true;
       if (options.method == method::direct) add_methods_for_singular();
     } else if (has_method && has_preconditioner) {
       candidates.push_back({options.method, given, "as the options say"});
@@ -32,7 +33,7 @@ class ranking {
       choose_methods(given);
     } else {
       A.has_entries ? choose_both() : choose_methods(with::none);
-      if (has_method) keep_to(options.method);
+      has_method ? keep_to(options.method) : place_factors();
       // These have no factorisation to end with.
       if (!has_method && (A.is_distributed || (A.is_matrix_free && A.has_entries)))
         add({method::gmres, with::none, "no preconditioner suits"});
@@ -59,12 +60,59 @@ class ranking {
                             (c.is_exact() && A_.is_matrix_free) ||
                             (c.has(trait::needs_adjoint) && !A_.has_adjoint) ||
                             (c.has(trait::needs_whole_matrix) && A_.is_distributed) ||
-                            row_of(c.method).cost(A_) == HUGE_VAL ||
-                            (!is_named && row_of(c.preconditioner).cost(A_) == HUGE_VAL);
+                            row_of(c.method).cost(A_).is_refused() ||
+                            (!is_named && row_of(c.preconditioner).cost(A_).is_refused());
     const bool is_repeated =
         std::any_of(candidates.begin(), candidates.end(),
                     [&](const candidate& other) { return other.is_same_as(c); });
-    if (!is_refused && !is_repeated) candidates.push_back(std::move(c));
+    if (is_refused || is_repeated) return;
+    c.cost = cost_of(c);
+    candidates.push_back(std::move(c));
+  }
+
+  price cost_of(const candidate& c) const {
+    const price of_method = row_of(c.method).cost(A_);
+    if (c.is_exact()) return of_method;
+    const price of_stage = row_of(c.preconditioner).cost(A_);
+    const double digits = std::clamp(-std::log10(options_.tolerance.value_or(1e-8)), 2.0, 16.0);
+    // The error's estimate takes a few more, and for a small system as many again.
+    const double work = (digits + (A_.rows > 20000 ? 3 : 8)) / 8;
+    return {of_stage.set_up,
+            of_method.application + (c.has(trait::applies_twice) ? 2 : 1) * of_stage.application,
+            work * (c.is_gamble ? c.patience : of_stage.iterations)};
+  }
+
+  // The factors come before the first iteration that should cost more. One that comes before them
+  // is given up once it seems to, and is resumed if they fail.
+  void place_factors() {
+    if (!A_.structure.is_known || A_.is_matrix_free || A_.is_distributed) return;
+    candidate factors{method::direct, with::none,
+                      "a factorisation should be quicker than iteration"};
+    factors.is_by_cost = true;
+    factors.operation_limit =
+        smaller(most_operations(),
+                (A_.structure.fill.is_mesh ? 20 : 3) * factor_price(A_).operations + 3e8);
+    const double seconds = cost_of(factors).expected_seconds();
+    const std::vector<candidate> all = std::exchange(candidates, {});
+    bool is_second_chance = false;
+    for (candidate c : all) {
+      // What follows a method that should have suited seldom works, so its trial must cost little.
+      if (is_second_chance) c.cost = {20 * c.cost.set_up, c.cost.application, 20 * c.patience};
+      const bool must_iterate = options_.iterate_first && !is_second_chance;
+      is_second_chance |= !c.is_gamble && !c.is_exact();
+      if (!c.is_sure && !must_iterate && (c.is_exact() || c.cost.expected_seconds() > seconds))
+        break;
+      if (!c.is_exact() && !must_iterate) {
+        const double affordable = seconds / c.cost.application;
+        c.budget = smaller(c.budget, affordable);
+        c.allowance = larger(affordable, 2 * c.cost.iterations);
+        if (!c.is_gamble)
+          c.patience = smaller(c.patience, larger(affordable / 8, c.cost.iterations / 2));
+      }
+      add(c);
+    }
+    add(factors);
+    for (const candidate& c : all) add(c);
   }
 
   void add_methods_for_singular() {
@@ -113,14 +161,20 @@ class ranking {
   }
 
   void choose_both() {
-    if (A_.rows <= 3000 && !options_.iterate_first && !A_.is_distributed)
+    if (A_.rows <= 3000 && !options_.iterate_first && !A_.is_distributed) {
       add_direct("the system is small", 3e8);
+      if (!candidates.empty()) candidates.back().is_sure = true;
+    }
+    add({method::gmres, with::cpr, "the rows form cells, each with one pressure", 50, 300});
     if (A_.is_like_saddle_point()) {
       add({method::gmres, with::field_split,
            "the diagonal shows a block of constraints, as in a saddle point", 100, 500});
     } else {
       gamble_on_jacobi();
-      add({method::gmres, with::field_split, "the hint names several fields", 100, 500});
+      add({may_be_definite() ? method::cg : method::gmres, with::auxiliary_space,
+           symmetry() + "; the hints give its edges", 100, 500});
+      if (A_.structure.components == 1)
+        add({method::gmres, with::field_split, "the hint names several fields", 100, 500});
       add_multigrid();
     }
     add_general_methods();
@@ -137,12 +191,17 @@ class ranking {
     } else {
       add({method::bicgstab, with::jacobi, simple, budget / 20, budget / 2});
     }
-    if (!A_.is_distributed) add_direct(hard, 100 * budget * static_cast<double>(A_.entries));
+    // For a mesh, place_factors knows better.
+    if (!A_.is_distributed && (A_.is_matrix_free || !A_.structure.fill.is_mesh))
+      add_direct(hard, 100 * budget * static_cast<double>(A_.entries));
     if (A_.is_hermitian) add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     add({method::gmres, with::ilut, hard, 50, 300});
     add_direct(hard, most_operations());
-    add({method::gmres, with::ilut, hard, 50, 500, 1e3});
-    add({method::gmres, with::ilut, hard, 50, 500, 1e9});
+    for (const double tightening : {1e3, 1e9}) {
+      candidate tighter{method::gmres, with::ilut, hard, 50, 500};
+      tighter.ilut_tightening = tightening;
+      add(tighter);
+    }
     const std::string last = "the matrix is singular, or too hard to factor";
     if (A_.is_hermitian) add({method::minres, cheap, last});
     add_least_squares(last, options_.method == method::automatic);
@@ -194,18 +253,27 @@ class ranking {
       expected = iterations;
       reason = symmetry() + "; " + why;
     };
-    consider(10 / std::exp2(A_.log_slack / rows / 2), "its diagonal dominates");
-    if (A_.scattered > 0.3 * rows && !is_like_helmholtz())
+    const matrix_structure& seen = A_.structure;
+    const double by_slack = 10 / std::exp2(A_.log_slack / rows / 2);
+    if (by_slack <= 30 || seen.is_like_m_matrix) consider(by_slack, "its diagonal dominates");
+    if (A_.scattered > 0.3 * rows && !is_like_helmholtz() && !seen.fill.is_mesh)
       consider(40, "its entries are scattered, as in a graph whose paths are short");
     // On a mesh, the share of the rows that touch a wall tells how far the others are from one.
-    if (may_be_definite() && A_.count(equation_kind::positive) == rows && A_.anchored != 0)
-      consider(15 * rows / A_.anchored, "its boundary is near, so multigrid would not pay");
-    const double budget = row_of(with::amg).cost(A_) / (may_be_definite() ? 1 : 2);
-    const auto limit = static_cast<double>(options_.max_iterations.value_or(SIZE_MAX));
-    if (1.3 * expected > smaller(budget, limit)) return;
+    if (may_be_definite() && A_.count(equation_kind::positive) == rows && A_.anchored != 0 &&
+        seen.node_size == 1 && !A_.has_gradient && A_.deficient <= 0.1 * rows) {
+      const double by_walls = 15 * rows / A_.anchored;
+      consider(seen.is_like_m_matrix ? by_walls : larger(by_walls, 25 * seen.fill.radius),
+               "its boundary is near, so multigrid would not pay");
+    }
+    if (expected == HUGE_VAL) return;
     candidate jacobi{may_be_definite() ? method::cg : method::bicgstab, with::jacobi, reason,
-                     expected, budget};
+                     expected};
     jacobi.is_gamble = true;
+    const double instead = cost_of({jacobi.method, with::amg, ""}).expected_seconds();
+    jacobi.budget = expected * instead / cost_of(jacobi).expected_seconds();
+    const auto limit = static_cast<double>(options_.max_iterations.value_or(SIZE_MAX));
+    if (1.3 * expected > smaller(jacobi.budget, limit)) return;
+    jacobi.is_sure = by_slack <= (A_.is_on_gpu || rows > 20000 ? 30 : 12);
     add(jacobi);
   }
 
@@ -215,7 +283,10 @@ class ranking {
     const double patience = A_.rows < 50000 ? 100 : 400;
     if (may_be_definite()) {
       add({method::cg, with::amg, reason, patience, 5 * patience});
-    } else if (!is_like_helmholtz()) {
+    } else if (is_like_helmholtz()) {
+      add({method::gmres, with::shifted_multigrid, symmetry() + "; its row sums show waves", 100,
+           2000});
+    } else {
       add({method::bicgstab, with::amg, reason, patience / 4, patience});
     }
     add({method::gmres, with::amg, symmetry() + "; multigrid may suit it", 30, 200});
@@ -232,10 +303,11 @@ class ranking {
     std::vector<candidate> all = std::exchange(candidates, {});
     for (candidate& c : all) {
       const bool suits =
-          c.preconditioner == with::amg
+          c.preconditioner == with::amg || c.preconditioner == with::auxiliary_space
               ? takes_multigrid
               : c.preconditioner == with::jacobi || (is_general && c.preconditioner != with::none);
       c.method = given;
+      c.is_sure &= c.is_gamble;
       if (suits && (candidates.empty() || !candidates.back().shares_set_up_with(c))) add(c);
     }
     if (is_general || candidates.empty()) add({given, with::none, "no preconditioner suits"});

@@ -56,6 +56,7 @@ class stage : public engine_operator<V, Space>, public trusted_operator<stage<I,
   }
 
   // The rest are optional hooks.
+  virtual void note_old_values() {}  // It is a preconditioner for other values from now on.
   virtual const diagonal_or_identity<V, Space>* diagonal() const { return nullptr; }
   virtual lent_matrix<optimized_matrix<I, V, Space>> lend() const { return {nullptr, 0}; }
   virtual std::size_t block_size() const { return 0; }
@@ -73,6 +74,8 @@ struct solver_aids {
   array2d<real_t<V>, Space> coordinates;
   std::vector<int> fields;
   stage_pointer<I, V, Space> preconditioner;
+  std::shared_ptr<const csr_matrix<I, V, Space>> gradient = {};
+  bool are_modes_by_node = false;  // As those from the coordinates are, in any order of the matrix.
 };
 
 // What a factory makes its stage from.
@@ -84,6 +87,7 @@ struct stage_input {
   const solver_options& options;
   const solver_aids<I, V, Space>& aids;
   bool is_system_matrix = false;  // Whether the method will multiply by A itself.
+  std::size_t components = 1;     // See matrix_structure.
 };
 
 template <class Operator, class = void>

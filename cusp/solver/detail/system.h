@@ -3,11 +3,13 @@
 
 #include <cusp/elementwise.h>
 #include <cusp/solver/detail/field_hint.h>
+#include <cusp/solver/detail/fill_estimate.h>
 #include <cusp/solver/detail/iterate.h>
 #include <cusp/solver/detail/null_space.h>
 #include <cusp/solver/detail/operator_survey.h>
 #include <cusp/solver/detail/ranking.h>
 #include <cusp/solver/detail/set_up.h>
+#include <cusp/solver/detail/structure.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -75,6 +77,7 @@ class examined_matrix {
         rows(A->callable ? survey_operator(context, *A->callable)
                          : row_survey<Space>(context, own_rows())) {
     facts = {rows.census, A->num_rows, A->num_cols, A->known_entries().num_entries};
+    facts.is_complex = is_complex<V>;
     facts.is_on_gpu = !std::is_same_v<context_type, cpu_context>;
     facts.has_given_null_space =
         aids.null_space.num_cols != 0 || options.null_space == null_space_kind::constant;
@@ -140,8 +143,9 @@ class examined_matrix {
     const view entries =
         is_as_given ? source.own_rows() : view_of(is_pinned ? tied : source.filled_);
     const solver_options hinted = fields_.applied_to(options, choice.preconditioner);
-    const stage_input<I, V, Space> input{policy_of(context),         entries, choice, hinted, aids,
-                                         is_as_given && !A->callable};
+    const stage_input<I, V, Space> input{
+        policy_of(context),        entries, choice, hinted, aids, is_as_given && !A->callable,
+        facts.structure.components};
     return std::make_unique<set_up_type>(*A, input, std::move(inherited));
   }
 
@@ -153,6 +157,13 @@ class examined_matrix {
              earlier.update_values(context, view_of(pinned(context)));
     }
     return filled_.num_rows == 0 && earlier.update_values(context, own_rows());
+  }
+
+  // A `fill` that is known spares the search.
+  void find_structure(const context_type& context, bool needs_fill, const fill_estimate* fill) {
+    const view& entries = approximation_ ? approximation_->own_rows() : own_rows();
+    facts.structure = sample_structure(local_algebra<I, V, Space>{context}, entries, facts);
+    if (needs_fill) facts.structure.fill = fill ? *fill : estimate_fill(context, rows_of(entries));
   }
 
   // Returns whether that added to the null space.
@@ -211,6 +222,8 @@ class examined_matrix {
   }
 
   void examine_aids(const context_type& context, const aids_type& aids) {
+    facts.has_modes = aids.modes.num_cols != 0;
+    facts.has_gradient = aids.gradient != nullptr;
     if (aids.preconditioner) {
       facts.has_user_preconditioner = true;
       facts.has_adjoint &= aids.preconditioner->adjoint(context) != nullptr;
@@ -218,8 +231,10 @@ class examined_matrix {
           facts.is_hermitian && is_roughly_hermitian<V, Space>(context, *aids.preconditioner);
     }
     if (aids.fields.empty() || !facts.has_entries || !facts.is_square()) return;
-    fields_ = field_hint(context, aids.fields, approximation_ ? approximation_->rows : rows);
-    facts.has_fields = fields_.rows.size() > 1 && fields_.node_size == 0;
+    fields_ = field_hint(context, aids.fields, {aids.fields.begin(), aids.fields.end()},
+                         approximation_ ? approximation_->rows : rows, facts.usual_sign(),
+                         sum<std::size_t>);
+    facts.has_fields = fields_.splits();
   }
 
   bool shares_null_space_with_adjoint(const context_type& context) const {

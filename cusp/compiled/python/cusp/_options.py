@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import AUTOMATIC, CPU, CURRENT_GPU, Call, Dense, NumPyKind, is_instance
+from ._matrices import Sparse
 
 HINTS = ("coordinates", "near_null_space", "null_space")
 
@@ -53,11 +54,15 @@ class Options:
             else None
             for name in HINTS
         ]
+        gradient = rest.pop("gradient", None)
+        self._gradient = None if gradient is None else Sparse("gradient", gradient)
         self.text = " ".join(settings(rest))
 
     def start(self, *kinds: NumPyKind) -> Call:
         """Chooses the device, which by default is that of the arrays if they are on a GPU."""
         arrays = (*kinds, *(hint.kind for hint in self._hints if hint is not None))
+        if self._gradient is not None:
+            arrays = (*arrays, self._gradient.values.kind)
         holder = next((kind.device for kind in arrays if kind.device != CPU), None)
         choices = {
             "auto": AUTOMATIC if holder is None else holder,
@@ -82,4 +87,6 @@ class Options:
             wanted = np.finfo(dtype).dtype if hint.name == "coordinates" else dtype
             return call.export(hint.kind, hint.columns(wanted))
 
-        return [None if hint is None else export(hint) for hint in self._hints]
+        types = (dtype, np.dtype(np.int32))
+        gradient = None if self._gradient is None else self._gradient.export(call, types)
+        return [*(None if hint is None else export(hint) for hint in self._hints), gradient]

@@ -56,8 +56,9 @@ def solve(
         fields: A label for each unknown, such as 0 for a velocity and 1 for a pressure.
         **options: Those of cusp::solver, such as `tolerance=1e-10`, `method="gmres"`,
             `preconditioner="ilut"`, `max_iterations=100` or `amg={"sweeps": 2}`; the arrays
-            `coordinates`, `near_null_space` and `null_space`; and `device`, which is "auto",
-            "cpu", "gpu" for the current GPU, a GPU's number, or a device of PyTorch or CuPy.
+            `coordinates`, `near_null_space` and `null_space`; the sparse matrix `gradient`, of the
+            edges by the vertices; and `device`, which is "auto", "cpu", "gpu" for the current GPU,
+            a GPU's number, or a device of PyTorch or CuPy.
 
     Raises:
         ValueError: A shape, an index or an option is wrong.

@@ -4,6 +4,8 @@
 
 #include <cusp/direct_solver.h>
 #include <cusp/precond/amg/detail/dense_inverse.h>
+#include <cusp/precond/amg/detail/limits.h>
+#include <cusp/precond/amg/detail/operands.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -26,7 +28,10 @@ class coarse_solver {
   coarse_solver(const context_type& context, const Matrix& A, const V* gross) {
     // The GPU applies an inverse in one launch, and factors in two for each level of their tree.
     const std::size_t most_dense = std::is_same_v<context_type, cpu_context> ? 64 : 1500;
-    if (A.num_rows <= most_dense || !factor(context, A, gross)) inverse_ = {context, A, gross};
+    if (A.num_rows > most_dense && factor(context, A, gross)) return;
+    if (A.num_rows > most_dense_rows(SIZE_MAX))
+      fail(amg_name, "the coarsest level is singular, and too large for a dense inverse");
+    inverse_ = {context, A, gross};
   }
 
   coarse_solver adjoint(const context_type& context) const {

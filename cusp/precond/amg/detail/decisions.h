@@ -11,6 +11,12 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Whether the options leave room for a block size.
+inline bool takes_nodes(const precond::amg_options& options) {
+  return options.coarsening <= precond::coarsening_kind::aggregation &&
+         options.smoother != smoother_kind::fine_coarse;
+}
+
 struct amg_decisions {
   precond::amg_options options;
   const char *coarsening_reason = asked, *block_reason = asked, *strength_reason = asked,
@@ -25,8 +31,7 @@ struct amg_decisions {
   amg_decisions(const precond::amg_options& given, const matrix_statistics& found, std::size_t rows,
                 std::size_t candidates)
       : options(given) {
-    const bool splits = options.coarsening == kind::classical || options.coarsening == kind::air ||
-                        options.smoother == smoother_kind::fine_coarse;
+    const bool splits = !takes_nodes(options);
     if (options.block_size == 0) {
       options.block_size = splits || candidates == 1 ? 1 : found.block_size();
       block_reason = splits || candidates == 1 ? "as for any scalar method"

@@ -72,6 +72,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   cycle_options cycle_;  ///< The options of the cycle, with the smoother and its sweeps decided.
   bool solves_last_ =
       false;  ///< False if the coarsest level is too large to solve, and is smoothed.
+  bool factors_last_ = false;  ///< Whether it is solved however large it is.
 
   /// Fills an empty hierarchy, and waits for the stream. `finest` has sorted rows and no
   /// duplicates.
@@ -309,7 +310,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   void prepare_last(const context_in<Space>& context, const csr_in& A,
                     [[maybe_unused]] const V* gross, bool is_small) {
     constexpr bool is_built_in = std::is_same_v<Solver, thrust::use_default>;
-    solves_last_ = !is_built_in || is_small;
+    solves_last_ = !is_built_in || is_small || factors_last_;
     if constexpr (is_built_in) {
       solver = solves_last_ ? decltype(solver)(context, A, gross) : decltype(solver)();
     } else {

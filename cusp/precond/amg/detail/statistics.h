@@ -6,6 +6,7 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 constexpr std::size_t largest_detected_block = 6;
+constexpr std::size_t few_samples = 64;  // They tell what most rows are like.
 
 // Each figure is a mean over the sampled rows, from 0 to 1.
 struct matrix_statistics {
@@ -152,7 +153,8 @@ struct sample_row {
   }
 
   // A node's rows reach the same nodes. That holds for some scalar problems too, but only in a
-  // system do the entries between different unknowns cancel.
+  // system do the entries between different unknowns cancel by themselves. In a discontinuous
+  // element they cancel against the rest of the row.
   CUSP_HOST_DEVICE bool is_in_node(std::size_t row, unsigned size) const {
     const std::uint64_t reached = hash_of_nodes(row, size);
     const std::size_t unknown = (row - own.first) % size;
@@ -162,13 +164,15 @@ struct sample_row {
         return false;
     }
     V sum{};
+    V whole_sum{};
     real_t<V> moduli = 0;
     for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
+      whole_sum += A.values[k];
       if (own.global(A.columns[k]) % size == unknown) continue;
       sum += A.values[k];
       moduli += cusp::abs(A.values[k]);
     }
-    return 2 * cusp::abs(sum) < moduli;
+    return 2 * cusp::abs(sum) < moduli && cusp::abs(sum) < 4 * cusp::abs(whole_sum) + moduli / 100;
   }
 
   CUSP_HOST_DEVICE std::uint64_t hash_of_nodes(std::size_t row, unsigned size) const {
@@ -187,9 +191,8 @@ struct sample_row {
 // A is square, with sorted rows and no duplicates. A null `B` is a constant vector.
 template <class Context, class I, class V>
 matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A, const V* B,
-                                    const sampled_rows& own) {
-  const auto found =
-      make_scratch<matrix_statistics>(context, smaller<std::size_t>(own.count, 1024));
+                                    const sampled_rows& own, std::size_t samples = 1024) {
+  const auto found = make_scratch<matrix_statistics>(context, smaller(own.count, samples));
   for_each_warp(context, found.size(), sample_row<I, V>{A, B, own, found.size(), found.data()});
   std::vector<matrix_statistics> on_host(found.size());
   context.transfer(on_host.data(), found.data(), found.size() * sizeof(matrix_statistics));
@@ -202,6 +205,13 @@ template <class Context, class I, class V>
 matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A,
                                     const V* B = nullptr) {
   return sample_statistics(context, A, B, {0, static_cast<std::size_t>(A.num_rows), nullptr});
+}
+
+template <class Context, class I, class V>
+matrix_statistics sample_statistics(const Context& context, const raw_rows<I, V>& A,
+                                    std::size_t samples) {
+  return sample_statistics<Context, I, V>(
+      context, A, nullptr, {0, static_cast<std::size_t>(A.num_rows), nullptr}, samples);
 }
 
 CUSP_NAMESPACE_END

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cusp/precond/amg.h>
-#include <cusp/solver/detail/stage.h>
+#include <cusp/solver/detail/stages/by_node.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -40,9 +40,34 @@ CUSP_NAMESPACE_END
 struct cusp::detail::amg_factory {
   template <class I, class V, class Space>
   static stage_pointer<I, V, Space> make(const stage_input<I, V, Space>& in) {
-    precond::amg<I, V, Space> M(multigrid_options(in.options));
+    const precond::amg_options options = multigrid_options(in.options);
     const auto& modes = in.aids.modes;
-    modes.num_cols == 0 ? M.initialize(in.exec, in.A) : M.initialize(in.exec, in.A, modes);
-    return std::make_shared<amg_stage<I, V, Space>>(std::move(M), in.is_system_matrix);
+    if (in.components == 1 || options.block_size != 0 || !takes_nodes(options))
+      return set_up(in, in.A, modes, options, in.is_system_matrix);
+    const node_order order{in.components, in.A.num_rows / in.components};
+    array2d<V, Space> by_node;
+    if (modes.num_cols != 0) {
+      cusp::copy(in.exec, modes, by_node);
+      if (!in.aids.are_modes_by_node)
+        copy_elements(in.exec.context, gathered(modes.values, order.sources(modes.pitch)),
+                      by_node.values);
+    }
+    precond::amg_options of_nodes = options;
+    of_nodes.block_size = in.components;
+    return std::make_shared<by_node_stage<I, V, Space>>(
+        order,
+        set_up(in, view_of(order.reordered(in.exec.context, in.A)), by_node, of_nodes, false));
+  }
+
+ private:
+  template <class I, class V, class Space>
+  static stage_pointer<I, V, Space> set_up(const stage_input<I, V, Space>& in,
+                                           const csr_view<I, V, Space>& A,
+                                           const array2d<V, Space>& modes,
+                                           const precond::amg_options& options,
+                                           bool is_system_matrix) {
+    precond::amg<I, V, Space> M(options);
+    modes.num_cols == 0 ? M.initialize(in.exec, A) : M.initialize(in.exec, A, modes);
+    return std::make_shared<amg_stage<I, V, Space>>(std::move(M), is_system_matrix);
   }
 };
