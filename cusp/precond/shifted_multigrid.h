@@ -100,9 +100,8 @@ class shifted_multigrid
     options.strength = 0;
     options.max_levels = levels_for(deficit / static_cast<double>(A.num_rows));
     factored_amg<IndexType, V, MemorySpace> made(options);
-    made.initialize(exec, A,
-                    view_in<MemorySpace>(
-                        range<const V*>{filled(on.context, A.num_rows, V(1)).data(), A.num_rows}));
+    const auto ones = filled(on.context, A.num_rows, V(1));
+    made.initialize(exec, A, view_in<MemorySpace>(range<const V*>{ones.data(), ones.size()}));
     multigrid_ = std::move(made);
   }
 

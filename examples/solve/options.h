@@ -15,7 +15,7 @@
 #include "output.h"
 
 struct options {
-  std::string matrix, rhs, guess, coordinates;
+  std::string matrix, rhs, guess, coordinates, gradient;
   std::string gallery = "poisson7pt:64", output, spy, plot, device = "auto";
   std::string text, solver, precond;
   double tolerance = 1e-8;
@@ -24,7 +24,7 @@ struct options {
   bool has_random_rhs = false, takes_least_squares = false, json = false;
   cusp::solver_options wanted;  // What the text and the flags come to.
 
-  std::vector<std::string> inputs() const { return {matrix, rhs, guess, coordinates}; }
+  std::vector<std::string> inputs() const { return {matrix, rhs, guess, coordinates, gradient}; }
   std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
 };
 
@@ -59,6 +59,9 @@ inline void describe(CLI::App& app, options& o) {
   app.add_option("--guess", o.guess, "A file with the first guess; by default zero");
   app.add_option("--coordinates", o.coordinates,
                  "A file with a row for each node, which helps multigrid with elasticity");
+  app.add_option("--gradient", o.gradient,
+                 "For Maxwell's equations, a file with the edges by the vertices")
+      ->needs("--coordinates");
   app.add_option(
       "-o,--output", o.output,
       "Where to write the solution, if there is one, plain or .gz; - for standard output");
@@ -119,6 +122,7 @@ inline void check_names(const CLI::App& app, const options& o) {
   for (const auto& [flag, path] : {std::pair("--rhs", o.rhs),
                                    {"--guess", o.guess},
                                    {"--coordinates", o.coordinates},
+                                   {"--gradient", o.gradient},
                                    {"--output", o.output},
                                    {"--spy", o.spy},
                                    {"--plot", o.plot}}) {

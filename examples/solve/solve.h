@@ -61,17 +61,21 @@ template <class V>
 cusp::solver_report solve(loaded_system<V>& system, const std::string& options,
                           const cluster& ranks) {
   using cusp::compiled::check;
-  const auto& A = system.rows.local;
   const auto count = [](std::size_t size) { return static_cast<std::int64_t>(size); };
-  cusp_arrays arrays{};
-  arrays.rows = count(A.num_rows);
-  arrays.columns = count(A.num_cols);
-  arrays.entries = count(A.num_entries);
-  arrays.row_indices = A.row_offsets.data();
-  arrays.column_indices = A.column_indices.data();
-  arrays.values = A.values.data();
-  arrays.value_type = std::is_same_v<V, double> ? CUSP_DOUBLE : CUSP_COMPLEX_DOUBLE;
+  const auto arrays_of = [&](const auto& A) {
+    cusp_arrays described{};
+    described.rows = count(A.num_rows);
+    described.columns = count(A.num_cols);
+    described.entries = count(A.num_entries);
+    described.row_indices = A.row_offsets.data();
+    described.column_indices = A.column_indices.data();
+    described.values = A.values.data();
+    described.value_type = std::is_same_v<V, double> ? CUSP_DOUBLE : CUSP_COMPLEX_DOUBLE;
+    return described;
+  };
+  const cusp_arrays arrays = arrays_of(system.rows.local);
   cusp_hints hints{};
+  hints.gradient = arrays_of(system.gradient.local);
   hints.coordinates = {count(system.coordinates.num_rows), count(system.coordinates.num_cols),
                        system.coordinates.values.data()};
   const V* const b = system.b.values.data();

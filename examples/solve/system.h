@@ -8,13 +8,14 @@
 #include "options.h"
 
 struct input_files {
-  std::optional<matrix_market_input> matrix, rhs, guess, coordinates;
+  std::optional<matrix_market_input> matrix, rhs, guess, coordinates, gradient;
 
   void open(const options& o) {
     if (!o.matrix.empty()) matrix.emplace(o.matrix);
     if (!o.rhs.empty()) rhs.emplace(o.rhs);
     if (!o.guess.empty()) guess.emplace(o.guess);
     if (!o.coordinates.empty()) coordinates.emplace(o.coordinates);
+    if (!o.gradient.empty()) gradient.emplace(o.gradient);
   }
 
   bool is_complex() {
@@ -32,6 +33,7 @@ class loaded_system {
   cusp::row_share<cusp::csr_matrix<int, V, cusp::host_memory>> rows;
   columns<V> b, x;
   columns<double> coordinates;
+  cusp::row_share<cusp::csr_matrix<int, V, cusp::host_memory>> gradient;
 
   void load(const options& o, const cluster& ranks, input_files& files) {
     rows.part = ranks.rank;
@@ -53,6 +55,7 @@ class loaded_system {
              files.guess->name() + " has " + std::to_string(x.num_cols) + " columns");
     }
     if (files.coordinates) files.coordinates->read(coordinates);
+    if (files.gradient) files.gradient->read(gradient);
   }
 
   // Rank 0 gathers it.

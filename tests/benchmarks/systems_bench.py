@@ -168,7 +168,7 @@ def report_on(systems: list[tuple[str, Any]], options: argparse.Namespace) -> No
     solver.restype = ctypes.c_bool
     rows: list[dict[str, float]] = []
     for name, system in systems:
-        once = partial(run_once, solver, system, "", options.solves, np.inf)
+        once = partial(run_once, solver, system, options.options, options.solves, np.inf)
         default = best_run(once, options.repeat_seconds)
         seconds = default.seconds.sum()
         runs = {} if options.only_default else dict(explicit_runs(solver, system, default, options))
@@ -196,6 +196,7 @@ def parser() -> argparse.ArgumentParser:
     made.add_argument("--size", type=int, default=400_000, help="the unknowns of each kind")
     made.add_argument("--solves", type=int, default=1, help="right-hand sides for one solver")
     made.add_argument("--repeat-seconds", type=float, default=2, help="for each time's repeats")
+    made.add_argument("--options", default="", help="what to time in place of the default")
     made.add_argument("--only-default", action="store_true", help="try no explicit choice")
     made.add_argument("--cudss", action="store_true", help="compare with cuDSS and hypre's times")
     made.add_argument("--splu", action="store_true", help="compare with SciPy's splu")

@@ -113,7 +113,13 @@ struct factor_price {
     analysis = (!dissects ? 50e-9 : has_nodes ? 90e-9 : 220e-9) * size;
     factorization = operations / 35e9 + width * 12e-9 * (entries + size);
     solve = width * (1.1e-9 * entries + 200e-9 * rows);
-    if (!A.is_on_gpu) return;
+    if (!A.is_on_gpu) {
+      // Small factors stay in the cache.
+      if (entries < 3e5) {
+        for (double* part : {&analysis, &factorization, &solve}) *part /= 2;
+      }
+      return;
+    }
     analysis =
         rows >= 8000 && fill.is_mesh ? 4.5e-3 + 60e-9 * rows + 7e-10 * size : analysis / 2 + 1e-3;
     // The matching of a weak diagonal that no saddle point explains is on the host.
@@ -132,9 +138,12 @@ inline price cost_of_factors(const matrix_facts& A) {
   return {parts.whole(), parts.solve, 1};
 }
 
-// Its coarsest level has about a 27th of the rows, and thicker separators.
+// Its coarsest level has about a 27th of the rows, and thicker separators. That of a graph
+// that is no mesh would be dense.
 inline price cost_of_shifted_multigrid(const matrix_facts& A) {
-  if (!A.has_full_diagonal()) return refused;
+  const matrix_structure& seen = A.structure;
+  if (!A.has_full_diagonal() || seen.node_size > 1 || (seen.is_known && !seen.fill.is_mesh))
+    return refused;
   const factor_price fine(A);
   const price own = in_passes(A, 60, 4, 1, 6, 1.5 * std::cbrt(static_cast<double>(A.rows)));
   return {own.set_up + fine.whole() / (A.is_on_gpu ? 6 : 20), own.application + fine.solve / 20,

@@ -2,7 +2,7 @@
 // never reads a clock, so a solve gives the same bits on every run.
 #pragma once
 
-#include <cusp/solver/detail/candidate.h>
+#include <cusp/solver/detail/placement.h>
 
 #include <algorithm>
 #include <utility>
@@ -66,52 +66,15 @@ class ranking {
         std::any_of(candidates.begin(), candidates.end(),
                     [&](const candidate& other) { return other.is_same_as(c); });
     if (is_refused || is_repeated) return;
-    c.cost = cost_of(c);
+    c.cost = cost_of(c, A_, options_);
     candidates.push_back(std::move(c));
   }
 
-  price cost_of(const candidate& c) const {
-    const price of_method = row_of(c.method).cost(A_);
-    if (c.is_exact()) return of_method;
-    const price of_stage = row_of(c.preconditioner).cost(A_);
-    const double digits = std::clamp(-std::log10(options_.tolerance.value_or(1e-8)), 2.0, 16.0);
-    // The error's estimate takes a few more, and for a small system as many again.
-    const double work = (digits + (A_.rows > 20000 ? 3 : 8)) / 8;
-    return {of_stage.set_up,
-            of_method.application + (c.has(trait::applies_twice) ? 2 : 1) * of_stage.application,
-            work * (c.is_gamble ? c.patience : of_stage.iterations)};
-  }
-
-  // The factors come before the first iteration that should cost more. One that comes before them
-  // is given up once it seems to, and is resumed if they fail.
+  // Then come all the others again, as they were, for the case that the factors fail.
   void place_factors() {
     if (!A_.structure.is_known || A_.is_matrix_free || A_.is_distributed) return;
-    candidate factors{method::direct, with::none,
-                      "a factorisation should be quicker than iteration"};
-    factors.is_by_cost = true;
-    factors.operation_limit =
-        smaller(most_operations(),
-                (A_.structure.fill.is_mesh ? 20 : 3) * factor_price(A_).operations + 3e8);
-    const double seconds = cost_of(factors).expected_seconds();
     const std::vector<candidate> all = std::exchange(candidates, {});
-    bool is_second_chance = false;
-    for (candidate c : all) {
-      // What follows a method that should have suited seldom works, so its trial must cost little.
-      if (is_second_chance) c.cost = {20 * c.cost.set_up, c.cost.application, 20 * c.patience};
-      const bool must_iterate = options_.iterate_first && !is_second_chance;
-      is_second_chance |= !c.is_gamble && !c.is_exact();
-      if (!c.is_sure && !must_iterate && (c.is_exact() || c.cost.expected_seconds() > seconds))
-        break;
-      if (!c.is_exact() && !must_iterate) {
-        const double affordable = seconds / c.cost.application;
-        c.budget = smaller(c.budget, affordable);
-        c.allowance = larger(affordable, 2 * c.cost.iterations);
-        if (!c.is_gamble)
-          c.patience = smaller(c.patience, larger(affordable / 8, c.cost.iterations / 2));
-      }
-      add(c);
-    }
-    add(factors);
+    for (const candidate& c : up_to_factors(all, A_, options_, most_operations())) add(c);
     for (const candidate& c : all) add(c);
   }
 
@@ -165,12 +128,12 @@ class ranking {
       add_direct("the system is small", 3e8);
       if (!candidates.empty()) candidates.back().is_sure = true;
     }
+    if (!A_.is_like_saddle_point()) gamble_on_jacobi();
     add({method::gmres, with::cpr, "the rows form cells, each with one pressure", 50, 300});
     if (A_.is_like_saddle_point()) {
       add({method::gmres, with::field_split,
            "the diagonal shows a block of constraints, as in a saddle point", 100, 500});
     } else {
-      gamble_on_jacobi();
       add({may_be_definite() ? method::cg : method::gmres, with::auxiliary_space,
            symmetry() + "; the hints give its edges", 100, 500});
       if (A_.structure.components == 1)
@@ -269,8 +232,8 @@ class ranking {
     candidate jacobi{may_be_definite() ? method::cg : method::bicgstab, with::jacobi, reason,
                      expected};
     jacobi.is_gamble = true;
-    const double instead = cost_of({jacobi.method, with::amg, ""}).expected_seconds();
-    jacobi.budget = expected * instead / cost_of(jacobi).expected_seconds();
+    const double instead = cost_of({jacobi.method, with::amg, ""}, A_, options_).expected_seconds();
+    jacobi.budget = expected * instead / cost_of(jacobi, A_, options_).expected_seconds();
     const auto limit = static_cast<double>(options_.max_iterations.value_or(SIZE_MAX));
     if (1.3 * expected > smaller(jacobi.budget, limit)) return;
     jacobi.is_sure = by_slack <= (A_.is_on_gpu || rows > 20000 ? 30 : 12);
