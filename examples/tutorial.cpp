@@ -61,7 +61,7 @@ int main() {
   //! [solve]
   const vector b = power;
   vector T(cells, 0);
-  cusp::solver<int, double, space> solver(conductances(10));
+  cusp::solver<int, double, space> solver(conductances(10), "method=cg");
   cusp::solver_report report = solver.solve(b, T);
   std::cout << report.description() << ": " << report.status << " after " << report.iterations
             << " iterations\n"

@@ -60,7 +60,7 @@ check "coordinates" gives 0 converged A.mtx --coordinates row.mtx --precond amg
 check "wrong coordinates" gives 2 'a row for each node' chain.mtx --coordinates two.mtx
 matrix 'coordinate integer general' '2 3 4' '1 1 -1' '1 2 1' '2 2 -1' '2 3 1' >edges.mtx
 matrix 'array real general' '3 2' 0 1 1 0 0 1 >vertices.mtx
-check "a gradient" gives 0 'auxiliary spaces' A.mtx --gradient edges.mtx --coordinates vertices.mtx --precond auxiliary_space
+check "a gradient" gives 0 'auxiliary spaces' A.mtx --gradient edges.mtx --coordinates vertices.mtx --precond auxiliary-space
 check "too few vertices" gives 2 'a row for each vertex' A.mtx --gradient edges.mtx --coordinates two.mtx
 matrix 'coordinate real symmetric' '2 2 3' '1 1 1' '2 1 -1' '2 2 1' >neumann.mtx
 matrix 'array real general' '2 1' 1 -0.999998 >nearly.mtx

@@ -158,7 +158,8 @@ def test_fields(poisson, rng):
     identity = sp.eye(4096)
     A = sp.bmat([[poisson, 1e-3 * identity], [-1e-3 * identity, poisson]], format="csr")
     known = rng.random(8192)
-    x, report = cusp.solve(A, A @ known, fields=["u"] * 4096 + ["T"] * 4096, device="cpu")
+    fields = ["u"] * 4096 + ["T"] * 4096
+    x, report = cusp.solve(A, A @ known, fields=fields, iterate_first=True, device="cpu")
     assert report.preconditioner == "field_split" and error(x, known) < 1e-4
     with pytest.raises(ValueError, match="fields must have the shape"):
         cusp.solve(A, known, fields=[0, 1])

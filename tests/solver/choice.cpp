@@ -188,7 +188,7 @@ TEST_CASE("a graph and a dominant diagonal get Jacobi") {
 
 // On the GPU, multigrid's launches alone cost more than Jacobi's solve of so small a system.
 TEST_CASE("on the CPU, enough solves pay for multigrid's set-up") {
-  cusp::solver<int, double, device> solver(poisson_square(80), "iterate_first=true");
+  cusp::solver<int, double, device> solver(helmholtz_square(80, -0.08), "iterate_first=true");
   const device_array<double> b = cusp::random_array<double>(6400);
   std::vector<with> choices;
   for (int solve = 0; solve < 12; ++solve) {

@@ -31,6 +31,7 @@ struct sample_mass_share {
 // What a sample of a diagonal block's rows shows.
 struct block_character {
   double mass_share = 0;  // The median of the row sums over the diagonal. A diffusion has none.
+  double asymmetry = 0;   // It is about 1 where the wind outweighs the diffusion within a cell.
   double wind = 0;        // About a quarter of the Reynolds number of a flow in the plane.
 
   block_character() = default;
@@ -51,11 +52,12 @@ struct block_character {
       mass_share = shares[count / 2];
       const matrix_statistics found =
           sample_statistics(context, rows_of(algebra.own_block(F)), few_samples);
-      wind = found.has_scaled_rows() ? 0 : found.asymmetry;
+      asymmetry = found.has_scaled_rows() ? 0 : found.asymmetry;
     }
     const double all_rows = algebra.sum(rows);
     mass_share = algebra.sum(rows * mass_share) / all_rows;
-    wind = algebra.sum(rows * wind) / std::sqrt(all_rows);
+    asymmetry = algebra.sum(rows * asymmetry) / all_rows;
+    wind = asymmetry * std::sqrt(all_rows);
   }
 
   bool has_convection() const { return wind > 1.5; }
@@ -64,9 +66,10 @@ struct block_character {
   // early. Unlike an ideal restriction, it bears the couplings that Newton's method adds.
   precond::amg_options multigrid_options() const {
     precond::amg_options options;
-    if (!has_convection() || wind > 50) return options;
+    if (!has_convection() || asymmetry > 0.6 || wind > 200) return options;
     options.coarsening = precond::coarsening_kind::classical;
     options.aggressive_levels = 0;
+    options.sweeps = 2;
     options.coarse_size = 1500;
     return options;
   }
