@@ -1,15 +1,21 @@
-if mpi.found()
-  ranks_benches = {'cpu': files('ranks.cpp')}
+# These sources are built for the CPU, and as CUDA too.
+on_each_side = {}
+foreach name : ['ranks', 'systems']
+  sides = {'cpu': files(name + '.cpp')}
   if has_cuda
-    ranks_benches += {
+    sides += {
       'gpu': configure_file(
         input: '../support/unit.in',
-        output: 'ranks.cu',
-        configuration: {'includes': '#include "ranks.cpp"'},
+        output: name + '.cu',
+        configuration: {'includes': '#include "@0@.cpp"'.format(name)},
       ),
     }
   endif
-  foreach side, source : ranks_benches
+  on_each_side += {name: sides}
+endforeach
+
+if mpi.found()
+  foreach side, source : on_each_side['ranks']
     executable(side + '-ranks-bench', source, dependencies: [cusp_dep, mpi], build_by_default: false)
   endforeach
   # Debian's hypre has no pkg-config file.
@@ -53,17 +59,7 @@ if has_cuda
 endif
 
 # For systems_bench.py.
-systems_sources = {'cpu': files('systems.cpp')}
-if has_cuda
-  systems_sources += {
-    'gpu': configure_file(
-      input: '../support/unit.in',
-      output: 'systems.cu',
-      configuration: {'includes': '#include "systems.cpp"'},
-    ),
-  }
-endif
-foreach side, source : systems_sources
+foreach side, source : on_each_side['systems']
   shared_module(
     'systems-' + side,
     source,

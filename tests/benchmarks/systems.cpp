@@ -20,7 +20,7 @@ struct system_problem {
   const void* b;
   const char* options;
   int solves;         // With 1 it calls cusp::solve, and otherwise keeps a solver.
-  double time_limit;  // The solves stop once they pass it.
+  double time_limit;  // Of one solve. That of a kept solver has no set-up.
   void* x;            // That of the first solve.
   double* seconds;    // Of each solve. The first has the set-up.
   char* report;       // The JSON of the last solve.
@@ -56,9 +56,9 @@ void time_solves(system_problem& p) {
   cusp::array1d<V, space> b(given, given + p.A.rows);
   cusp::array1d<V, space> x(b.size());
   cusp::solver_options options = cusp::parse_solver_options(p.options);
-  const cusp::detail::stopwatch whole;
+  cusp::detail::stopwatch of_solve;
   options.on_progress = [&](std::size_t, double) {
-    if (whole.seconds() > p.time_limit) throw std::range_error("");
+    if (of_solve.seconds() > p.time_limit) throw std::range_error("");
   };
   cusp::solver<int, V, space> kept;
   for (int k = 0; k < p.solves; ++k) {
@@ -71,6 +71,7 @@ void time_solves(system_problem& p) {
     (void)cusp::blas::nrm2(x);  // It waits for the GPU.
     const cusp::detail::stopwatch clock;
     if (k == 0 && p.solves != 1) kept = cusp::solver<int, V, space>(A, options, hints);
+    of_solve.lap();
     const cusp::solver_report report =
         p.solves == 1 ? cusp::solve(A, x, b, options, hints) : kept.solve(b, x);
     p.seconds[k] = clock.seconds();

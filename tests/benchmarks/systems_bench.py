@@ -2,14 +2,16 @@
 
 `./run bench systems` builds what this needs. Only Maxwell's equations get hints: their gradient and
 vertices. A time includes the choice and the set-up, and is the least of several runs. An explicit
-choice is stopped at twice the default's time. With --solves, one solver takes that many right-hand
-sides; an explicit choice then makes three solves, and its quicker later one counts for the rest.
+choice is stopped at 1.5 times the best time so far. With --solves, one solver takes that many
+right-hand sides; an explicit choice then makes three solves, and its quicker later one counts for
+the rest.
 """
 
 import argparse
 import ctypes
 import json
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -135,15 +137,18 @@ def load(size: int, name: str) -> list[tuple[str, Any]]:
 def explicit_runs(
     solver: Callable, system: Any, default: Run, options: argparse.Namespace
 ) -> Iterator[tuple[str, Run]]:
-    limit = 2 * default.seconds.sum() + 0.05
+    best = default.seconds.sum()
+    threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1))
+    peak = 3e13 if "gpu" in Path(options.module).name else 6e10 * threads
     for choice in CHOICES:
-        # No clock stops a factorisation, but none does over 3e13 operations a second on a GPU.
-        most = limit * (3e13 if "gpu" in Path(options.module).name else 1e11)
-        text = f"{choice} direct.operation_limit={most:.3e}"
+        whole = 1.5 * best + 0.02
+        # No clock stops a factorisation, so its operations are limited.
+        text = f"{choice} direct.operation_limit={peak * whole:.3e}"
+        limit = whole * min(1, 4 / options.solves)
         once = partial(run_once, solver, system, text, min(options.solves, 3), limit)
         run = best_run(once, options.repeat_seconds)
         if run.residual <= max(1.01e-8, 10 * default.residual):
-            limit = min(limit, 2 * run.total(options.solves) + 0.05)
+            best = min(best, run.total(options.solves))
             yield choice.split("=")[1], run
 
 

@@ -30,7 +30,9 @@ struct ranks_algebra {
   const context_in<Space>& context;
   mpi_ranks& ranks;
 
-  static const matrix& rows_in(const matrix& A) { return A; }
+  static const matrix& rows_in(const matrix& A) {
+    return A;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller holds it.
+  }
   static const matrix& rows_in(const operand& A) { return distributed_access::parts(A)->rows; }
 
   static csr& own_rows(matrix& A) { return A.local; }
@@ -93,7 +95,7 @@ struct ranks_algebra {
     return product(picked, adjoint(from_own_block(picks(columns))));
   }
 
-  static const operand& keep(const operand& A) { return A; }
+  static kept_matrix keep(const operand& A) { return A; }
 
   kept_matrix keep(matrix A) const {
     return distributed_access::from_rows<kept_matrix>(context, ranks, std::move(A));

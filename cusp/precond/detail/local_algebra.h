@@ -74,7 +74,7 @@ struct local_algebra {
   // This process's rows, and the column of their first diagonal entry.
   template <class Matrix>
   static Matrix& own_rows(Matrix& A) {
-    return A;
+    return A;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller holds it.
   }
   template <class Matrix>
   static std::size_t first_own(const Matrix&) {
@@ -83,7 +83,7 @@ struct local_algebra {
   // Those rows without the other processes' columns.
   template <class Matrix>
   static const Matrix& own_block(const Matrix& A) {
-    return A;
+    return A;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller holds it.
   }
   // From rows that have only this process's columns.
   static matrix from_own_block(matrix A) { return A; }
