@@ -2,6 +2,7 @@
 // cuDSS where its header is found. The matrix and the vectors are on the GPU before any clock runs.
 #include <cusp/detail/stopwatch.h>
 #include <cusp/direct_solver.h>
+#include <cusp/multiply.h>
 
 #include <iostream>
 

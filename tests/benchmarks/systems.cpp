@@ -2,6 +2,7 @@
 // vectors are in the solver's memory before any clock runs.
 #include <cusp/blas/blas.h>
 #include <cusp/detail/stopwatch.h>
+#include <cusp/iterator/random_iterator.h>
 #include <cusp/multiply.h>
 #include <cusp/solver.h>
 

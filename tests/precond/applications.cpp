@@ -1,5 +1,6 @@
 // The preconditioners for flow, reservoirs and waves, as cusp::solver picks them.
 #include <cusp/gallery/waves.h>
+#include <cusp/krylov/cg.h>
 #include <cusp/precond/auxiliary_space.h>
 #include <cusp/precond/cpr.h>
 #include <cusp/precond/shifted_multigrid.h>

@@ -1,6 +1,8 @@
 // How cusp::solver weighs factors against iteration, and the structure that it finds for that.
+#include <cusp/direct_solver.h>
 #include <cusp/gallery/elasticity.h>
 #include <cusp/gallery/unstructured.h>
+#include <cusp/precond/aggregation/rigid_body_modes.h>
 #include <cusp/solver.h>
 #include <cusp/solver/detail/fill_estimate.h>
 
