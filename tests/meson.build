@@ -58,12 +58,11 @@ test_groups = {
     'direct_solver/interface.cpp',
     'direct_solver/parts.cpp',
   ],
+  'applications': ['precond/applications.cpp', 'solver/cost.cpp'],
   'choice': [
-    'precond/applications.cpp',
     'precond/field_split.cpp',
     'precond/ilut.cpp',
     'solver/choice.cpp',
-    'solver/cost.cpp',
     'solver/interface.cpp',
     'solver/on_stream.cu',
     'solver/accuracy.cpp',

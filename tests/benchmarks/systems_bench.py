@@ -117,9 +117,10 @@ def run_once(solver: Callable, system: Any, options: str, solves: int, limit: fl
 
 
 def best_run(run: Callable[[], Run], seconds: float) -> Run:
-    """Repeats it up to four times within so many seconds."""
+    """Repeats it up to four times within so many seconds. A first run may load kernels."""
     best = run()
-    for _ in range(min(4, int(seconds / (best.seconds.sum() + 1e-9)))):
+    first = best.seconds.sum()
+    for _ in range(int(np.clip(seconds / (first + 1e-9), first < 0.2, 4))):
         best = min(best, run(), key=lambda one: one.seconds.sum())
     return best
 

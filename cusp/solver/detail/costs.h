@@ -70,7 +70,7 @@ inline price cost_of_multigrid(const matrix_facts& A) {
   }
   if (seen.is_like_m_matrix) return in_passes(A, 70, 3, 1, 1, A.is_hermitian ? 20 : 15);
   // Where a constant is far from the null space, as on a plate, it has little to go by.
-  return in_passes(A, 90, 4, 1, 1, A.deficient > 0.1 * A.coupled() ? 150 : 25);
+  return in_passes(A, 200, 5, 1, 1, A.deficient > 0.1 * A.coupled() ? 150 : 25);
 }
 
 inline price cost_of_field_split(const matrix_facts& A) {

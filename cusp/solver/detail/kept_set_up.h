@@ -48,6 +48,7 @@ class kept_set_up {
   // Keeps the factors as they are, for the attempt that they precondition.
   void keep_old_factors(const candidate& choice) {
     condition_ = {};
+    is_updated_ = false;  // The plan says when these go stale.
     if (!set_up_->choice.has_old_factors) of_factors_ = set_up_->choice;
     set_up_->choice = choice;
     if constexpr (Examined::is_whole) set_up_->M->note_old_values();

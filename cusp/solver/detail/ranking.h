@@ -223,9 +223,9 @@ class ranking {
       consider(40, "its entries are scattered, as in a graph whose paths are short");
     // On a mesh, the share of the rows that touch a wall tells how far the others are from one.
     if (may_be_definite() && A_.count(equation_kind::positive) == rows && A_.anchored != 0 &&
-        seen.node_size == 1 && !A_.has_gradient && A_.deficient <= 0.1 * rows) {
+        seen.node_size == 1 && !A_.has_gradient) {
       const double by_walls = 15 * rows / A_.anchored;
-      consider(seen.is_like_m_matrix ? by_walls : larger(by_walls, 25 * seen.fill.radius),
+      consider(seen.is_like_m_matrix ? by_walls : larger(by_walls, 13 * seen.fill.radius),
                "its boundary is near, so multigrid would not pay");
     }
     if (expected == HUGE_VAL) return;
