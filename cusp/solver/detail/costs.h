@@ -107,8 +107,9 @@ struct factor_price {
     const double entries = sides * fill.entries * std::pow(share, 2.0 / 3);
     const double width = A.is_complex ? 2 : 1;
     operations = share * fill.operations * (A.is_complex ? 4 : sides);
-    // The host dissects where minimum degree leaves much work, and takes a node as one vertex.
-    const bool dissects = share * fill.operations > (rows > 30000 ? 1000 : 5000) * size / 2;
+    // The host dissects where minimum degree, which does worse than this estimate, leaves much
+    // work. It takes a node as one vertex.
+    const bool dissects = share * fill.operations > (rows > 30000 ? 500 : 1000) * size;
     const bool has_nodes = A.structure.node_size > 1 && A.structure.components == 1;
     analysis = (!dissects ? 50e-9 : has_nodes ? 90e-9 : 220e-9) * size;
     factorization = operations / 35e9 + width * 12e-9 * (entries + size);
