@@ -353,6 +353,23 @@ TEST_CASE("a saddle point with a tiny leading block is not taken for singular") 
   CHECK(relative_error(x, expected) < 1e-6);
 }
 
+TEST_CASE("a matrix is not taken for singular because its matching needs a tiny diagonal") {
+  // A regularised least-squares system of rank 1, whose condition number is about 1e10.
+  for (const double lower : {1.0, 3.0}) {
+    triplets entries;
+    for (int i = 0; i < 5; ++i) entries.emplace_back(i, i, i < 3 ? -1e-9 : 1e-9);
+    for (int k = 0; k < 6; ++k) {
+      const double value = (k % 3 + 1) * (k < 3 ? 2 : 3);
+      entries.insert(entries.end(), {{k % 3, 3 + k / 3, value}, {3 + k / 3, k % 3, lower * value}});
+    }
+    const host_coo A = from_triplets(5, 5, entries);
+    const auto expected = random_vector(5);
+    device_array<double> x = reference_product(A, expected);
+    cusp::direct_solver<double, device>(A).solve(x, x);
+    CHECK(relative_error(x, expected) < 1e-4);
+  }
+}
+
 #ifdef __CUDACC__
 TEST_CASE("systems that the GPU dissects are solved, also once new values delay pivots") {
   random_engine random(11);

@@ -72,14 +72,22 @@ class factorization {
     if (is_known && refactorize(given, wanted)) return;
     check_direct_options(given.function, wanted, pattern->view.order);
     direct_options options = wanted;
+    bool equilibrates = false;
     for (bool takes_shortcuts = true, is_strict = false;; takes_shortcuts = false) {
       auto A = values_of(given, *pattern);
       const symmetry found = A.kind;
       if (is_strict && !A.is_exactly_of_kind) A.kind = symmetry::none;
       const matching matched =
           A.choose_scales(given.function, given.context, nullptr, takes_shortcuts);
+      if (equilibrates) A.equilibrate(given.context);
+      const bool has_other_scales = matched && !equilibrates;
       const auto fresh = analysis_of(given, pattern, A.kind, matched, options);
       const factor_health health = take(given, fresh, std::move(A), matched, options);
+      // A matching that needs a tiny diagonal entry can square the condition number.
+      if (health == factor_health::singular && has_other_scales) {
+        equilibrates = true;
+        continue;
+      }
       if (health == factor_health::singular)
         fail(given.function, "the matrix is singular to working precision");
       if (health == factor_health::regular) {

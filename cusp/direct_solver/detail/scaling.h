@@ -72,10 +72,13 @@ struct range_of_sizes {
   }
 };
 
-struct scale_by_diagonal_step {
+struct scale_by_size_step {
+  bool of_diagonal;  // Or of the row's largest entry.
+
   CUSP_HOST_DEVICE void operator()(const two_maxima& sizes, double& of_row,
                                    double& of_column) const {
-    of_row = of_column = power_of_two(-((exponent_of(sizes.second) + 1) >> 1));
+    of_row = of_column =
+        power_of_two(-((exponent_of(of_diagonal ? sizes.second : sizes.first) + 1) >> 1));
   }
 };
 
@@ -116,7 +119,7 @@ class scaled_values {
                  scaled_size<T>{values.data(), row_scales.data(), row_scales.data(), nullptr});
     if (const first_found row = find_first(context, is_empty_or_not_finite{}, sizes))
       refuse_row(function, context, row.position);
-    for_each_element(context, scale_by_diagonal_step{}, reads(sizes), writes(row_scales),
+    for_each_element(context, scale_by_size_step{true}, reads(sizes), writes(row_scales),
                      writes(column_scales));
     // Assembly leaves a symmetric matrix with rounding errors, which refinement corrects.
     const double tolerance = larger(2 * epsilon, 32 * DBL_EPSILON);
@@ -147,6 +150,16 @@ class scaled_values {
     const auto fresh = std::make_shared<matched_entries>(match_on_host(function, context));
     take_scales(context, *fresh);
     return fresh;
+  }
+
+  // Takes the symmetric scales of the rows' largest entries instead.
+  void equilibrate(const Context& context) {
+    fill_elements(context, row_scales, 1);
+    const auto sizes =
+        of_lines(context, A_.rows,
+                 scaled_size<T>{values.data(), row_scales.data(), row_scales.data(), nullptr});
+    for_each_element(context, scale_by_size_step{false}, reads(sizes), writes(row_scales),
+                     writes(column_scales));
   }
 
   // Until this, the values are as they were given.
