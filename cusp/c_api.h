@@ -339,19 +339,82 @@ cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
 /// Frees a preconditioner, or does nothing with null.
 void cusp_preconditioner_destroy(cusp_preconditioner* M);
 
-/// Finds the outer pairs of K x = lambda M x by LOBPCG; see cusp::eigen::lobpcg.
-/// \param K A Hermitian matrix.
-/// \param M A positive definite one of the same types and device, or null for the identity.
+/// The kinds of eigenproblem.
+typedef enum cusp_spectrum_kind {
+  CUSP_HERMITIAN,  ///< Real values, rising, and vectors of the matrix's type.
+  CUSP_GENERAL,    ///< Complex values, the most wanted first, and vectors of complex doubles.
+  CUSP_SINGULAR    ///< Singular values, rising, and two vectors of the matrix's type for each.
+} cusp_spectrum_kind;
+
+/// The values and vectors that a search has found. The vectors are in its device's memory.
+typedef struct cusp_spectrum cusp_spectrum;
+
+/// Finds pairs of a Hermitian K x = lambda M x; see cusp::eigen::solve. A search that does not
+/// converge is no error. A matrix of floats needs a library that has doubles too.
+/// \param spectrum Gets the handle.
+/// \param K The matrix.
+/// \param M One of the same types and device, or null for the identity.
+/// \param options A text such as "count=10 shift=2.5", or null; see cusp::eigen::options.
+/// \snippet modes_from_c.c modes
+cusp_error cusp_eigen_hermitian(cusp_spectrum** spectrum, const cusp_matrix* K,
+                                const cusp_matrix* M, const char* options);
+
+/// The same for any square matrices, whose values may be complex.
+cusp_error cusp_eigen_general(cusp_spectrum** spectrum, const cusp_matrix* K, const cusp_matrix* M,
+                              const char* options);
+
+/// All that an eigenproblem may be made from. Set it to zeros, and then fill in what you have.
+typedef struct cusp_eigenproblem {
+  cusp_spectrum_kind kind;  ///< What to find.
+  cusp_system system;       ///< K, its hints and LOBPCG's preconditioner. `fields` is not used.
+  const cusp_matrix* mass;  ///< M, with the types and the device of any matrix in `system`.
+  cusp_operator mass_free;  ///< M as an operator, in place of that.
+  cusp_operator shifted_inverse;  ///< See cusp::eigen::hints.
+  cusp_operator mass_inverse;     ///< Likewise.
+  cusp_dense guess;               ///< Likewise.
+} cusp_eigenproblem;
+
+/// Solves an eigenproblem that has operators or hints, or finds singular values.
+cusp_error cusp_eigen_solve(cusp_spectrum** spectrum, const cusp_eigenproblem* problem,
+                            const char* options);
+
+/// What a search has found; see cusp::eigen::report. Its pointers are to host memory, and are valid
+/// while the spectrum lives.
+typedef struct cusp_eigen_report {
+  int converged;         ///< Whether every residual meets the tolerance, and none seems missing.
+  cusp_status status;    ///< How it ended.
+  int is_count_proved;   ///< Whether inertia has shown that no wanted eigenvalue was missed.
+  int device;            ///< CUSP_CPU, or the number of the GPU.
+  int64_t count;         ///< The pairs, which is the length of the three arrays.
+  const double* values;  ///< The values, or their real parts.
+  const double* imaginary_parts;  ///< They are zero unless the kind is CUSP_GENERAL.
+  const double* residuals;        ///< Each pair's norm of K x - lambda M x over that of M x.
+  const char* text;               ///< The whole report for people, a line for each fact.
+  const char* json;               ///< The same as one JSON object.
+} cusp_eigen_report;
+
+/// Gives the values and the report.
+cusp_error cusp_spectrum_describe(const cusp_spectrum* spectrum, cusp_eigen_report* report);
+
+/// Copies the vectors, and the left singular vectors, into the caller's arrays of `count` columns.
+/// Either may be null.
+cusp_error cusp_spectrum_copy_vectors(const cusp_spectrum* spectrum, void* vectors,
+                                      void* left_vectors);
+
+/// Frees a spectrum, or does nothing with null.
+void cusp_spectrum_destroy(cusp_spectrum* spectrum);
+
+/// Finds the outer pairs of a Hermitian K x = lambda M x in one call, into the caller's arrays.
+/// \param K The matrix.
+/// \param M A semidefinite one of the same types and device, or null for the identity.
 /// \param count The number of pairs.
 /// \param largest Whether to find the largest eigenvalues, or else the smallest.
-/// \param options Of a solver's options it takes the tolerances, `max_iterations`, by default
-///        2,000, and the preconditioner with its own. The default is multigrid for the smallest
-///        pairs of a matrix with a full diagonal.
+/// \param options Of a solver's options it takes the tolerances, `max_iterations`, and the
+///        preconditioner with its own.
 /// \param hints For multigrid. The vectors stay orthogonal to `null_space`. It may be null.
-/// \param values Gets the eigenvalues, rising, in host memory.
+/// \param values Gets the eigenvalues, rising, in host memory. Any that it cannot find are NaN.
 /// \param vectors Holds guesses, which may be zero, and then the eigenvectors.
-/// \param report Gets the status, and the largest residual over |lambda|. It may be null. In
-///        `float` it is CUSP_PRECISION_LIMIT if a value is zero to within rounding.
+/// \param report Gets the status, and the largest residual over |lambda|. It may be null.
 cusp_error cusp_eigenpairs(const cusp_matrix* K, const cusp_matrix* M, int64_t count, int largest,
                            const char* options, const cusp_hints* hints, double* values,
                            void* vectors, cusp_report* report);

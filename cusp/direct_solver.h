@@ -22,6 +22,23 @@ struct direct_access {
   static void substitute(const Solver& solver, const Context& context, const V* b, V* x) {
     solver.apply(context, b, x, 0);
   }
+
+  // The same for adjacent columns in double precision.
+  template <class Solver, class Context, class V>
+  static void solve_in_place(const Solver& solver, const Context& context, V* x,
+                             std::size_t columns, bool refines) {
+    solver.solve_in_place(context, x, columns, refines ? solver.options_.refinement_steps : 0);
+  }
+
+  template <class Solver, class Context>
+  static std::size_t negative_pivots(const Solver& solver, const Context& context) {
+    return solver.factors().negative_pivots(context);
+  }
+
+  template <class Solver>
+  static bool is_hermitian(const Solver& solver) {
+    return solver.state_.analysis->kind == symmetry::hermitian;
+  }
 };
 
 CUSP_NAMESPACE_END

@@ -1,7 +1,7 @@
 // Short answers to common problems; docs/recipes.md explains them.
 #include <cusp/dia_matrix.h>
 #include <cusp/direct_solver.h>
-#include <cusp/eigen/lobpcg.h>
+#include <cusp/eigen.h>
 #include <cusp/gallery/convection.h>
 #include <cusp/gallery/elasticity.h>
 #include <cusp/gallery/poisson.h>
@@ -171,14 +171,13 @@ void vibration() {
   cusp::blas::fill(M.values.values, 1);
   cusp::blas::fill(M.values.values.subarray(450, 450), 2);
   //! [vibration]
-  const cusp::precond::amg<int, double, space> T(K);
-  const vector rigid(K.num_rows, 1);
-  cusp::array2d<double, space, cusp::column_major> modes(K.num_rows, 3, 0);
-  cusp::array1d<double, cusp::host_memory> squares(3);
-  cusp::monitor<double> monitor(squares, 200, 1e-8);
-  cusp::eigen::lobpcg(K, M, squares, modes, monitor, T, false, rigid);
+  cusp::eigen::hints<double, space> hints;
+  hints.null_space = vector(K.num_rows, 1);
+  cusp::array1d<double, cusp::host_memory> squares;
+  cusp::array2d<double, space, cusp::column_major> modes;
+  const auto report = cusp::eigen::solve(K, M, squares, modes, "count=3", hints);
   //! [vibration]
-  std::cout << "membrane: " << monitor.status() << std::setprecision(4);
+  std::cout << "membrane: " << report.status << std::setprecision(4);
   for (const double value : squares) std::cout << " " << std::sqrt(value);
   std::cout << "\n";
 }

@@ -4,7 +4,9 @@ function layer(path) {
   sub(/^cusp\//, "", path)
   if (path ~ /^(c_api|compiled)[\/.]/) return 9
   if (path ~ /^(distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 8
-  if (path ~ /^eigen\/detail\/choice\.h/) return 8
+  if (path ~ /^(distributed\/(detail\/)?)?eigen(_engine)?\.h/) return 8
+  if (path ~ /^distributed\/detail\/same_options\.h/) return 8
+  if (path ~ /^eigen\/(detail\/choice\/|(engine|hints|options|parse|report)\.h)/) return 8
   if (path ~ /^(io|gallery|interop|distributed|print)[\/.]/) return 7
   if (path ~ /^(krylov|precond|relaxation|eigen|multilevel|any_operator)[\/.]/) return 6
   if (path ~ /^((block_)?monitor|solver_status)\.h/) return 6

@@ -51,6 +51,7 @@ test_groups = {
     'precond/factors.cpp',
     'relaxation/sweeps.cpp',
   ],
+  'spectra': ['eigen/against_lapack.cpp', 'eigen/known_spectra.cpp'],
   'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
   'direct': [
     'direct_solver/dissection.cpp',
@@ -83,6 +84,7 @@ test_groups = {
 
 ranks_sources = [
   'distributed/amg.cpp',
+  'distributed/eigen.cpp',
   'distributed/fields.cpp',
   'distributed/matrices.cpp',
   'distributed/products.cpp',
@@ -256,7 +258,13 @@ if mpi.found()
 endif
 
 if get_option('python')
-  test('python', find_program('python/run.sh'), args: [python.full_path(), python_core], timeout: 300)
+  pytest = [python.full_path(), '-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider']
+  test(
+    'python',
+    find_program('python/with_package.sh'),
+    args: [python_core, pytest, meson.current_source_dir() / 'python'],
+    timeout: 300,
+  )
 endif
 
 subdir('benchmarks')

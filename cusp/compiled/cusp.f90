@@ -11,6 +11,9 @@ module cusp
   public :: cusp_solver_create_for_system, cusp_solver_solve_with
   public :: cusp_preconditioner_update_values, cusp_preconditioner_text
   public :: cusp_matrix, cusp_solver, cusp_preconditioner
+  public :: cusp_spectrum, cusp_eigenproblem, cusp_eigen_report
+  public :: cusp_eigen_hermitian, cusp_eigen_general, cusp_eigen_solve
+  public :: cusp_spectrum_describe, cusp_spectrum_copy_vectors, cusp_spectrum_destroy
   public :: cusp_version, cusp_has_types, cusp_text
   public :: cusp_last_error, cusp_last_report_text, cusp_last_report_json, cusp_last_attempt
   public :: cusp_set_device, cusp_count_gpus, cusp_gpu_name, cusp_why_gpu_is_unused
@@ -31,6 +34,7 @@ module cusp
   integer, parameter, public :: CUSP_RUNNING = 0, CUSP_CONVERGED = 1, CUSP_ITERATION_LIMIT = 2
   integer, parameter, public :: CUSP_BREAKDOWN = 3, CUSP_NOT_FINITE = 4, CUSP_PRECISION_LIMIT = 5
   integer, parameter, public :: CUSP_LEAST_SQUARES = 6, CUSP_STAGNATION = 7, CUSP_STOPPED = 8
+  integer, parameter, public :: CUSP_HERMITIAN = 0, CUSP_GENERAL = 1, CUSP_SINGULAR = 2
 
   ! The arrays are given by c_loc. Unlike in C, they count from 1 unless index_base is set.
   type, bind(c) :: cusp_arrays
@@ -80,6 +84,27 @@ module cusp
     type(cusp_operator) :: preconditioner
     type(cusp_hints) :: hints
     type(c_ptr) :: fields = c_null_ptr
+  end type
+
+  ! `mass` is the handle of a cusp_matrix.
+  type, bind(c) :: cusp_eigenproblem
+    integer(c_int) :: kind = CUSP_HERMITIAN
+    type(cusp_system) :: system
+    type(c_ptr) :: mass = c_null_ptr
+    type(cusp_operator) :: mass_free, shifted_inverse, mass_inverse
+    type(cusp_dense) :: guess
+  end type
+
+  ! cusp_text reads its texts, and cusp_spectrum_describe copies its arrays.
+  type, bind(c) :: cusp_eigen_report
+    integer(c_int) :: converged = 0, status = CUSP_RUNNING, is_count_proved = 0, device = CUSP_CPU
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: values = c_null_ptr, imaginary_parts = c_null_ptr, residuals = c_null_ptr
+    type(c_ptr) :: text = c_null_ptr, json = c_null_ptr
+  end type
+
+  type :: cusp_spectrum
+    type(c_ptr) :: handle = c_null_ptr
   end type
 
   type :: cusp_matrix
@@ -141,6 +166,13 @@ module cusp
       character(kind=c_char), intent(in) :: options(*)
     end function
 
+    integer(c_int) function pencil_function(spectrum, k, m, options) bind(c)
+      import
+      type(c_ptr), intent(out) :: spectrum
+      type(c_ptr), value :: k, m
+      character(kind=c_char), intent(in) :: options(*)
+    end function
+
     integer(c_int) function create_csr_function(solver, n, row_offsets, columns, values, options) bind(c)
       import
       type(c_ptr), intent(out) :: solver
@@ -173,6 +205,9 @@ module cusp
   procedure(text_function), bind(c, name='cusp_last_report_json') :: c_last_report_json
   procedure(text_function), bind(c, name='cusp_why_gpu_is_unused') :: c_why_gpu_is_unused
   procedure(handle_subroutine), bind(c, name='cusp_set_stream') :: cusp_set_stream
+  procedure(handle_subroutine), bind(c, name='cusp_spectrum_destroy') :: c_spectrum_destroy
+  procedure(pencil_function), bind(c, name='cusp_eigen_hermitian') :: c_eigen_hermitian
+  procedure(pencil_function), bind(c, name='cusp_eigen_general') :: c_eigen_general
   procedure(handle_subroutine), bind(c, name='cusp_matrix_destroy') :: c_matrix_destroy
   procedure(handle_subroutine), bind(c, name='cusp_solver_destroy') :: c_solver_destroy
   procedure(handle_subroutine), bind(c, name='cusp_preconditioner_destroy') :: c_preconditioner_destroy
@@ -310,6 +345,24 @@ module cusp
       real(c_double), intent(out) :: values(*)
     end function
 
+    integer(c_int) function c_eigen_solve(spectrum, problem, options) bind(c, name='cusp_eigen_solve')
+      import
+      type(c_ptr), intent(out) :: spectrum
+      type(cusp_eigenproblem), intent(in) :: problem
+      character(kind=c_char), intent(in) :: options(*)
+    end function
+
+    integer(c_int) function c_spectrum_describe(spectrum, report) bind(c, name='cusp_spectrum_describe')
+      import
+      type(c_ptr), value :: spectrum
+      type(cusp_eigen_report), intent(out) :: report
+    end function
+
+    integer(c_int) function c_copy_vectors(spectrum, vectors, left) bind(c, name='cusp_spectrum_copy_vectors')
+      import
+      type(c_ptr), value :: spectrum, vectors, left
+    end function
+
     integer(c_size_t) function strlen(text) bind(c)
       import
       type(c_ptr), value :: text
@@ -339,6 +392,22 @@ contains
     type(cusp_hints), intent(in), optional, target :: hints
     address = c_null_ptr
     if (present(hints)) address = c_loc(hints)
+  end function
+
+  type(c_ptr) function handle_of(matrix) result(handle)
+    type(cusp_matrix), intent(in), optional :: matrix
+    handle = c_null_ptr
+    if (present(matrix)) handle = matrix%handle
+  end function
+
+  function doubles_at(address, count) result(copy)
+    type(c_ptr), intent(in) :: address
+    integer(c_int64_t), intent(in) :: count
+    real(c_double) :: copy(count)
+    real(c_double), pointer :: doubles(:)
+    if (count == 0) return
+    call c_f_pointer(address, doubles, [count])
+    copy = doubles
   end function
 
   type(c_ptr) function report_address(report) result(address)
@@ -474,12 +543,59 @@ contains
     character(*), intent(in), optional :: options
     type(cusp_hints), intent(in), optional, target :: hints
     type(cusp_report), intent(out), optional, target :: report
-    type(cusp_matrix) :: mass
-    mass = cusp_matrix()
-    if (present(m)) mass = m
-    code = c_eigenpairs(k%handle, mass%handle, size(values, kind=c_int64_t), merge(1_c_int, 0_c_int, largest), &
+    code = c_eigenpairs(k%handle, handle_of(m), size(values, kind=c_int64_t), merge(1_c_int, 0_c_int, largest), &
                         c_text(options), hints_address(hints), values, vectors, report_address(report))
   end function
+
+  integer function cusp_eigen_hermitian(spectrum, k, m, options) result(code)
+    type(cusp_spectrum), intent(out) :: spectrum
+    type(cusp_matrix), intent(in) :: k
+    type(cusp_matrix), intent(in), optional :: m
+    character(*), intent(in), optional :: options
+    code = c_eigen_hermitian(spectrum%handle, k%handle, handle_of(m), c_text(options))
+  end function
+
+  integer function cusp_eigen_general(spectrum, k, m, options) result(code)
+    type(cusp_spectrum), intent(out) :: spectrum
+    type(cusp_matrix), intent(in) :: k
+    type(cusp_matrix), intent(in), optional :: m
+    character(*), intent(in), optional :: options
+    code = c_eigen_general(spectrum%handle, k%handle, handle_of(m), c_text(options))
+  end function
+
+  integer function cusp_eigen_solve(spectrum, problem, options) result(code)
+    type(cusp_spectrum), intent(out) :: spectrum
+    type(cusp_eigenproblem), intent(in) :: problem
+    character(*), intent(in), optional :: options
+    code = c_eigen_solve(spectrum%handle, problem, c_text(options))
+  end function
+
+  ! It allocates the arrays that are present, with an element for each pair.
+  integer function cusp_spectrum_describe(spectrum, report, values, imaginary_parts, residuals) result(code)
+    type(cusp_spectrum), intent(in) :: spectrum
+    type(cusp_eigen_report), intent(out) :: report
+    real(c_double), allocatable, intent(out), optional :: values(:), imaginary_parts(:), residuals(:)
+    code = c_spectrum_describe(spectrum%handle, report)
+    if (present(values)) values = doubles_at(report%values, report%count)
+    if (present(imaginary_parts)) imaginary_parts = doubles_at(report%imaginary_parts, report%count)
+    if (present(residuals)) residuals = doubles_at(report%residuals, report%count)
+  end function
+
+  integer function cusp_spectrum_copy_vectors(spectrum, vectors, left_vectors) result(code)
+    type(cusp_spectrum), intent(in) :: spectrum
+    type(c_ptr), intent(in) :: vectors
+    type(c_ptr), intent(in), optional :: left_vectors
+    type(c_ptr) :: left
+    left = c_null_ptr
+    if (present(left_vectors)) left = left_vectors
+    code = c_copy_vectors(spectrum%handle, vectors, left)
+  end function
+
+  subroutine cusp_spectrum_destroy(spectrum)
+    type(cusp_spectrum), intent(inout) :: spectrum
+    call c_spectrum_destroy(spectrum%handle)
+    spectrum%handle = c_null_ptr
+  end subroutine
 
   integer function cusp_solve(a, count, b, x, options, hints, report) result(code)
     type(cusp_matrix), intent(in) :: a

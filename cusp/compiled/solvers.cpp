@@ -69,40 +69,29 @@ void check_update(const char* function, const unit_key& key, const cusp_arrays& 
     fail(function, "the arrays' types are not those of the first matrix");
 }
 
-// The device and the types of a system that has no matrix.
-unit_key key_of_operator(const char* function, const cusp_system& system) {
-  require_up_to(function, "value_type", &system.value_type, CUSP_COMPLEX_DOUBLE);
-  // Copying each vector to the host and back would cost more than the GPU saves.
-  const bool stays_on_host = system.matrix_free.is_on_gpu == 0 &&
-                             system.preconditioner.is_on_gpu == 0 &&
-                             wanted_device == CUSP_AUTOMATIC;
-  const bool is_narrow = std::max(system.rows, system.columns) < INT32_MAX &&
-                         cusp_has_types(system.value_type, CUSP_INT32) != 0;
-  return {stays_on_host ? CUSP_CPU : chosen_device(nullptr), system.value_type,
-          is_narrow ? CUSP_INT32 : CUSP_INT64};
-}
-
 std::unique_ptr<cusp_solver> make_solver(const char* function, cusp_system system,
                                          const cusp::solver_options& options) {
   const cusp_matrix* const A = system.matrix;
-  system.hints = hints_from(function, &system.hints);
-  if (system.matrix_free.apply != nullptr) {
-    if (A != nullptr) {
-      system.rows = A->csr.rows;
-      system.columns = A->csr.columns;
-    }
-    if (system.rows <= 0 || system.columns <= 0)
-      fail(function, "the operator is ", system.rows, " x ", system.columns);
-  } else if (A == nullptr) {
-    fail(function, "the system has neither a matrix nor an operator");
-  }
-  const unit_key key = A != nullptr ? A->key : key_of_operator(function, system);
-  if (!key.is_on_gpu() &&
-      (system.matrix_free.is_on_gpu != 0 || system.preconditioner.is_on_gpu != 0))
-    fail(function, "an operator is on the GPU, but the work is on the CPU");
+  const unit_key key = check_system(function, system, {&system.preconditioner}, A);
   const gpu::scope scope(key.device);
   return A != nullptr ? A->make_solver(options, system, false)
                       : unit_for(function, key).make_matrix_free(key, system, options);
+}
+
+cusp::solver_report as_solver_report(const cusp_spectrum& found, std::size_t count) {
+  const cusp::eigen::report& given = found.result.report;
+  cusp::solver_report report;
+  report.status = given.converged() && found.values.size() < count ? cusp::solver_status::breakdown
+                                                                   : given.status;
+  report.preconditioner = given.preconditioner;
+  report.reason = given.description() + ": " + given.reason;
+  report.iterations = given.iterations;
+  report.tolerance = given.tolerance;
+  report.solve_seconds = given.seconds;
+  for (std::size_t j = 0; j < found.values.size(); ++j)
+    report.relative_residual =
+        std::fmax(report.relative_residual, given.residuals[j] / std::abs(found.values[j]));
+  return report;
 }
 
 }  // namespace
@@ -286,12 +275,22 @@ cusp_error cusp_eigenpairs(const cusp_matrix* K, const cusp_matrix* M, int64_t c
                            void* vectors, cusp_report* report) {
   const char* const function = __func__;
   return reported(function, K, report, [&] {
-    if (M != nullptr && !(K->key == M->key))
-      fail(function, "K and M differ in their types or their device");
     if (count < 1 || count > K->csr.rows)
       fail(function, "a matrix of order ", K->csr.rows, " cannot give ", count, " pairs");
     required(function, "values", values);
-    return K->eigenpairs({M, static_cast<std::size_t>(count), largest != 0, values, vectors},
-                         options_from(options), hints_from(function, hints));
+    cusp_eigenproblem problem{
+        CUSP_HERMITIAN, system_with(function, hints), M, {}, {}, {}, {K->csr.rows, count, vectors}};
+    problem.system.matrix = K;
+    cusp::eigen::options wanted;
+    wanted.count = count;
+    wanted.which = largest != 0 ? cusp::eigen::part::largest : cusp::eigen::part::smallest;
+    wanted.solver = options_from(options);
+    wanted.tolerance = wanted.solver.tolerance;
+    wanted.absolute_tolerance = std::exchange(wanted.solver.absolute_tolerance, 0);
+    wanted.max_iterations = std::exchange(wanted.solver.max_iterations, {});
+    const auto found = find_spectrum(function, problem, wanted);
+    found->copy_vectors(found->result.vectors, vectors);
+    std::fill(std::copy(found->values.begin(), found->values.end(), values), values + count, NAN);
+    return as_solver_report(*found, count);
   });
 }

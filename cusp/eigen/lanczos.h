@@ -64,7 +64,8 @@ class lanczos_searches {
       basis.copy(basis[chosen(k).second], x);
       cusp::multiply(exec_, A_, x, r);
       blas::axpy(exec_, x, r, -value);
-      const Real allowed = allowed_residual<Real>(value, options_.tol, floor.normwise(x));
+      const auto allowed =
+          static_cast<Real>(allowed_residual(value, options_.tol, floor.normwise(x), epsilon));
       if (!(blas::nrm2(exec_, r) <=
             larger<Real>(allowed, far_above * options_.tol * std::abs(value))))
         return false;

@@ -4,9 +4,25 @@
 
 #include <cusp/eigen/detail/definiteness.h>
 #include <cusp/eigen/detail/lobpcg_space.h>
+#include <cusp/eigen/detail/subspace.h>
 #include <cusp/krylov/detail/solver_checks.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
+
+// An operator may take nothing but an array1d, so the vectors pass through x and y.
+template <class Policy, class Context, class Operator, class Array, class V = value_t<Array>>
+block_map<V> map_through(Policy& exec, const Context& context, const Operator& A, Array& x,
+                         Array& y) {
+  if constexpr (is_identity<Operator>) {
+    return {};
+  } else {
+    return by_columns<V>([&](const V* from, V* to) {
+      copy_elements(context, range{from, x.size()}, x);
+      cusp::multiply(exec, A, x, y);
+      copy_elements(context, y, range{to, x.size()});
+    });
+  }
+}
 
 // A x = lambda B x, orthogonally to the columns of Y, with the preconditioner M.
 template <class Policy, class Matrix, class Mass, class Values, class Vectors, class Monitor,
@@ -28,12 +44,20 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
   }
   if (values.size() < shape.columns) values.resize(shape.columns);
   constexpr bool reports = is_derived_monitor<Monitor>;
-  require_hermitian(function, exec, A);
+  const auto context = context_for<Matrix, Vectors>(function, exec);
+  using Context = std::decay_t<decltype(context)>;
+  const subspace<Policy, Matrix> none(function, exec, A, 0);
+  require_safe_indices(function, context, A);
   if constexpr (!is_identity<Mass>) {
     require_shape(function, "the mass matrix", B, A.num_rows, A.num_rows);
-    require_hermitian(function, exec, B);
-    if (has_negative_curvature(function, exec, B, 200)) fail_not_definite(function);
+    require_safe_indices(function, context, B);
   }
+  auto x = none.make_vector();
+  auto y = none.make_vector();
+  const pencil<V, Context> problem({function, context, A.num_rows},
+                                   or_copy(context, map_through(exec, context, A, x, y)),
+                                   map_through(exec, context, B, x, y));
+  require_definite_pencil(problem);
   real_t<V> relative = 0;
   real_t<V> absolute = 0;
   std::size_t most_steps = 0;
@@ -44,39 +68,48 @@ solver_status find_pairs(Policy& exec, const Matrix& A, const Mass& B, Values& v
     absolute = own.absolute_tolerance();
     most_steps = 10 * std::clamp<std::size_t>(own.iteration_limit(), 100, 1000000);
   }
-  lobpcg_space<Policy, Matrix, Mass> space(function, exec, A, B, shape.columns, largest, relative,
-                                           absolute);
-  for (std::size_t j = 0; j < known; ++j) space.stay_orthogonal_to(column_of(Y, j));
-  for (std::size_t j = 0; j < shape.columns; ++j) space.add_guess(column_of(X, j));
+  const auto staged = [&](const auto& vectors, std::size_t count) {
+    auto block = problem.make_block(count);
+    for (std::size_t j = 0; j < count; ++j) copy_elements(context, column_of(vectors, j), block[j]);
+    return block;
+  };
+  metric_basis<V, Context> basis(problem, problem.M.apply);
+  copy_block<Context, V>(context, staged(Y, known), basis.next(known));
+  basis.append(known);
+  lobpcg_space<V, Context> space(problem, basis, map_through(exec, context, M, x, y),
+                                 {shape.columns, 0, largest, relative, absolute},
+                                 staged(X, shape.columns));
   const auto passes = [&] { return space.worst() <= relative + absolute; };
   solver_status status = solver_status::not_finite;
   for (; space.choose_best(); ++monitor) {
     space.measure(false);
     if (passes()) space.measure(true);
-    [[maybe_unused]] const auto worst = space.worst();
+    [[maybe_unused]] const auto worst = static_cast<real_t<V>>(space.worst());
     const auto show_progress = [&] {
       if constexpr (reports) monitor_access::show_progress(monitor, worst);
     };
-    if (reports && passes() && !space.find_missed_pairs(M, most_steps, show_progress)) {
+    if (reports && passes() && !space.find_missed_pairs(most_steps, show_progress)) {
       status = solver_status::iteration_limit;
       break;
     }
-    const bool is_finished = is_finished_at<V>(monitor, space.worst());
-    if (!is_finished && space.add_residuals(M)) continue;
+    const bool is_finished = is_finished_at<V>(monitor, static_cast<real_t<V>>(space.worst()));
+    if (!is_finished && space.add_residuals()) continue;
     status = is_finished ? solver_status::running : solver_status::precision_limit;
     break;
   }
-  array1d<real_t<V>, host_memory> found(space.values);
-  if (status == solver_status::not_finite)
-    found.assign(shape.columns, std::numeric_limits<real_t<V>>::quiet_NaN());
-  cusp::copy(exec, found, make_array1d_view(values.begin(), values.begin() + shape.columns));
+  array1d<real_t<V>, host_memory> found(shape.columns, std::numeric_limits<real_t<V>>::quiet_NaN());
   for (std::size_t j = 0; j < shape.columns && status != solver_status::not_finite; ++j) {
-    copy_elements(context_for<Matrix, Vectors>(function, exec), space.vector(j), column_of(X, j));
+    const std::size_t place = largest ? shape.columns - 1 - j : j;
+    found[place] = static_cast<real_t<V>>(space.values[j]);
+    copy_elements(context, space.vectors()[j], column_of(X, place));
   }
+  cusp::copy(exec, found, make_array1d_view(values.begin(), values.begin() + shape.columns));
   if constexpr (reports) {
     if (status != solver_status::not_finite) space.measure(true);
     monitor_access::conclude(
-        monitor, status == solver_status::not_finite ? found[0] : space.worst(), status);
+        monitor,
+        status == solver_status::not_finite ? found[0] : static_cast<real_t<V>>(space.worst()),
+        status);
     status = as_monitor(&monitor)->status();
   }
   return status;
@@ -137,7 +170,6 @@ solver_status lobpcg(const any_policy<Policy>& exec, const Matrix& A, Values&& v
 /// \returns The monitor's status, or `running` where a monitor of your own ended the iterations.
 /// \throws invalid_input_exception if K or M is not Hermitian, or up to 200 steps of
 ///         conjugate gradients show that M is indefinite.
-/// \snippet recipes.cpp vibration
 template <class Policy, class Stiffness, class Mass, class Values, class Vectors, class Monitor,
           class Preconditioner, class Known = detail::no_vectors<Vectors>>
 solver_status lobpcg(const any_policy<Policy>& exec, const Stiffness& K, const Mass& M,

@@ -9,61 +9,75 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Calls visit(key, member), or visit(key, member, the enumerators' names), for each option.
-template <class Visit>
-void for_each_option(solver_options& o, Visit visit) {
-  using names = std::vector<const char*>;
-  visit("tolerance", o.tolerance);
-  visit("absolute_tolerance", o.absolute_tolerance);
-  visit("error_tolerance", o.error_tolerance);
-  visit("scale_rows", o.scale_rows, names{"false", "true"});
-  visit("max_iterations", o.max_iterations);
-  visit("method", o.method, names_in(method_rows));
-  visit("preconditioner", o.preconditioner, names_in(preconditioner_rows));
-  visit("iterate_first", o.iterate_first, names{"false", "true"});
-  visit("restart", o.restart);
-  visit("block_size", o.block_size);
-  visit("null_space", o.null_space, names{"automatic", "none", "constant"});
-  visit("amg.coarsening", o.amg.coarsening, names{"automatic", "aggregation", "classical", "air"});
-  visit("amg.smoother", o.amg.smoother,
-        names{"automatic", "jacobi", "chebyshev", "l1_jacobi", "fine_coarse"});
-  visit("amg.sweeps", o.amg.sweeps);
-  visit("amg.cycle", o.amg.cycle, names{"automatic", "v", "w"});
-  visit("amg.single_precision", o.amg.single_precision, names{"false", "true"});
-  visit("amg.strength", o.amg.strength);
-  visit("amg.block_size", o.amg.block_size);
-  visit("amg.aggressive_levels", o.amg.aggressive_levels);
-  visit("amg.interpolation_entries", o.amg.interpolation_entries);
-  visit("amg.truncation", o.amg.truncation);
-  visit("amg.coarse_size", o.amg.coarse_size);
-  visit("amg.max_levels", o.amg.max_levels);
-  visit("amg.energy_steps", o.amg.energy_steps);
-  visit("ilut.drop_tolerance", o.ilut.drop_tolerance);
-  visit("ilut.fill", o.ilut.fill);
-  visit("field_split.form", o.field_split.form, names{"diagonal", "lower", "upper", "full"});
-  visit("field_split.last", o.field_split.last, names{"automatic", "own", "schur"});
-  visit("field_split.schur", o.field_split.schur,
-        names{"automatic", "mass", "commutator", "augmented"});
-  visit("cpr.block_size", o.cpr.block_size);
-  visit("cpr.pressure", o.cpr.pressure);
-  visit("cpr.sweeps", o.cpr.sweeps);
-  visit("direct.memory_limit", o.direct.memory_limit);
-  visit("direct.operation_limit", o.direct.operation_limit);
-  visit("direct.ordering", o.direct.ordering,
-        names{"automatic", "minimum_degree", "nested_dissection"});
-  visit("direct.pivot_threshold", o.direct.pivot_threshold);
-  visit("direct.refinement_steps", o.direct.refinement_steps);
-  visit("direct.precision", o.direct.precision, names{"automatic", "single", "full"});
-}
+// Its for_each calls visit(key, member), or visit(key, member, the enumerators' names).
+template <class Options>
+struct option_table;
 
-template <class Visit>
-void for_each_option(solve_options& o, Visit visit) {
-  visit("tolerance", o.tolerance);
-  visit("absolute_tolerance", o.absolute_tolerance);
-  visit("error_tolerance", o.error_tolerance);
-  visit("max_iterations", o.max_iterations);
-  visit("transpose", o.transpose, std::vector<const char*>{"none", "transpose", "adjoint"});
-}
+template <>
+struct option_table<solver_options> {
+  static constexpr const char* function = "cusp::solver";
+
+  template <class Visit>
+  static void for_each(solver_options& o, Visit visit) {
+    using names = std::vector<const char*>;
+    visit("tolerance", o.tolerance);
+    visit("absolute_tolerance", o.absolute_tolerance);
+    visit("error_tolerance", o.error_tolerance);
+    visit("scale_rows", o.scale_rows, names{"false", "true"});
+    visit("max_iterations", o.max_iterations);
+    visit("method", o.method, names_in(method_rows));
+    visit("preconditioner", o.preconditioner, names_in(preconditioner_rows));
+    visit("iterate_first", o.iterate_first, names{"false", "true"});
+    visit("restart", o.restart);
+    visit("block_size", o.block_size);
+    visit("null_space", o.null_space, names{"automatic", "none", "constant"});
+    visit("amg.coarsening", o.amg.coarsening,
+          names{"automatic", "aggregation", "classical", "air"});
+    visit("amg.smoother", o.amg.smoother,
+          names{"automatic", "jacobi", "chebyshev", "l1_jacobi", "fine_coarse"});
+    visit("amg.sweeps", o.amg.sweeps);
+    visit("amg.cycle", o.amg.cycle, names{"automatic", "v", "w"});
+    visit("amg.single_precision", o.amg.single_precision, names{"false", "true"});
+    visit("amg.strength", o.amg.strength);
+    visit("amg.block_size", o.amg.block_size);
+    visit("amg.aggressive_levels", o.amg.aggressive_levels);
+    visit("amg.interpolation_entries", o.amg.interpolation_entries);
+    visit("amg.truncation", o.amg.truncation);
+    visit("amg.coarse_size", o.amg.coarse_size);
+    visit("amg.max_levels", o.amg.max_levels);
+    visit("amg.energy_steps", o.amg.energy_steps);
+    visit("ilut.drop_tolerance", o.ilut.drop_tolerance);
+    visit("ilut.fill", o.ilut.fill);
+    visit("field_split.form", o.field_split.form, names{"diagonal", "lower", "upper", "full"});
+    visit("field_split.last", o.field_split.last, names{"automatic", "own", "schur"});
+    visit("field_split.schur", o.field_split.schur,
+          names{"automatic", "mass", "commutator", "augmented"});
+    visit("cpr.block_size", o.cpr.block_size);
+    visit("cpr.pressure", o.cpr.pressure);
+    visit("cpr.sweeps", o.cpr.sweeps);
+    visit("direct.memory_limit", o.direct.memory_limit);
+    visit("direct.operation_limit", o.direct.operation_limit);
+    visit("direct.ordering", o.direct.ordering,
+          names{"automatic", "minimum_degree", "nested_dissection"});
+    visit("direct.pivot_threshold", o.direct.pivot_threshold);
+    visit("direct.refinement_steps", o.direct.refinement_steps);
+    visit("direct.precision", o.direct.precision, names{"automatic", "single", "full"});
+  }
+};
+
+template <>
+struct option_table<solve_options> {
+  static constexpr const char* function = "cusp::solver";
+
+  template <class Visit>
+  static void for_each(solve_options& o, Visit visit) {
+    visit("tolerance", o.tolerance);
+    visit("absolute_tolerance", o.absolute_tolerance);
+    visit("error_tolerance", o.error_tolerance);
+    visit("max_iterations", o.max_iterations);
+    visit("transpose", o.transpose, std::vector<const char*>{"none", "transpose", "adjoint"});
+  }
+};
 
 inline std::string as_option_name(std::string_view word) {
   std::string name = lower_case(word);
@@ -99,21 +113,23 @@ void read_option(std::string_view word, Enum& value, const std::vector<const cha
 
 template <class Options>
 void set_option(Options& options, std::string_view key, std::string_view word) {
+  constexpr const char* function = option_table<Options>::function;
   const std::string wanted = as_option_name(key);
   std::vector<const char*> keys;
   bool is_known = false;
-  for_each_option(options, [&](const char* name, auto& member, const auto&... names) {
-    keys.push_back(name);
-    if (name != wanted) return;
-    is_known = true;
-    if (word.empty()) fail("cusp::solver", "the option ", name, " needs a value, as in key=value");
-    try {
-      read_option(word, member, names...);
-    } catch (const bad_line& error) {
-      fail("cusp::solver", "for the option ", name, ", ", error.cause);
-    }
-  });
-  if (!is_known) fail("cusp::solver", in_quotes(key), " is no option; they are ", listed(keys));
+  option_table<Options>::for_each(
+      options, [&](const char* name, auto& member, const auto&... names) {
+        keys.push_back(name);
+        if (name != wanted) return;
+        is_known = true;
+        if (word.empty()) fail(function, "the option ", name, " needs a value, as in key=value");
+        try {
+          read_option(word, member, names...);
+        } catch (const bad_line& error) {
+          fail(function, "for the option ", name, ", ", error.cause);
+        }
+      });
+  if (!is_known) fail(function, in_quotes(key), " is no option; they are ", listed(keys));
 }
 
 template <class Options>

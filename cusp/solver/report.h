@@ -11,6 +11,14 @@
 #include <sstream>
 #include <string>
 
+namespace cusp::detail {
+
+inline void write_json_number(std::ostream& out, double value) {
+  std::isfinite(value) ? out << value : out << "null";
+}
+
+}  // namespace cusp::detail
+
 namespace cusp {
 
 /// One method's try at one right-hand side.
@@ -131,7 +139,7 @@ struct solver_report : solver_attempt {
  private:
   static void write_number(std::ostream& out, const char* key, double value) {
     out << ", \"" << key << "\": ";
-    std::isfinite(value) ? out << value : out << "null";
+    detail::write_json_number(out, value);
   }
 
   // The texts are the library's own, and have no control characters.

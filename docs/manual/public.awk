@@ -5,6 +5,7 @@ function topic(path) {
   if (path ~ /^legacy\//) return "legacy"
   if (path ~ /^(c_api|compiled)/) return "compiled"
   if (path ~ /^(direct_)?solver[\/.]/) return "choice"
+  if (path ~ /^eigen\.h/) return "eigen"
   if (path ~ /^(io\/|gallery\/|print|row_share)/) return "files"
   if (path ~ /^(interop|distributed|krylov|eigen|graph)\//) return substr(path, 1, index(path, "/") - 1)
   if (path ~ /^((block_)?monitor|solver_status|(linear|any)_operator)/) return "krylov"

@@ -1,5 +1,6 @@
 // cusp-solve: solves A x = b for a Matrix Market file or a built-in problem.
 #include "advice.h"
+#include "eigenvalues.h"
 #include "plot.h"
 #include "renumbered.h"
 #include "solve.h"
@@ -83,7 +84,7 @@ bool is_solved(const options& o, const report& r) {
 }
 
 template <class V>
-void load_and_solve(const options& o, const cluster& ranks, input_files& files, report& r) {
+loaded_system<V> load(const options& o, const cluster& ranks, input_files& files, report& r) {
   const cusp::detail::stopwatch clock;
   loaded_system<V> own;
   ranks.together([&] { own.load(o, ranks, files); });
@@ -92,7 +93,12 @@ void load_and_solve(const options& o, const cluster& ranks, input_files& files, 
   r.columns = own.rows.local.num_cols;
   r.entries = ranks.sum(own.rows.local.num_entries);
   if (!o.json) print_problem(o.report_stream(), r);
+  return own;
+}
 
+template <class V>
+void load_and_solve(const options& o, const cluster& ranks, input_files& files, report& r) {
+  loaded_system<V> own = load<V>(o, ranks, files, r);
   r.right_hand_sides = own.b.num_cols;
   r.result = solve_with_progress(own, o, ranks);
   r.is_solved = is_solved(o, r);
@@ -114,6 +120,20 @@ void require_report(std::ostream& out, const cluster& ranks) {
   });
 }
 
+template <class V>
+int find_eigenvalues(const options& o, const cluster& ranks, input_files& files, report& r) {
+  const eigenvalue_search<V> search(load<V>(o, ranks, files, r), files, o);
+  if (search.converged() && !o.output.empty()) {
+    const auto write = [&](std::ostream& out) { search.write_vectors(out); };
+    o.output == "-" ? write(std::cout) : write_output(o.output, write);
+  }
+  o.json ? search.print_json(o.report_stream(), r) : search.print(o.report_stream());
+  require_report(o.report_stream(), ranks);
+  if (search.converged()) return solved;
+  std::cerr << "cusp-solve: not solved: " << search.status() << ".\n";
+  return not_solved;
+}
+
 int run(const options& o, const cluster& ranks) {
   ranks.together([&] { check(o, ranks); });
   report r;
@@ -124,6 +144,10 @@ int run(const options& o, const cluster& ranks) {
     r.is_complex = files.is_complex();
   });
   r.source = files.matrix ? files.matrix->name() : o.gallery;
+  if (o.eigenvalues) {
+    return r.is_complex ? find_eigenvalues<cusp::complex<double>>(o, ranks, files, r)
+                        : find_eigenvalues<double>(o, ranks, files, r);
+  }
   r.right_hand_side = files.rhs          ? files.rhs->name()
                       : o.has_random_rhs ? "random numbers from 0 to 1"
                                          : "A times a vector of ones";
@@ -155,7 +179,7 @@ int main(int argc, char** argv) {
   }
   options o;
   try {
-    CLI::App app("Solves a sparse system A x = b.", "cusp-solve");
+    CLI::App app("Solves a sparse system A x = b, or finds eigenvalues.", "cusp-solve");
     describe(app, o);
     try {
       app.parse(argc, argv);
@@ -169,7 +193,7 @@ int main(int argc, char** argv) {
     }
     check_names(app, o);
     o.text = with_flags(app, o);
-    o.wanted = cusp::parse_solver_options(o.text);
+    o.wanted = options_in(o.text, o);
     return run(o, ranks);
   } catch (const std::bad_alloc& error) {
     return stop(o, std::string("out of memory (") + error.what() +

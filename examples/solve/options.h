@@ -1,7 +1,7 @@
 // cusp-solve's command line.
 #pragma once
 
-#include <cusp/solver/parse.h>
+#include <cusp/eigen/parse.h>
 
 #include <CLI/CLI.hpp>
 
@@ -15,16 +15,19 @@
 #include "output.h"
 
 struct options {
-  std::string matrix, rhs, guess, coordinates, gradient;
+  std::string matrix, rhs, guess, coordinates, gradient, mass;
   std::string gallery = "poisson7pt:64", output, spy, plot, device = "auto";
   std::string text, solver, precond;
   double tolerance = 1e-8;
-  std::optional<std::size_t> iteration_limit;
+  std::optional<std::size_t> iteration_limit, eigenvalues;
+  std::optional<double> shift;
   std::size_t restart = 50, block_size = 0;
   bool has_random_rhs = false, takes_least_squares = false, json = false;
   cusp::solver_options wanted;  // What the text and the flags come to.
 
-  std::vector<std::string> inputs() const { return {matrix, rhs, guess, coordinates, gradient}; }
+  std::vector<std::string> inputs() const {
+    return {matrix, rhs, guess, coordinates, gradient, mass};
+  }
   std::ostream& report_stream() const { return output == "-" ? std::cerr : std::cout; }
 };
 
@@ -67,7 +70,8 @@ inline void describe(CLI::App& app, options& o) {
       "Where to write the solution, if there is one, plain or .gz; - for standard output");
   app.add_option("--spy", o.spy, "Where to write a picture of the matrix's pattern, as SVG");
   app.add_option("--plot", o.plot, "Where to write a picture of the residuals, as SVG");
-  app.add_option("-t,--tolerance", o.tolerance, "The largest |b - A x| / |b| to accept")
+  app.add_option("-t,--tolerance", o.tolerance,
+                 "The largest |b - A x| / |b| to accept, or an eigenpair's residual over its value")
       ->capture_default_str();
   app.add_option("-i,--max-iterations", o.iteration_limit,
                  "For each method; by default 10 times the rows, from 1000 to 100000")
@@ -92,6 +96,14 @@ inline void describe(CLI::App& app, options& o) {
   app.add_option("--device", o.device, "Where to solve; auto is the GPU if there is one")
       ->transform(CLI::IsMember({"auto", "gpu", "cpu"}, CLI::ignore_case))
       ->capture_default_str();
+  auto* const eigenvalues =
+      app.add_option("--eigenvalues", o.eigenvalues,
+                     "Find so many eigenpairs instead; by default the smallest")
+          ->transform(as_whole_number)
+          ->check(CLI::Range(1LL, LLONG_MAX).description(""))
+          ->excludes("--rhs", "--random-rhs", "--plot", "--solver", "--restart", "--least-squares");
+  app.add_option("--mass", o.mass, "A file with M, for A x = lambda M x")->needs(eigenvalues);
+  app.add_option("--shift", o.shift, "Find the eigenvalues nearest to this")->needs(eigenvalues);
   app.add_flag("--json", o.json, "Print the report as one JSON object");
   app.footer(
       "Exit status: 0 if x solves the system or has the least residual there is, 1 if not, "
@@ -102,11 +114,17 @@ inline void describe(CLI::App& app, options& o) {
   throw cusp::invalid_input_exception(cause);
 }
 
+inline cusp::solver_options options_in(const std::string& text, const options& o) {
+  return o.eigenvalues ? cusp::eigen::parse_options(text).solver : cusp::parse_solver_options(text);
+}
+
 // The text of --options, followed by the flags, which therefore win.
 inline std::string with_flags(const CLI::App& app, const options& o) {
-  cusp::parse_solver_options(o.text);  // A text that ends too soon must not swallow a flag.
+  options_in(o.text, o);  // A text that ends too soon must not swallow a flag.
   std::ostringstream text;
   text << o.text << std::setprecision(17);
+  if (o.eigenvalues) text << " count=" << *o.eigenvalues;
+  if (o.shift) text << " shift=" << *o.shift;
   if (!o.solver.empty()) text << " method=" << o.solver;
   if (!o.precond.empty()) text << " preconditioner=" << o.precond;
   if (app.count("--tolerance") != 0) text << " tolerance=" << o.tolerance;
@@ -123,6 +141,7 @@ inline void check_names(const CLI::App& app, const options& o) {
                                    {"--guess", o.guess},
                                    {"--coordinates", o.coordinates},
                                    {"--gradient", o.gradient},
+                                   {"--mass", o.mass},
                                    {"--output", o.output},
                                    {"--spy", o.spy},
                                    {"--plot", o.plot}}) {
@@ -171,6 +190,7 @@ inline void check(const options& o, const cluster& ranks) {
     const cusp::method_kind solver = o.wanted.method;
     if (piped != 0) refuse("several ranks cannot share standard input; name a file");
     if (!o.spy.empty()) refuse("--spy needs the whole matrix; run it with one rank");
+    if (o.eigenvalues) refuse("--eigenvalues works on one rank only");
     if (!o.coordinates.empty()) refuse("--coordinates works on one rank only");
     if (cusp::detail::row_of(solver).has(cusp::detail::trait::needs_whole_matrix))
       refuse(std::string("--solver ") + to_string(solver) + " runs on one rank only");

@@ -20,8 +20,9 @@ struct report {
 inline void print_problem(std::ostream& out, const report& r) {
   out << "device         " << r.device << "\n"
       << "matrix         " << r.source << ": " << r.rows << " x " << r.columns << ", " << r.entries
-      << (r.is_complex ? " complex" : "") << " entries\n"
-      << "right side     " << r.right_hand_side << std::endl;
+      << (r.is_complex ? " complex" : "") << " entries\n";
+  if (!r.right_hand_side.empty()) out << "right side     " << r.right_hand_side << "\n";
+  out.flush();
 }
 
 inline void print_outcome(std::ostream& out, const report& r) {
@@ -54,16 +55,21 @@ inline std::string json_number(double value) {
   return std::isfinite(value) ? out.str() : "null";
 }
 
-inline void print_json(std::ostream& out, const report& r) {
-  std::string preconditioner = to_string(r.result.preconditioner);
-  std::replace(preconditioner.begin(), preconditioner.end(), '_', '-');  // As --precond spells it.
-  out << std::boolalpha << "{\"solved\": " << r.is_solved
-      << ", \"status\": " << json_string(to_string(r.result.status))
+// It leaves the object open.
+inline void print_json_problem(std::ostream& out, const report& r, bool is_solved,
+                               const char* status) {
+  out << std::boolalpha << "{\"solved\": " << is_solved << ", \"status\": " << json_string(status)
       << ", \"device\": " << json_string(r.device) << ", \"gpu\": " << r.is_on_gpu
       << ", \"ranks\": " << r.ranks << ", \"matrix\": " << json_string(r.source)
       << ", \"rows\": " << r.rows << ", \"columns\": " << r.columns
-      << ", \"entries\": " << r.entries << ", \"complex\": " << r.is_complex
-      << ", \"right_hand_side\": " << json_string(r.right_hand_side)
+      << ", \"entries\": " << r.entries << ", \"complex\": " << r.is_complex;
+}
+
+inline void print_json(std::ostream& out, const report& r) {
+  std::string preconditioner = to_string(r.result.preconditioner);
+  std::replace(preconditioner.begin(), preconditioner.end(), '_', '-');  // As --precond spells it.
+  print_json_problem(out, r, r.is_solved, to_string(r.result.status));
+  out << ", \"right_hand_side\": " << json_string(r.right_hand_side)
       << ", \"solver\": " << json_string(to_string(r.result.method))
       << ", \"preconditioner\": " << json_string(preconditioner)
       << ", \"block_size\": " << r.result.block_size

@@ -57,27 +57,47 @@ inline cusp::solver_report report_from(const cusp_report& given) {
   return result;
 }
 
+inline std::int64_t count_of(std::size_t size) {
+  return static_cast<std::int64_t>(size);
+}
+
+template <class V>
+cusp_arrays arrays_of(const cusp::csr_matrix<int, V, cusp::host_memory>& A) {
+  cusp_arrays described{};
+  described.rows = count_of(A.num_rows);
+  described.columns = count_of(A.num_cols);
+  described.entries = count_of(A.num_entries);
+  described.row_indices = A.row_offsets.data();
+  described.column_indices = A.column_indices.data();
+  described.values = A.values.data();
+  described.value_type = std::is_same_v<V, double> ? CUSP_DOUBLE : CUSP_COMPLEX_DOUBLE;
+  return described;
+}
+
+template <class V>
+std::shared_ptr<cusp_matrix> matrix_of(const cusp::csr_matrix<int, V, cusp::host_memory>& A) {
+  const cusp_arrays arrays = arrays_of(A);
+  cusp_matrix* matrix = nullptr;
+  cusp::compiled::check(cusp_matrix_create(&matrix, &arrays));
+  return {matrix, cusp_matrix_destroy};
+}
+
+template <class Columns>
+cusp_dense dense_of(const Columns& A) {
+  return {count_of(A.num_rows), count_of(A.num_cols), A.values.data()};
+}
+
+template <class V>
+cusp_hints hints_of(const loaded_system<V>& system) {
+  return {dense_of(system.coordinates), {}, {}, arrays_of(system.gradient.local)};
+}
+
 template <class V>
 cusp::solver_report solve(loaded_system<V>& system, const std::string& options,
                           const cluster& ranks) {
   using cusp::compiled::check;
-  const auto count = [](std::size_t size) { return static_cast<std::int64_t>(size); };
-  const auto arrays_of = [&](const auto& A) {
-    cusp_arrays described{};
-    described.rows = count(A.num_rows);
-    described.columns = count(A.num_cols);
-    described.entries = count(A.num_entries);
-    described.row_indices = A.row_offsets.data();
-    described.column_indices = A.column_indices.data();
-    described.values = A.values.data();
-    described.value_type = std::is_same_v<V, double> ? CUSP_DOUBLE : CUSP_COMPLEX_DOUBLE;
-    return described;
-  };
   const cusp_arrays arrays = arrays_of(system.rows.local);
-  cusp_hints hints{};
-  hints.gradient = arrays_of(system.gradient.local);
-  hints.coordinates = {count(system.coordinates.num_rows), count(system.coordinates.num_cols),
-                       system.coordinates.values.data()};
+  const cusp_hints hints = hints_of(system);
   const V* const b = system.b.values.data();
   V* const x = system.x.values.data();
   cusp_report result;
@@ -88,10 +108,8 @@ cusp::solver_report solve(loaded_system<V>& system, const std::string& options,
     const std::shared_ptr<cusp_solver> owner(solver, cusp_solver_destroy);
     check(cusp_solver_solve(solver, 1, b, x, &result));
   } else {
-    cusp_matrix* matrix = nullptr;
-    check(cusp_matrix_create(&matrix, &arrays));
-    const std::shared_ptr<cusp_matrix> owner(matrix, cusp_matrix_destroy);
-    check(cusp_solve(matrix, options.c_str(), &hints, count(system.b.num_cols), b, x, &result));
+    check(cusp_solve(matrix_of(system.rows.local).get(), options.c_str(), &hints,
+                     count_of(system.b.num_cols), b, x, &result));
   }
   return report_from(result);
 }

@@ -8,7 +8,7 @@
 #include "options.h"
 
 struct input_files {
-  std::optional<matrix_market_input> matrix, rhs, guess, coordinates, gradient;
+  std::optional<matrix_market_input> matrix, rhs, guess, coordinates, gradient, mass;
 
   void open(const options& o) {
     if (!o.matrix.empty()) matrix.emplace(o.matrix);
@@ -16,11 +16,12 @@ struct input_files {
     if (!o.guess.empty()) guess.emplace(o.guess);
     if (!o.coordinates.empty()) coordinates.emplace(o.coordinates);
     if (!o.gradient.empty()) gradient.emplace(o.gradient);
+    if (!o.mass.empty()) mass.emplace(o.mass);
   }
 
   bool is_complex() {
     return (matrix && matrix->is_complex()) || (rhs && rhs->is_complex()) ||
-           (guess && guess->is_complex());
+           (guess && guess->is_complex()) || (mass && mass->is_complex());
   }
 };
 
@@ -47,6 +48,9 @@ class loaded_system {
       refuse("the matrix is " + std::to_string(rows.total_rows) + " x " +
              std::to_string(A.num_cols) + ", but several ranks need a square one");
     }
+    if (files.coordinates) files.coordinates->read(coordinates);
+    if (files.gradient) files.gradient->read(gradient);
+    if (o.eigenvalues) return;
     files.rhs ? read_columns(*files.rhs, rows.total_rows, "rows", b) : make_right_side(o);
     x = columns<V>(ranks.size == 1 ? A.num_cols : A.num_rows, b.num_cols, V{});
     if (files.guess) read_columns(*files.guess, A.num_cols, "columns", x);
@@ -54,8 +58,6 @@ class loaded_system {
       refuse("there are " + std::to_string(b.num_cols) + " right-hand sides but " +
              files.guess->name() + " has " + std::to_string(x.num_cols) + " columns");
     }
-    if (files.coordinates) files.coordinates->read(coordinates);
-    if (files.gradient) files.gradient->read(gradient);
   }
 
   // Rank 0 gathers it.

@@ -249,6 +249,46 @@ TEST_CASE("the product of matrices, multigrid and the eigenpairs of a string are
     CHECK(found[k] / (2 - 2 * std::cos((k + 1) * M_PI / 201)) == doctest::Approx(1));
 }
 
+TEST_CASE("a spectrum holds an interval's pairs, complex pairs or singular triplets") {
+  const tridiagonal given(200);
+  const auto A = given.matrix();
+  const auto known = [](int k) { return 2 - 2 * std::cos(k * M_PI / 201); };
+  cusp_spectrum* spectrum = nullptr;
+  cusp_eigen_report report;
+  REQUIRE(cusp_eigen_hermitian(&spectrum, A.get(), nullptr, "lower=0.999 upper=1.06") == CUSP_OK);
+  REQUIRE(cusp_spectrum_describe(spectrum, &report) == CUSP_OK);
+  REQUIRE((report.converged && report.is_count_proved && report.count == 3));
+  std::vector<double> right(800);
+  std::vector<double> left(400);
+  CHECK(cusp_spectrum_copy_vectors(spectrum, right.data(), nullptr) == CUSP_OK);
+  for (int j = 0; j < 3; ++j) {
+    CHECK(report.values[j] == doctest::Approx(known(67 + j)));
+    CHECK(right[200 * j + 1] == doctest::Approx((2 - known(67 + j)) * right[200 * j]));
+  }
+  CHECK(cusp_spectrum_copy_vectors(spectrum, nullptr, left.data()) == CUSP_INVALID_INPUT);
+  cusp_spectrum_destroy(spectrum);
+
+  REQUIRE(cusp_eigen_general(&spectrum, A.get(), nullptr, "count=2 shift=1 imaginary_shift=0.01") ==
+          CUSP_OK);
+  CHECK(cusp_spectrum_describe(spectrum, &report) == CUSP_OK);
+  CHECK(cusp_spectrum_copy_vectors(spectrum, right.data(), nullptr) == CUSP_OK);
+  CHECK((report.values[0] == doctest::Approx(1) && std::abs(report.imaginary_parts[0]) < 1e-12));
+  CHECK(std::hypot(right[0], right[1]) == doctest::Approx(std::sqrt(1.5 / 201)));
+  cusp_spectrum_destroy(spectrum);
+
+  cusp_eigenproblem problem{};
+  problem.kind = CUSP_SINGULAR;
+  CHECK(cusp_eigen_solve(&spectrum, &problem, nullptr) == CUSP_INVALID_INPUT);
+  CHECK(spectrum == nullptr);
+  problem.system.matrix = A.get();
+  REQUIRE(cusp_eigen_solve(&spectrum, &problem, "count=2") == CUSP_OK);
+  CHECK(cusp_spectrum_describe(spectrum, &report) == CUSP_OK);
+  CHECK(cusp_spectrum_copy_vectors(spectrum, right.data(), left.data()) == CUSP_OK);
+  CHECK((report.converged && report.values[1] == doctest::Approx(known(200))));
+  CHECK(left[300] == doctest::Approx(right[300]));
+  cusp_spectrum_destroy(spectrum);
+}
+
 TEST_CASE("a system may have an operator, a preconditioner and a callback of the caller's") {
   constexpr int n = 200;
   // A has 3 on its diagonal, -2 below it and -0.5 above it.

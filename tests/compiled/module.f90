@@ -44,6 +44,10 @@ program fortran_module
   type(cusp_preconditioner) :: m, adjoint
   type(cusp_report) :: report, attempt
   type(cusp_system) :: system
+  type(cusp_spectrum) :: spectrum
+  type(cusp_eigenproblem) :: problem
+  type(cusp_eigen_report) :: found
+  real(c_double), allocatable :: lambdas(:), imaginary(:)
   integer, target :: order = n
   character(:), allocatable :: name
   integer :: i, j, k, gpus
@@ -114,6 +118,30 @@ program fortran_module
   call check(cusp_matrix_copy_out(square, c_loc(square_offsets), c_loc(square_columns), c_loc(square_values)))
   call require(square_offsets(n + 1) == 5*n - 6 .and. abs(square_values(1) - 10) < 1d-12)
   call cusp_matrix_destroy(square)
+  call cusp_matrix_destroy(a)
+
+  ! The matrix (0 1; -1 0) turns, and (0 1; 1 0) mirrors.
+  offsets(:3) = [1_c_int32_t, 2_c_int32_t, 3_c_int32_t]
+  columns(:2) = [2_c_int32_t, 1_c_int32_t]
+  values(:2) = [1, -1]
+  call check(cusp_matrix_create(a, cusp_arrays(2, 2, 2, c_loc(offsets), c_loc(columns), c_loc(values))))
+  call check(cusp_eigen_general(spectrum, a, options='count=2'))
+  call check(cusp_spectrum_describe(spectrum, found, imaginary_parts=imaginary))
+  call require(found%converged == 1 .and. abs(imaginary(1)*imaginary(2) + 1) < 1d-12)
+  call cusp_spectrum_destroy(spectrum)
+  problem%kind = CUSP_SINGULAR
+  problem%system%matrix = a%handle
+  call check(cusp_eigen_solve(spectrum, problem, 'count=1'))
+  call check(cusp_spectrum_copy_vectors(spectrum, c_loc(x), c_loc(y)))
+  call require(abs(y(1) - x(2)) + abs(y(2) + x(1)) < 1d-12 .and. abs(norm2(x(:2)) - 1) < 1d-12)
+  call cusp_spectrum_destroy(spectrum)
+  call cusp_matrix_destroy(a)
+  values(2) = 1
+  call check(cusp_matrix_create(a, cusp_arrays(2, 2, 2, c_loc(offsets), c_loc(columns), c_loc(values))))
+  call check(cusp_eigen_hermitian(spectrum, a, options='lower=0'))
+  call check(cusp_spectrum_describe(spectrum, found, lambdas))
+  call require(size(lambdas) == 1 .and. abs(lambdas(1) - 1) < 1d-12 .and. index(cusp_text(found%text), 'proves') > 0)
+  call cusp_spectrum_destroy(spectrum)
   call cusp_matrix_destroy(a)
 
 contains

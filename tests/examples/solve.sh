@@ -46,6 +46,18 @@ for precond in none jacobi block-jacobi chebyshev ilu0 ic0 ilut ainv amg; do
     -g poisson5pt:30 --precond "$precond" --block-size 2
 done
 
+matrix 'coordinate real general' '2 2 2' '1 1 2' '2 2 2' >mass.mtx
+matrix 'coordinate real general' '2 2 2' '1 2 1' '2 1 -1' >turn.mtx
+check "eigenvalues" gives 0 'inertia proves' -g poisson5pt:20 --eigenvalues 3
+check "a mass and a shift" json_satisfies 'abs(r["eigenvalues"][0] - 1.5) < 1e-12 and r["report"]["is_count_proved"]' \
+  A.mtx --eigenvalues 1 --mass mass.mtx --shift 1.4 --output mode.mtx
+check "the eigenvector" test "$(tail -n 2 mode.mtx | tr -d - | xargs printf '%.9f ')" = '0.500000000 0.500000000 '
+check "complex eigenvalues" json_satisfies 'sorted(round(y, 9) for y in r["imaginary_parts"]) == [-1, 1]' turn.mtx --eigenvalues 2
+check "an interval" json_satisfies '[round(x, 9) for x in r["eigenvalues"]] == [3]' hermitian.mtx --eigenvalues 1 --options lower=2
+check "too many eigenvalues" gives 2 'order 2 cannot give 3' A.mtx --eigenvalues 3
+check "a mass alone" gives 2 'requires --eigenvalues' A.mtx --mass mass.mtx
+check "eigenvalues of NaN" gives 1 'not finite' nan.mtx --eigenvalues 1
+
 check "options" json_satisfies 'r["solver"] == "gmres" and r["preconditioner"] == "ilu0" and r["tolerance"] == 1e-3' \
   -g poisson5pt:30 --options 'method=gmres preconditioner=amg tolerance=1e-3' --precond ilu0
 check "an unknown option" gives 2 'they are tolerance' A.mtx --options 'tol=1'

@@ -26,12 +26,14 @@ solves() {
 }
 
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib:${LD_LIBRARY_PATH:-}
-if nm -D --defined-only prefix/lib/libcusp.so.1 | grep -vE ' cusp_|linked_(engine|pool_size)'; then exit 1; fi
+if nm -D --defined-only prefix/lib/libcusp.so.1 | grep -vE ' cusp_|linked_(engine|eigenproblem|pool_size)'; then exit 1; fi
 read -ra flags <<<"$(pkg-config --cflags --libs libcusp)"
 cc -std=c99 -pedantic -Wall -Wextra -Werror solve_from_c.c "${flags[@]}" -o from-c
 solves "C, with pkg-config," ./from-c
 cc -std=c99 -pedantic -Wall -Wextra -Werror solve_matrix_free.c "${flags[@]}" -o matrix-free
 solves "C, with an operator," ./matrix-free
+cc -std=c99 -pedantic -Wall -Wextra -Werror modes_from_c.c "${flags[@]}" -o modes
+./modes "$root/tests/data/tridiagonal.mtx" | grep 'inertia proves'
 module=$(pkg-config --variable=fortran_module libcusp)
 for integers in "" -fdefault-integer-8; do
   fortran=(gfortran -std=f2008 -Wall -Wno-uninitialized -Werror "-ffpe-trap=invalid,zero,overflow" ${integers:+"$integers"})

@@ -47,6 +47,20 @@ def test_multigrid_and_eigenpairs_for_cupy(poisson, rng):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_spectra_for_pytorch(small, device):
+    torch = on_gpu("torch") if device == "cuda" else pytest.importorskip("torch")
+    dense = torch.tensor(small.toarray() + 0.5 * np.eye(64, k=3), device=device)
+    A = dense.to_sparse_csr()
+    values, X = cusp.eigs(A, 3, sigma=1)
+    assert X.device == dense.device and torch.allclose(dense.to(X.dtype) @ X, X * values)
+    u, s, vh = cusp.svds(A, 3)
+    assert torch.allclose(u.T @ dense, s[:, None] * vh)
+    symmetric = dense + dense.T
+    values, X = cusp.eigsh(symmetric.to_sparse_csr(), 4, sigma=5, which="BE")
+    assert len(values) == 4 and torch.allclose(symmetric @ X, X * values)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize("layout", ["csr", "coo", "csc", "bsr"])
 def test_pytorch(small, rng, device, layout):
     torch = on_gpu("torch") if device == "cuda" else pytest.importorskip("torch")

@@ -38,7 +38,7 @@ INTERRUPTED_EIGSH = """
 v0 = np.sin(np.pi * n / (n + 1) * np.arange(1, n + 1))
 threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    cusp.eigsh(A, 1, v0=v0, max_iterations=1000000)
+    cusp.eigsh(A, 1, v0=v0, max_iterations=1000000, method="lanczos")
     raise AssertionError("it was not interrupted")
 except KeyboardInterrupt:
     pass

@@ -1,4 +1,5 @@
-// cusp::solver under a stream's policy.
+// cusp::solver and cusp::eigen::solve under a stream's policy.
+#include <cusp/eigen.h>
 #include <cusp/solver.h>
 #include <cusp/system/cuda/execution_policy.h>
 
@@ -29,5 +30,21 @@ TEST_CASE("cusp::solve under a stream's policy leaves the default stream alone")
       CHECK(cusp::solve(cusp::cuda::par.on(stream), A, x, b, system.second).converged());
     }));
     CHECK(x == expected);
+  }
+}
+
+TEST_CASE("cusp::eigen::solve under a stream's policy leaves the default stream alone") {
+  const cusp::csr_matrix<int, double, device> A = poisson_square(30);
+  for (const char* options : {"method=lobpcg", "method=lanczos", "shift=1"}) {
+    CAPTURE(options);
+    host_array<double> values;
+    host_array<double> expected;
+    cusp::array2d<double, device, cusp::column_major> X;
+    CHECK(cusp::eigen::solve(A, expected, X, options).converged());
+    const own_stream stream;
+    CHECK(avoids_default_stream([&] {
+      CHECK(cusp::eigen::solve(cusp::cuda::par.on(stream), A, values, X, options).converged());
+    }));
+    CHECK(values == expected);
   }
 }

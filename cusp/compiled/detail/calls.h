@@ -92,14 +92,19 @@ const unit& unit_for(const char* function, const unit_key& key);
 
 std::unique_ptr<cusp_matrix> make_matrix(const char* function, const cusp_arrays& arrays);
 
-// With the thread's progress function, whichever it is when a solve runs.
+std::unique_ptr<cusp_spectrum> find_spectrum(const char* function, cusp_eigenproblem problem,
+                                             const eigen::options& options);
+
+// Calls the thread's progress function, whichever it is when a solve runs.
+inline void show_progress(std::size_t iterations, double residual) {
+  if (progress != nullptr &&
+      progress(progress_data, static_cast<std::int64_t>(iterations), residual) != 0)
+    throw interruption{"the progress function stopped the solve"};
+}
+
 inline solver_options options_from(const char* text) {
   solver_options options = parse_solver_options(text == nullptr ? "" : text);
-  options.on_progress = [](std::size_t iterations, double residual) {
-    if (progress != nullptr &&
-        progress(progress_data, static_cast<std::int64_t>(iterations), residual) != 0)
-      throw interruption{"the progress function stopped the solve"};
-  };
+  options.on_progress = show_progress;
   return options;
 }
 
@@ -117,6 +122,41 @@ inline cusp_system system_with(const char* function, const cusp_hints* hints) {
   cusp_system system{};
   system.hints = hints_from(function, hints);
   return system;
+}
+
+// Fills in its shape, and returns its device and types: those of `matrix` unless that is null.
+inline unit_key check_system(const char* function, cusp_system& system,
+                             std::initializer_list<const cusp_operator*> other_operators,
+                             const cusp_matrix* matrix) {
+  const cusp_matrix* const A = system.matrix;
+  system.hints = hints_from(function, &system.hints);
+  if (system.matrix_free.apply != nullptr) {
+    if (A != nullptr) {
+      system.rows = A->csr.rows;
+      system.columns = A->csr.columns;
+    }
+    if (system.rows <= 0 || system.columns <= 0)
+      fail(function, "the operator is ", system.rows, " x ", system.columns);
+  } else if (A == nullptr) {
+    fail(function, "the system has neither a matrix nor an operator");
+  }
+  bool needs_gpu = system.matrix_free.is_on_gpu != 0;
+  for (const cusp_operator* other : other_operators) needs_gpu |= other->is_on_gpu != 0;
+  unit_key key{};
+  if (matrix != nullptr) {
+    key = matrix->key;
+  } else {
+    require_up_to(function, "value_type", &system.value_type, CUSP_COMPLEX_DOUBLE);
+    // Copying each vector to the host and back would cost more than the GPU saves.
+    const bool stays_on_host = !needs_gpu && wanted_device == CUSP_AUTOMATIC;
+    const bool is_narrow = std::max(system.rows, system.columns) < INT32_MAX &&
+                           cusp_has_types(system.value_type, CUSP_INT32) != 0;
+    key = {stays_on_host ? CUSP_CPU : chosen_device(nullptr), system.value_type,
+           is_narrow ? CUSP_INT32 : CUSP_INT64};
+  }
+  if (needs_gpu && !key.is_on_gpu())
+    fail(function, "an operator is on the GPU, but the work is on the CPU");
+  return key;
 }
 
 }  // namespace cusp::compiled::detail

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/c_api.h>
-#include <cusp/solver/detail/interface.h>
+#include <cusp/eigen/detail/choice/interface.h>
 
 #include <memory>
 
@@ -22,13 +22,7 @@ struct unit_key {
   }
 };
 
-struct eigenproblem {
-  const cusp_matrix* mass;
-  std::size_t count;
-  bool largest;
-  double* values;
-  void* vectors;
-};
+using eigen_engine_function = cusp::detail::eigen_result (*)(const cusp::detail::eigen_request&);
 
 // It is no cusp::exception, which a solver might take for the failure of one method.
 struct interruption {
@@ -60,6 +54,16 @@ struct cusp_preconditioner {
   virtual void print(std::ostream& out) const = 0;
 };
 
+struct cusp_spectrum {
+  cusp::compiled::detail::unit_key key{};
+  cusp::detail::eigen_result result;
+  std::vector<double> values, imaginary_parts;
+  std::string text, json;
+
+  virtual ~cusp_spectrum() = default;
+  virtual void copy_vectors(const cusp::detail::engine_columns& from, void* to) const = 0;
+};
+
 struct cusp_matrix {
   cusp::compiled::detail::unit_key key{};
   cusp_arrays csr{};             // Sorted, and in the device's memory.
@@ -75,9 +79,6 @@ struct cusp_matrix {
                                                    bool may_borrow) const = 0;
   virtual std::unique_ptr<cusp_preconditioner> make_preconditioner(
       const cusp::solver_options& options, const cusp_hints& hints) const = 0;
-  virtual cusp::solver_report eigenpairs(const cusp::compiled::detail::eigenproblem& problem,
-                                         const cusp::solver_options& options,
-                                         const cusp_hints& hints) const = 0;
 };
 
 namespace cusp::compiled::detail {
@@ -94,7 +95,12 @@ struct unit {
   std::unique_ptr<cusp_solver> (*make_distributed)(int communicator, const cusp_arrays& rows,
                                                    const solver_options& options,
                                                    const cusp_hints& hints);
-  // These serve C++ programs that link the library.
+  // The engine is that of the unit in double precision.
+  std::unique_ptr<cusp_spectrum> (*find_spectrum)(const cusp_eigenproblem& problem,
+                                                  const eigen::options& options,
+                                                  eigen_engine_function engine);
+  // These serve C++ programs that link the library. A unit of floats has no eigen_engine.
+  eigen_engine_function eigen_engine;
   std::unique_ptr<cusp::detail::any_engine> (*make_engine)(const cusp::detail::engine_request&);
   std::size_t (*pool_size)(bool trims_first);
 };

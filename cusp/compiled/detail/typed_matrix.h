@@ -1,8 +1,7 @@
 // The matrix of the C interface for one pair of types, from which all its other handles are made.
 #pragma once
 
-#include <cusp/compiled/detail/typed_solvers.h>
-#include <cusp/eigen/detail/choice.h>
+#include <cusp/compiled/detail/typed_spectrum.h>
 
 #ifdef CUSP_LIBRARY_HAS_MPI
 #  include <cusp/compiled/detail/typed_distributed.h>
@@ -31,7 +30,8 @@ class typed_matrix final : public cusp_matrix {
   static bool add_unit() noexcept {
     compiled::detail::units().push_back(
         {CUSP_HAS_KERNELS != 0, value_type_of<V>, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
-         make_matrix_free, make_distributed, detail::make_engine<I, V, unit_space>, pool_size});
+         make_matrix_free, make_distributed, find_spectrum, own_eigen_engine(),
+         detail::make_engine<I, V, unit_space>, pool_size});
     return true;
   }
 
@@ -72,25 +72,6 @@ class typed_matrix final : public cusp_matrix {
     return with_key<typed_preconditioner<I, V>>(key, A_.view(), options, hints);
   }
 
-  solver_report eigenpairs(const compiled::detail::eigenproblem& problem,
-                           const solver_options& options, const cusp_hints& hints) const override {
-    const auto K = A_.view();
-    const auto mass = problem.mass == nullptr ? K : view_behind(*problem.mass);
-    const auto aids = aids_from<I, V>(hints, K.num_cols);
-    const user_array<V> vectors("vectors", problem.vectors, K.num_rows, problem.count);
-    array1d<real_t<V>, host_memory> values(problem.count);
-    eigenpair_search<I, V, unit_space> search{policy_of(thread_context()),
-                                              K,
-                                              problem.mass == nullptr ? nullptr : &mass,
-                                              problem.largest,
-                                              options,
-                                              aids};
-    solver_report report = search.run(values, vectors.columns());
-    vectors.write_back();
-    std::copy(values.begin(), values.end(), problem.values);
-    return report;
-  }
-
  private:
   static std::unique_ptr<cusp_matrix> make(const unit_key& key, const cusp_arrays& arrays) {
     return std::make_unique<typed_matrix>(key, user_matrix<I, V>(arrays));
@@ -100,6 +81,25 @@ class typed_matrix final : public cusp_matrix {
                                                        const cusp_system& system,
                                                        const solver_options& options) {
     return with_key<typed_solver<I, V>>(key, nullptr, system, options, false);
+  }
+
+  static std::unique_ptr<cusp_spectrum> find_spectrum(
+      const cusp_eigenproblem& problem, const eigen::options& options,
+      compiled::detail::eigen_engine_function engine) {
+    const auto entries_of = [](const cusp_matrix* A) {
+      return A == nullptr ? engine_matrix{}
+                          : static_cast<const typed_matrix*>(A)->A_.for_engine(true);
+    };
+    return std::make_unique<typed_spectrum<V>>(entries_of(problem.system.matrix),
+                                               entries_of(problem.mass), problem, options, engine);
+  }
+
+  static compiled::detail::eigen_engine_function own_eigen_engine() {
+    if constexpr (std::is_same_v<V, float>) {
+      return nullptr;
+    } else {
+      return eigen_engine<I, V, unit_space>::run;
+    }
   }
 
   static std::size_t pool_size(bool trims_first) {

@@ -33,6 +33,17 @@ any_operator<V, unit_space> operator_from(cusp_apply function, const cusp_operat
   return c_operator<V>{function, owner};
 }
 
+// Does nothing if the operator is absent.
+template <class V>
+void add_operator(engine_matrix& A, const cusp_operator& given, std::size_t rows,
+                  std::size_t columns) {
+  if (given.apply == nullptr) return;
+  A.rows = rows;
+  A.columns = columns;
+  A.apply = callable_from("", operator_from<V>(given.apply, given), rows, columns);
+  A.apply_adjoint = callable_from("", operator_from<V>(given.apply_adjoint, given), columns, rows);
+}
+
 template <class I, class V>
 class typed_solver final : public cusp_solver {
  public:
@@ -41,14 +52,7 @@ class typed_solver final : public cusp_solver {
                bool is_short_lived)
       : is_short_lived_(is_short_lived) {
     if (A != nullptr) A_ = A->for_engine(is_short_lived);
-    const cusp_operator& given = system.matrix_free;
-    if (given.apply != nullptr) {
-      A_.rows = system.rows;
-      A_.columns = system.columns;
-      A_.apply = callable_from("", operator_from<V>(given.apply, given), A_.rows, A_.columns);
-      A_.apply_adjoint =
-          callable_from("", operator_from<V>(given.apply_adjoint, given), A_.columns, A_.rows);
-    }
+    add_operator<V>(A_, system.matrix_free, system.rows, system.columns);
     solver_ = {matrix_use::borrowed, policy_of(thread_context()), A_, options, hints_of(system)};
   }
 

@@ -148,18 +148,19 @@ constexpr cusp_value_type value_type_of = is_complex<V>              ? CUSP_COMP
                                           : std::is_same_v<V, float> ? CUSP_FLOAT
                                                                      : CUSP_DOUBLE;
 
+template <class T>
+void copy_dense(const char* name, const cusp_dense& from, array2d<T, unit_space>& to) {
+  if (from.columns == 0) return;
+  const user_array<const T> source(name, from.values, from.rows, from.columns);
+  cusp::copy(policy_of(thread_context()), source.columns(), to);
+}
+
 template <class V>
 solver_hints<V, unit_space> copied_hints(const cusp_hints& given) {
-  const auto copy = [](const char* name, const cusp_dense& from, auto& to) {
-    if (from.columns == 0) return;
-    const user_array<const value_t<decltype(to)>> source(name, from.values, from.rows,
-                                                         from.columns);
-    cusp::copy(policy_of(thread_context()), source.columns(), to);
-  };
   solver_hints<V, unit_space> hints;
-  copy("coordinates", given.coordinates, hints.coordinates);
-  copy("near_null_space", given.near_null_space, hints.near_null_space);
-  copy("null_space", given.null_space, hints.null_space);
+  copy_dense("coordinates", given.coordinates, hints.coordinates);
+  copy_dense("near_null_space", given.near_null_space, hints.near_null_space);
+  copy_dense("null_space", given.null_space, hints.null_space);
   if (given.gradient.columns == 0) return hints;
   if (given.gradient.index_type != CUSP_INT32 || given.gradient.value_type != value_type_of<V>)
     fail(library_name, "the gradient needs 32-bit indices, and the matrix's type of values");

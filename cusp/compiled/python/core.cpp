@@ -147,11 +147,12 @@ struct arrays {
 using hint_arrays = std::tuple<std::optional<input>, std::optional<input>, std::optional<input>,
                                std::optional<arrays>>;
 
+cusp_dense dense(const std::optional<input>& a) {
+  return a ? cusp_dense{static_cast<std::int64_t>(a->shape(1)), count_of(*a), a->data()}
+           : cusp_dense{};
+}
+
 cusp_hints hints_from(const hint_arrays& given) {
-  const auto dense = [](const std::optional<input>& a) {
-    return a ? cusp_dense{static_cast<std::int64_t>(a->shape(1)), count_of(*a), a->data()}
-             : cusp_dense{};
-  };
   const auto& [coordinates, near_null_space, null_space, gradient] = given;
   return {dense(coordinates), dense(near_null_space), dense(null_space),
           gradient ? gradient->described : cusp_arrays{}};
@@ -182,19 +183,6 @@ struct matrix : owner<cusp_matrix, cusp_matrix_destroy> {
     cusp_report report;
     run(stream, [&] {
       return cusp_solve(handle, options.c_str(), &hints, count_of(b), b.data(), x.data(), &report);
-    });
-    return last_report(report);
-  }
-
-  nb::tuple eigenpairs(const matrix* mass, bool largest, const std::string& options,
-                       const hint_arrays& given, const nb::ndarray<double>& values,
-                       const output& vectors, std::uintptr_t stream) const {
-    const cusp_hints hints = hints_from(given);
-    cusp_report report;
-    run(stream, [&] {
-      return cusp_eigenpairs(handle, mass == nullptr ? nullptr : mass->handle,
-                             static_cast<std::int64_t>(values.size()), largest, options.c_str(),
-                             &hints, values.data(), vectors.data(), &report);
     });
     return last_report(report);
   }
@@ -259,6 +247,45 @@ struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> 
   }
 };
 
+struct spectrum : owner<cusp_spectrum, cusp_spectrum_destroy> {
+  // The operators are K, M, the preconditioner, the shifted inverse and M's inverse.
+  spectrum(int kind, const matrix* K, const matrix* M, const nb::list& operators,
+           const std::array<std::int64_t, 2>& shape, int value_type, const std::string& options,
+           const hint_arrays& hints, const std::optional<input>& guess, int device,
+           std::uintptr_t stream) {
+    const cusp_eigenproblem problem{
+        static_cast<cusp_spectrum_kind>(kind),
+        {K == nullptr ? nullptr : K->handle, operator_from(operators[0]), shape[0], shape[1],
+         static_cast<cusp_value_type>(value_type), operator_from(operators[2]), hints_from(hints),
+         nullptr},
+        M == nullptr ? nullptr : M->handle,
+        operator_from(operators[1]),
+        operator_from(operators[3]),
+        operator_from(operators[4]),
+        dense(guess)};
+    run(stream, [&] {
+      const cusp_error code = cusp_set_device(device);
+      return code != CUSP_OK ? code : cusp_eigen_solve(&handle, &problem, options.c_str());
+    });
+  }
+
+  nb::tuple describe() const {
+    cusp_eigen_report report;
+    cusp::compiled::check(cusp_spectrum_describe(handle, &report));
+    nb::list values;
+    for (std::int64_t j = 0; j < report.count; ++j)
+      values.append(nb::make_tuple(report.values[j], report.imaginary_parts[j]));
+    return nb::make_tuple(nb::make_tuple(report.json, report.text, report.device), values);
+  }
+
+  void copy_vectors(const output& vectors, bool are_left, std::uintptr_t stream) const {
+    run(stream, [&] {
+      return are_left ? cusp_spectrum_copy_vectors(handle, nullptr, vectors.data())
+                      : cusp_spectrum_copy_vectors(handle, vectors.data(), nullptr);
+    });
+  }
+};
+
 }  // namespace
 
 NB_MODULE(_core, module) {
@@ -286,9 +313,7 @@ NB_MODULE(_core, module) {
              cusp::compiled::check(cusp_matrix_describe(A.handle, &unused, &device));
              return device;
            })
-      .def("solve", &matrix::solve)
-      .def("eigenpairs", &matrix::eigenpairs, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg(), nb::arg(), nb::arg());
+      .def("solve", &matrix::solve);
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
   nb::class_<solver>(module, "Solver")
@@ -298,6 +323,13 @@ NB_MODULE(_core, module) {
            or_none, or_none, or_none, any, any, or_none, any, any, any, any)
       .def("solve", &solver::solve, any, or_none, any, any, any)
       .def("update_values", &solver::update_values, or_none, any);
+  nb::class_<spectrum>(module, "Spectrum")
+      .def(nb::init<int, const matrix*, const matrix*, const nb::list&,
+                    const std::array<std::int64_t, 2>&, int, const std::string&, const hint_arrays&,
+                    const std::optional<input>&, int, uintptr_t>(),
+           any, or_none, or_none, any, any, any, any, any, or_none, any, any)
+      .def("describe", &spectrum::describe)
+      .def("copy_vectors", &spectrum::copy_vectors);
   nb::class_<preconditioner>(module, "Preconditioner")
       .def(nb::init<const matrix&, const std::string&, const hint_arrays&, uintptr_t>())
       .def(nb::init<const preconditioner&, uintptr_t>())

@@ -34,6 +34,7 @@ package_files = [
   '_options.py',
   '_report.py',
   '_solvers.py',
+  '_spectrum.py',
   'py.typed',
 ]
 foreach name : package_files

@@ -1,10 +1,10 @@
 // The engine of a distributed matrix. Every call is collective.
 #pragma once
 
+#include <cusp/distributed/detail/same_options.h>
 #include <cusp/distributed/detail/solver_system.h>
 #include <cusp/solver/detail/aids.h>
 #include <cusp/solver/detail/engine.h>
-#include <cusp/solver/parse.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -33,7 +33,7 @@ class distributed_engine final : public any_engine {
              " takes no distributed matrix");
       if (hints.gradient.columns != 0) fail(solver_name, "a distributed matrix takes no gradient");
       auto aids = copied_aids<I, V, Space>(context, hints, A->layout().local_size());
-      require_same_options(ranks, options);
+      require_same_options(ranks, options, static_cast<bool>(options.callback));
       if (ranks.sum(static_cast<double>(aids.modes.num_cols)) == 0 &&
           ranks.sum(has_nodes ? 1.0 : 0.0) != 0) {
         distributed::rigid_body_modes(policy_of(context), ranks.communicator(),
@@ -60,7 +60,7 @@ class distributed_engine final : public any_engine {
       if (changes.transpose != transpose_kind::none)
         fail<not_implemented_exception>(solver_name,
                                         "a distributed matrix has no transposed solve");
-      require_same_options(ranks, changes);
+      require_same_options(ranks, changes, static_cast<bool>(changes.callback));
       ranks.require_same(solver_name, "the number of right-hand sides", count);
       work();
     });
@@ -102,32 +102,6 @@ class distributed_engine final : public any_engine {
 
  private:
   const matrix_type& matrix() const { return *engine_->examined().A; }
-
-  // Two sums show that they agree, as they mostly do. Only otherwise is each compared.
-  template <class Options>
-  static void require_same_options(mpi_ranks& ranks, Options options) {
-    std::uint64_t hash = options.callback ? 1 : 0;
-    for_each_option(options, [&](const char*, const auto& value, const auto&...) {
-      hash = mix_bits(hash + std::hash<double>{}(as_number(value)));
-    });
-    const auto own = static_cast<double>(hash >> 40);
-    const double mean = ranks.sum(own) / static_cast<double>(ranks.count());
-    if (ranks.sum(own == mean ? 0.0 : 1.0) == 0) return;
-    for_each_option(options, [&](const char* key, const auto& value, const auto&...) {
-      ranks.require_same(solver_name, key, as_number(value));
-    });
-    ranks.require_same(solver_name, "whether there is a callback", options.callback ? 1 : 0);
-  }
-
-  template <class T>
-  static double as_number(const T& value) {
-    return static_cast<double>(value);
-  }
-
-  template <class T>
-  static double as_number(const std::optional<T>& value) {
-    return value ? as_number(*value) : -1;
-  }
 
   std::optional<solver_engine<examined_distributed_matrix<I, V, Space>>> engine_;
 };

@@ -1,8 +1,8 @@
-// When an eigenpair counts as found, and whether the operator can have the pairs that are sought.
+// What `lanczos` asks of its matrix, and what rounding leaves of its residuals.
 #pragma once
 
-#include <cusp/blas/detail/row_norms.h>
 #include <cusp/detail/operator/symmetry.h>
+#include <cusp/eigen/detail/pencil.h>
 #include <cusp/eigen/detail/subspace.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -18,13 +18,9 @@ void require_hermitian(const char* function, Policy& exec, const Matrix& A) {
     cusp::multiply(exec, A, x, y);
     return blas::nrm2(exec, y);
   };
-  if (!is_roughly_hermitian(context, A.num_rows, [&] { return none.make_vector(); }, multiply)) {
-    fail(function,
-         "the matrix is not symmetric or Hermitian; if only one triangle is stored, add the other");
-  }
+  if (!is_roughly_hermitian(context, A.num_rows, [&] { return none.make_vector(); }, multiply))
+    fail_not_hermitian(function);
 }
-
-constexpr int roundings_in_residual = 8;
 
 // The residual that rounding leaves an eigenvector. It goes by the rows in which the vector lives,
 // so that a few huge rows excuse no error in the others.
@@ -67,18 +63,5 @@ class rounding_floor {
   space none_;
   typename space::array row_norms_, work_;
 };
-
-// The largest residual of a unit vector that passes. Where rounding keeps it above the tolerance,
-// half the digits suffice, since the value's error is of second order. A value that is zero to
-// within rounding has no digits, so its residual is compared with the rows' size instead.
-template <class Real>
-Real allowed_residual(Real value, Real relative_tolerance, Real floor) {
-  constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
-  const Real size = std::abs(value);
-  if (size > floor)
-    return larger(relative_tolerance * size, smaller(floor, std::sqrt(relative_tolerance) * size));
-  const Real of_rows = floor / (roundings_in_residual * epsilon);
-  return larger(floor, smaller(relative_tolerance, std::sqrt(epsilon)) * of_rows);
-}
 
 CUSP_NAMESPACE_END

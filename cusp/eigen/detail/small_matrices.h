@@ -40,48 +40,83 @@ double small_spectral_radius(const small_matrix<V>& given) {
   return std::exp(log_radius);
 }
 
-// Jacobi's rotations. Returns the rising eigenvalues of a Hermitian H, and leaves the vectors in
-// it.
-template <class V, class Real = real_t<V>>
-std::vector<Real> diagonalise(small_matrix<V>& H) {
-  const std::size_t n = H.num_rows;
-  small_matrix<V> Q(n, n);
-  for (std::size_t i = 0; i < n; ++i) Q(i, i) = 1;
-  const auto rotate = [](V& a, V& b, Real c, const V& s) {
-    b = s * std::exchange(a, c * a - cusp::conj(s) * b) + c * b;
-  };
-  for (int sweep = 0, rotations = 1; sweep < 60 && std::exchange(rotations, 0) != 0; ++sweep) {
-    for (std::size_t q = 1; q < n; ++q) {
-      for (std::size_t p = 0; p < q; ++p) {
-        const Real size = cusp::abs(H(p, q)), first = real_part(H(p, p)),
-                   second = real_part(H(q, q));
-        if (!(size > std::numeric_limits<Real>::epsilon() / 4 * std::sqrt(std::abs(first)) *
-                         std::sqrt(std::abs(second))))
-          continue;
-        ++rotations;
-        const Real ratio = (second - first) / (2 * size),
-                   t = std::copysign(Real(1), ratio) /
-                       (std::abs(ratio) + std::hypot(ratio, Real(1)));
-        const Real c = 1 / std::hypot(t, Real(1));
-        const V s = H(p, q) / size * (t * c);
-        for (std::size_t k = 0; k < n; ++k) {
-          rotate(H(k, p), H(k, q), c, s);
-          rotate(Q(k, p), Q(k, q), c, s);
-        }
-        for (std::size_t k = 0; k < n; ++k) rotate(H(p, k), H(q, k), c, cusp::conj(s));
-        H(p, q) = H(q, p) = V{};
-      }
+template <class V>
+small_matrix<V> small_identity(std::size_t order) {
+  small_matrix<V> I(order, order);
+  for (std::size_t i = 0; i < order; ++i) I(i, i) = 1;
+  return I;
+}
+
+template <class V>
+small_matrix<V> small_product(const small_matrix<V>& A, const small_matrix<V>& B) {
+  small_matrix<V> C(A.num_rows, B.num_cols);
+  for (std::size_t j = 0; j < B.num_cols && A.num_rows != 0; ++j) {
+    V* const to = &C(0, j);
+    for (std::size_t k = 0; k < A.num_cols; ++k) {
+      const V* const from = &A(0, k);
+      const V factor = B(k, j);
+      for (std::size_t i = 0; i < A.num_rows; ++i) to[i] += from[i] * factor;
     }
   }
-  std::vector<std::size_t> order(n);
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return real_part(H(a, a)) < real_part(H(b, b));
-  });
-  std::vector<Real> values(n);
-  for (std::size_t j = 0; j < n; ++j) values[j] = real_part(H(order[j], order[j]));
-  for (std::size_t j = 0; j < n; ++j) std::copy_n(&Q(0, order[j]), n, &H(0, j));
-  return values;
+  return C;
+}
+
+// The matrix whose elements are element(i, j).
+template <class Element>
+auto small_table(std::size_t rows, std::size_t columns, Element element) {
+  small_matrix<std::decay_t<decltype(element(rows, columns))>> A(rows, columns);
+  for (std::size_t j = 0; j < columns; ++j) {
+    for (std::size_t i = 0; i < rows; ++i) A(i, j) = element(i, j);
+  }
+  return A;
+}
+
+template <class V>
+small_matrix<V> small_adjoint(const small_matrix<V>& A) {
+  return small_table(A.num_cols, A.num_rows, [&](auto i, auto j) { return cusp::conj(A(j, i)); });
+}
+
+template <class V>
+small_matrix<V> small_columns(const small_matrix<V>& A, const std::vector<std::size_t>& picked) {
+  return small_table(A.num_rows, picked.size(), [&](auto i, auto j) { return A(i, picked[j]); });
+}
+
+// Writes `part` into A, from that row and column on.
+template <class V>
+void place_in(small_matrix<V>& A, std::size_t row, std::size_t column,
+              const small_matrix<V>& part) {
+  for (std::size_t j = 0; j < part.num_cols; ++j) {
+    for (std::size_t i = 0; i < part.num_rows; ++i) A(row + i, column + j) = part(i, j);
+  }
+}
+
+template <class V>
+double column_length(const small_matrix<V>& A, std::size_t j) {
+  double length = 0;
+  for (std::size_t i = 0; i < A.num_rows; ++i) length = std::hypot(length, cusp::abs(A(i, j)));
+  return length;
+}
+
+// It is NaN if any element is.
+template <class V>
+double largest_modulus(const small_matrix<V>& A) {
+  double most = 0;
+  for (const V& element : A.values) {
+    if (!is_finite(element)) return NAN;
+    most = larger<double>(most, cusp::abs(element));
+  }
+  return most;
+}
+
+// The numbers below `count`, by rising key(number).
+template <class Key>
+std::vector<std::size_t> order_by(std::size_t count, Key key) {
+  std::vector<std::pair<double, std::size_t>> keyed(count);
+  for (std::size_t k = 0; k < count; ++k) keyed[k] = {key(k), k};
+  std::sort(keyed.begin(), keyed.end());
+  std::vector<std::size_t> order(count);
+  for (std::size_t k = 0; k < count; ++k) order[k] = keyed[k].second;
+  return order;
 }
 
 // Makes y a unit vector orthogonal to the others, and returns the share of its norm that was left.
@@ -102,6 +137,11 @@ Real orthonormalise(std::vector<V>& y, const std::vector<std::vector<V>>& others
     }
   }
   return normalise();
+}
+
+template <class V>
+small_matrix<V> from_columns(std::size_t rows, const std::vector<std::vector<V>>& columns) {
+  return small_table(rows, columns.size(), [&](auto i, auto j) { return columns[j][i]; });
 }
 
 // A symmetric tridiagonal matrix, whose eigenpairs are found one by one. beside[i] joins rows i and

@@ -87,18 +87,9 @@ class subspace {
                                       result});
   }
 
-  // Replaces the vectors by the given combinations of them. `spare` has room for as many.
-  void recombine(const std::vector<std::vector<V>>& combinations, subspace& spare) {
-    for (std::size_t j = 0; j < combinations.size(); ++j)
-      combine(0, combinations[j], spare[j].first);
-    std::swap(storage_, spare.storage_);
-    count_ = combinations.size();
-  }
-
-  // Takes from w its inner product with each of the `duals` times the vector of the same number.
-  // Returns those products.
-  std::vector<V> subtract_parts(const subspace& duals, array& w) const {
-    const auto found = duals.products(count_, raw_cbegin(w), raw_cbegin(w));
+  // Takes from w its parts along the vectors, and returns those.
+  std::vector<V> subtract_parts(array& w) const {
+    const auto found = products(count_, raw_cbegin(w), raw_cbegin(w));
     std::vector<V> parts(count_), coefficients(count_ + 1, V(1));
     for (std::size_t j = 0; j < count_; ++j) coefficients[j] = -(parts[j] = found[2 * j]);
     if (count_ != 0) combine(0, coefficients, raw_begin(w), raw_cbegin(w));
@@ -108,8 +99,8 @@ class subspace {
   // Makes w a unit vector orthogonal to these, by classical Gram-Schmidt twice. Returns its parts
   // along them and then the norm of the rest, which is 0 if that is only rounding error.
   std::vector<V> orthonormalise(array& w) const {
-    std::vector<V> parts = subtract_parts(*this, w);
-    const std::vector<V> second = subtract_parts(*this, w);
+    std::vector<V> parts = subtract_parts(w);
+    const std::vector<V> second = subtract_parts(w);
     for (std::size_t j = 0; j < count_; ++j) parts[j] += second[j];
     parts.emplace_back();
     const Real second_change = length_of(second);

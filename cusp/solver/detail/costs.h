@@ -91,6 +91,11 @@ inline price cost_of_ilut(const matrix_facts& A) {
   return {2e-6 * entries, 20 * pass_seconds(A) + (A.is_on_gpu ? 3e-3 : 0), 150};
 }
 
+// The limit of a factorisation that the user has neither asked for nor limited.
+inline double most_chosen_operations(const matrix_facts& A) {
+  return A.is_on_gpu ? 2e15 : 5e13;
+}
+
 // The parts of a direct solver's time.
 struct factor_price {
   double analysis = 0, factorization = 0, solve = 0;

@@ -193,7 +193,7 @@ class ranking {
   }
 
   double most_operations() const {
-    return options_.direct.operation_limit != HUGE_VAL ? HUGE_VAL : A_.is_on_gpu ? 2e15 : 5e13;
+    return options_.direct.operation_limit != HUGE_VAL ? HUGE_VAL : most_chosen_operations(A_);
   }
 
   // The factors of a matrix that only approximates the operator are a preconditioner, as are those

@@ -4,19 +4,24 @@
 """
 
 from . import _core
-from ._eigen import eigsh
+from ._eigen import eigs, eigsh, lobpcg, svds
 from ._multigrid import Multigrid, amg
 from ._report import ConvergenceWarning, Report
 from ._solvers import Solver, gpu_name, solve
+from ._spectrum import EigenReport
 
 __all__ = [
     "ConvergenceWarning",
+    "EigenReport",
     "Multigrid",
     "Report",
     "Solver",
     "amg",
+    "eigs",
     "eigsh",
     "gpu_name",
+    "lobpcg",
     "solve",
+    "svds",
 ]
 __version__: str = _core.version()

@@ -20,17 +20,25 @@ class Matrix:
     def solve(
         self, options: str, hints: Sequence[Any], b: Any, x: Any, stream: int, /
     ) -> _Report: ...
-    def eigenpairs(
+
+class Spectrum:
+    def __init__(
         self,
-        mass: Matrix | None,
-        largest: bool,
+        kind: int,
+        K: Matrix | None,
+        M: Matrix | None,
+        operators: list[Any],
+        shape: tuple[int, int],
+        value_type: int,
         options: str,
         hints: Sequence[Any],
-        values: Any,
-        vectors: Any,
+        guess: Any,
+        device: int,
         stream: int,
         /,
-    ) -> _Report: ...
+    ) -> None: ...
+    def describe(self) -> tuple[_Report, list[tuple[float, float]]]: ...
+    def copy_vectors(self, vectors: Any, are_left: bool, stream: int, /) -> None: ...
 
 class Solver:
     def __init__(

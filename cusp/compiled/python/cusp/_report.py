@@ -54,9 +54,14 @@ class Report:
         return self.text.rstrip()
 
 
-def read_report(described: tuple[str, str, int]) -> Report:
+def members_of(described: tuple[str, str, int]) -> dict[str, Any]:
+    """Of the library's JSON, text and device."""
     as_json, text, device = described
-    given = json.loads(as_json) | {"text": text, "device": "cpu" if device < 0 else "gpu"}
+    return {**json.loads(as_json), "text": text, "device": "cpu" if device < 0 else "gpu"}
+
+
+def read_report(described: tuple[str, str, int]) -> Report:
+    given = members_of(described)
     values: dict[str, Any] = {
         one.name: math.nan if given[one.name] is None else given[one.name] for one in fields(Report)
     }
