@@ -69,6 +69,14 @@ foreach side, source : on_each_side['systems']
   )
 endforeach
 
+# For eigen_bench.py.
+shared_module(
+  'exported-matrices',
+  'exported_matrices.cpp',
+  dependencies: [cusp_dep, openmp],
+  build_by_default: false,
+)
+
 bench_cli11 = dependency('CLI11', required: false)
 if not eigen.found() or not bench_cli11.found()
   subdir_done()
