@@ -124,3 +124,16 @@ def test_lobpcg(poisson, rng):
     with pytest.warns(cusp.ConvergenceWarning, match="after 20 iterations"):
         highest = cusp.lobpcg(poisson, X)[0]
     assert np.all(np.diff(highest) <= 0) and highest[2] > 7.5
+
+
+@pytest.mark.parametrize("guess", [1, np.ones(3), np.ones((4096, 1, 1))])
+@pytest.mark.parametrize("name", ["eigsh", "eigs", "svds"])
+def test_a_guess_of_the_wrong_shape_is_refused(poisson, name, guess):
+    with pytest.raises(ValueError, match="v0 must have the shape"):
+        getattr(cusp, name)(poisson, 2, v0=guess)
+
+
+def test_vectors_that_can_be_real_are_real(rng):
+    A = rng.random((30, 30))
+    vectors = cusp.eigsh((A + A.T).astype(complex), 3)[1]
+    assert abs(vectors.imag).max() < 1e-10

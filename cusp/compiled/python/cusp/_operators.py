@@ -43,7 +43,7 @@ class Operator:
             Sparse(name, given).values.dtype if is_matrix(given) else getattr(given, "dtype", None)
         )
         self.own_dtype = None if dtype is None else np.dtype(dtype)
-        self.dtype = np.dtype(np.float64)
+        self.dtype: np.dtype[Any] = np.dtype(np.float64)
         """The solver's type."""
 
     @property

@@ -117,6 +117,8 @@ class Eigenproblem:
         usual = arrays[0].kind if arrays else NumPyKind()
         own = None if matrices[0] else Operator("A", A, usual)
         self.shape = (int(A.shape[0]), int(A.shape[1]))
+        if guess:
+            guess.require_rows(min(self.shape))
         others = {
             "M": None if matrices[1] else M,
             "the preconditioner": preconditioner,
@@ -136,7 +138,7 @@ class Eigenproblem:
         given_types += [one.own_dtype or np.dtype(float) for one in self._operators[:2] if one]
         inexact = [one if one.kind in "fc" else np.dtype(float) for one in given_types]
         least: Any = np.complex64 if is_complex else np.float32
-        self.dtype = np.dtype(np.result_type(least, *inexact).name)
+        self.dtype = np.result_type(least, *inexact)
         value_type = 2 if self.dtype.kind == "c" else 0
         wide = VALUE_TYPES[value_type]
         types = [one.types_with(wide) for one in matrices if one]
@@ -145,8 +147,9 @@ class Eigenproblem:
         for one in operators:
             one.dtype = wide
 
-        self._call = self._options.start(*(one.kind for one in (*operators, *arrays)))
-        call = self._call
+        call = self._call = self._options.start(
+            *(one.kind for one in operators), *(one.kind for one in arrays)
+        )
         self._matrices = [
             None
             if one is None

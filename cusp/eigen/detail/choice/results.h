@@ -51,6 +51,20 @@ void require_room(const found_pairs<V, Context>& found, std::size_t count) {
   if (count > room) fail(eigen_name, "beside null_space there are only ", room, " pairs");
 }
 
+// Gives each vector the phase at which its real part is longest, so one that can be real is real.
+template <class V, class Context>
+void align_phases(const vector_space<V, Context>& space, const vector_block<V>& X) {
+  if constexpr (is_complex<V>) {
+    const std::vector<V> squares = space.template totals<V>(
+        X.count, [&](auto j, auto sum) { sum(dot_step<false>{}, reads(X[j]), reads(X[j])); });
+    for (std::size_t j = 0; j < X.count; ++j) {
+      const double angle = -std::atan2(squares[j].imag(), squares[j].real()) / 2;
+      for_each_element(space.context, scal_step<V>{V(std::cos(angle), std::sin(angle))},
+                       updates(X[j]));
+    }
+  }
+}
+
 // The best of the found pairs for each part of the spectrum, in that order or else rising.
 template <class V, class Context>
 eigenpairs<V, Context> chosen_pairs(const found_pairs<V, Context>& found,
@@ -72,6 +86,7 @@ eigenpairs<V, Context> chosen_pairs(const found_pairs<V, Context>& found,
     pairs.values.emplace_back(found.values[picked[k]]);
     pairs.residuals.push_back(found.accuracy[picked[k]].residual);
   }
+  align_phases(problem, pairs.vectors.part(0, pairs.values.size()));
   return pairs;
 }
 
