@@ -38,6 +38,7 @@ using solver_callback = std::function<bool(const solver_progress&)>;
 /// and `amg.strength` and the like for those of the parts.
 struct solver_options {
   /// The largest true residual to accept, relative to b. Unset, it is 1e-8, or 1e-5 for `float`.
+  /// With 0 the residual of a square system must be as small as a factorisation's.
   std::optional<double> tolerance;
   double absolute_tolerance = 0;  ///< It is added to the residual that `tolerance` allows.
   /// The largest solver_attempt::error_estimate to accept. Unset, it is 1e-4, or 1e-2 for `float`,

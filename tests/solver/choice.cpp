@@ -261,9 +261,18 @@ TEST_CASE("a tolerance below rounding ends the search") {
                              "tolerance=1e-18");
   CHECK((solved.report.status == status::precision_limit && solved.report.attempts.size() == 1));
   CHECK(solved.report.relative_residual < 1e-12);
-  CHECK(
-      solved_system(poisson_square(9), random_vector(81), "tolerance=0").report.relative_residual <
-      1e-14);
+}
+
+TEST_CASE("a tolerance of zero asks for a factorisation's residual, by any method") {
+  const auto A = poisson_square(60);
+  const auto b = random_vector(3600);
+  const double factored = solved_system(A, b, "method=direct").report.relative_residual;
+  for (const char* options : {"", "preconditioner=amg", "preconditioner=jacobi", "method=gmres"}) {
+    const auto report = solved_system(A, b, std::string("tolerance=0 ") + options).report;
+    CHECK((report.converged() && report.attempts.size() == 1));
+    CHECK(report.relative_residual < 20 * factored);
+  }
+  CHECK(solved_system(A, b, "method=cg absolute_tolerance=inf").report.converged());
 }
 
 TEST_CASE("the solver solves the regular real matrices" *

@@ -112,6 +112,7 @@ class attempt_run {
     x.removed = removed_;
     x.scaled = scales_ ? system_.norms.scaled / scaled : 0;
     x.scaled_rounding = system_.norms.scaled_rounding / scaled;
+    x.plain_rounding = system_.norms.plain_rounding / plain;
     return x;
   }
 
@@ -140,8 +141,7 @@ class attempt_run {
     return method_.lower(system_, [&] { return reduction(); });
   }
 
-  // A scaled residual that must fall aims at the tolerance itself. A later correction aims a little
-  // lower, since the one before has missed.
+  // A scaled residual that must fall aims at the tolerance itself.
   double reduction() {
     const double dropped = system_.whole - system_.norms.plain;
     removed_ = std::sqrt(larger(dropped, 0.0) / system_.units.plain) *
@@ -152,7 +152,7 @@ class attempt_run {
     const double scaled = wanted_.scaled_excess(x);
     const double needed =
         larger(wanted_.plain_excess(x), is_first || scaled > 1 ? room_for_scaled_rows * scaled : 0);
-    return (is_first ? 1 : 0.3) / needed;
+    return (is_first ? 1 : wanted_.aim()) / needed;
   }
 
   // `lowered` is how the fall of the residual ended. Returns the status if x is no answer.

@@ -229,8 +229,10 @@ class solver_engine {
     const solver_options all = filled_in(options);
     const residual_units units = system_type::units_of(context, matrix_, b, b_norm);
     const auto system = [&] { return system_type(context, matrix_, b, x, units); };
-    const verdict wanted(*all.tolerance + all.absolute_tolerance / b_norm, options.error_tolerance,
-                         is_float);
+    const double tolerance = *all.tolerance + all.absolute_tolerance / b_norm;
+    const verdict wanted = tolerance == 0 && matrix_.facts.is_square()
+                               ? verdict::at_rounding(options.error_tolerance, is_float)
+                               : verdict(tolerance, options.error_tolerance, is_float);
     const double guess_norm = matrix_.norm(context, {x.first, x.size()});
     if (!is_finite(guess_norm) && has_non_finite_element(context, x))
       return end_not_finite("the guess is not finite", report);

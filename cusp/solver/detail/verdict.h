@@ -24,31 +24,44 @@ struct solution_measures {
   double scaled_rounding = 0;   // What rounding errors explain of that.
   double error = HUGE_VAL;      // It is infinite until it has been estimated.
   bool is_least = false;        // Whether a least-squares method has found no smaller residual.
+  double plain_rounding = 0;    // What rounding errors explain of `reachable`.
 };
 
 class verdict {
  public:
   // `tolerance` is relative to b, and includes the absolute one.
   verdict(double tolerance, std::optional<double> error_tolerance, bool is_float)
-      : tolerance_(std::max(tolerance, 1e-100)),
+      : tolerance_(std::clamp(tolerance, 1e-100, 1e30)),
         error_tolerance_(
             error_tolerance.value_or(std::max(is_float ? 1e-2 : 1e-4, std::sqrt(tolerance)))) {}
 
-  double tolerance() const { return tolerance_; }  // It is never 0, so that it can divide.
+  // Asks for a residual that rounding explains, as a factorisation leaves. That level depends on x,
+  // so tolerance() is only where a method's first run stops.
+  static verdict at_rounding(std::optional<double> error_tolerance, bool is_float) {
+    verdict made(is_float ? 1e-5 : 1e-10, error_tolerance, is_float);
+    made.wants_rounding_ = true;
+    return made;
+  }
+
+  double tolerance() const { return tolerance_; }  // It is finite, and never 0.
   double error_tolerance() const { return error_tolerance_; }
 
   // The factor by which the residual is too large. A removed part that is within the tolerance
   // leaves less of it for the rest.
   double plain_excess(const solution_measures& x) const {
+    if (wants_rounding_) return x.reachable / excused(x.plain_rounding);
     const double share = x.removed > 0.99 * tolerance_ ? 0 : x.removed / tolerance_;
     return x.reachable / (tolerance_ * std::sqrt(1 - share * share));
   }
 
-  // Rounding excuses a scaled residual only so far, since a huge x has huge rounding errors.
   double scaled_excess(const solution_measures& x) const {
-    const double excused = std::min(roundings_in_a_residual * x.scaled_rounding, error_tolerance_);
-    return x.scaled / std::max(room_for_scaled_rows * tolerance_, excused);
+    const double allowed = wants_rounding_ ? 0 : room_for_scaled_rows * tolerance_;
+    return x.scaled / std::max(allowed, excused(x.scaled_rounding));
   }
+
+  // The share of the allowed residual that a correction aims at, since the run before has missed.
+  // A method's residual is smoother than rounding errors, and so does more harm to x.
+  double aim() const { return wants_rounding_ ? 0.01 : 0.3; }
 
   double residual_excess(const solution_measures& x) const {
     return std::max(plain_excess(x), scaled_excess(x));
@@ -59,7 +72,8 @@ class verdict {
     if (!std::isfinite(x.residual)) return solver_status::not_finite;
     const bool is_small = residual_excess(x) <= 1;
     if (!(is_small || x.is_least) || x.error > error_tolerance_) return failure;
-    const bool solves = is_small && std::max(x.residual, x.removed) <= tolerance_;
+    const double allowed = std::max(tolerance_, wants_rounding_ ? excused(x.plain_rounding) : 0);
+    const bool solves = is_small && std::max(x.residual, x.removed) <= allowed;
     return solves ? solver_status::converged : solver_status::least_squares;
   }
 
@@ -73,7 +87,13 @@ class verdict {
   }
 
  private:
+  // Rounding excuses a residual only so far, since a huge x has huge rounding errors.
+  double excused(double rounding) const {
+    return std::max(1e-100, std::min(roundings_in_a_residual * rounding, error_tolerance_));
+  }
+
   double tolerance_, error_tolerance_;
+  bool wants_rounding_ = false;
 };
 
 inline bool is_answer(solver_status status) {
