@@ -160,6 +160,78 @@ struct sum_product_blocks {
   }
 };
 
+// c += a b, for blocks whose rows are those pitches apart. Fixed sizes keep b in registers.
+template <int Inner, int Width, class V>
+void add_block_product(block_shapes shapes, const V* a, std::size_t a_pitch, const V* b,
+                       std::size_t b_pitch, V* c, std::size_t c_pitch) {
+  if constexpr (Width == 0) {
+    for (int i = 0; i < shapes.rows; ++i, a += a_pitch, c += c_pitch) {
+      for (int m = 0; m < shapes.inner; ++m) {
+        for (int j = 0; j < shapes.columns; ++j) c[j] += a[m] * b[m * b_pitch + j];
+      }
+    }
+  } else {
+    V right[Inner][Width];
+    for (int m = 0; m < Inner; ++m) std::copy_n(b + m * b_pitch, Width, right[m]);
+    for (int i = 0; i < shapes.rows; ++i, a += a_pitch, c += c_pitch) {
+      V left[Inner];
+      std::copy_n(a, Inner, left);
+      for (int j = 0; j < Width; ++j) {
+        V sum = c[j];
+        for (int m = 0; m < Inner; ++m) sum += left[m] * right[m][j];
+        c[j] = sum;
+      }
+    }
+  }
+}
+
+// sum_product_blocks on one CPU thread, where searching would cost more than the products. It walks
+// each row of B beside C's, and adds the terms in the same order. Sizes of 0 stand for any.
+template <int Inner, int Width, class I, class V>
+void merge_product_blocks(const sum_product_blocks<I, V>& product, std::size_t row) {
+  const auto [A, B, C, blocks_of_a, blocks_of_b, shapes, values] = product;
+  const int width = shapes.columns;
+  const I start = C.rows[row * shapes.rows];
+  const I length = C.rows[row * shapes.rows + 1] - start;
+  std::fill_n(values + start, length * shapes.rows, V{});
+  const I before = blocks_of_a.rows[row];
+  const I count = blocks_of_a.rows[row + 1] - before;
+  for (I k = 0; k < count; ++k) {
+    const I middle = blocks_of_a.columns[before + k];
+    const I first = blocks_of_b.rows[middle];
+    const I blocks = blocks_of_b.rows[middle + 1] - first;
+    const V* const a = A.values + (before * shapes.rows + k) * shapes.inner;
+    const V* b = B.values + first * shapes.inner * width;
+    for (I block = 0, place = 0; block < blocks; ++block, b += width) {
+      const I column = blocks_of_b.columns[first + block] * width;
+      while (place < length && C.columns[start + place] < column) place += width;
+      if (place == length || C.columns[start + place] != column) continue;
+      add_block_product<Inner, Width>(shapes, a, count * shapes.inner, b, blocks * width,
+                                      values + start + place, length);
+    }
+  }
+}
+
+template <class Context, class I, class V>
+void sum_blocks(const Context& context, const sum_product_blocks<I, V>& product) {
+  const std::size_t rows = product.blocks_of_a.num_rows;
+  if constexpr (std::is_same_v<Context, cpu_context>) {
+    constexpr std::size_t per_chunk = 32;
+    const std::pair sizes(product.shapes.inner, product.shapes.columns);
+    const auto merge = sizes == std::pair(3, 6)   ? merge_product_blocks<3, 6, I, V>
+                       : sizes == std::pair(6, 6) ? merge_product_blocks<6, 6, I, V>
+                       : sizes == std::pair(3, 3) ? merge_product_blocks<3, 3, I, V>
+                       : sizes == std::pair(2, 3) ? merge_product_blocks<2, 3, I, V>
+                                                  : merge_product_blocks<0, 0, I, V>;
+    context.for_each_chunk(divide_up(rows, per_chunk), [&](std::size_t chunk) {
+      for (std::size_t row = chunk * per_chunk; row < smaller(rows, (chunk + 1) * per_chunk); ++row)
+        merge(product, row);
+    });
+  } else {
+    for_each_warp(context, rows, product);
+  }
+}
+
 // As repeated_spgemm, for blocks of any shape.
 class repeated_block_product {
  public:
@@ -187,9 +259,8 @@ class repeated_block_product {
       has_pattern_ = true;
     }
     const raw_rows<I, V> C{raw_cbegin(offsets), raw_cbegin(columns), nullptr, A.num_rows, 0};
-    for_each_warp(context, a.arrays().num_rows,
-                  sum_product_blocks<I, V>{A, B, C, a.arrays(), b.arrays(), shapes,
-                                           values_for(columns.size())});
+    sum_blocks(context, sum_product_blocks<I, V>{A, B, C, a.arrays(), b.arrays(), shapes,
+                                                 values_for(columns.size())});
   }
 
   // C = A B, where the csr_matrix C keeps the pattern from one call to the next.
