@@ -137,6 +137,19 @@ cusp_error cusp_multiply(const cusp_matrix* A, int64_t count, const void* x, voi
 cusp_error cusp_multiply_matrices(cusp_matrix** product, const cusp_matrix* A,
                                   const cusp_matrix* B);
 
+/// The part of a matrix that a triangular solve uses; see cusp::triangle.
+typedef enum cusp_triangle {
+  CUSP_LOWER,       ///< The diagonal and what is below it.
+  CUSP_UPPER,       ///< The diagonal and what is above it.
+  CUSP_UNIT_LOWER,  ///< What is below the diagonal, and ones on it.
+  CUSP_UNIT_UPPER   ///< What is above the diagonal, and ones on it.
+} cusp_triangle;
+
+/// Solves T x = b for `count` columns, where T is a triangle of A. It fails with
+/// CUSP_INVALID_INPUT if T's diagonal has a zero.
+cusp_error cusp_triangular_solve(const cusp_matrix* A, cusp_triangle part, int64_t count,
+                                 const void* b, void* x);
+
 /// A dense array. It is absent if it has no columns.
 typedef struct cusp_dense {
   int64_t rows;        ///< The length of a column.
@@ -319,6 +332,12 @@ typedef struct cusp_preconditioner cusp_preconditioner;
 /// Sets up the preconditioner that the options name, by default multigrid.
 cusp_error cusp_preconditioner_create(cusp_preconditioner** M, const cusp_matrix* A,
                                       const char* options, const cusp_hints* hints);
+
+/// The same for a matrix over MPI's ranks, with the arguments of cusp_solver_create_distributed.
+/// Every call with it is collective. It has no adjoint and no text.
+cusp_error cusp_preconditioner_create_distributed(cusp_preconditioner** M, int communicator,
+                                                  const cusp_arrays* rows, const char* options,
+                                                  const cusp_hints* hints);
 
 /// Computes y = M x for `count` columns. If both are in GPU memory, it need not wait for the
 /// stream.

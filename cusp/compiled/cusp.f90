@@ -24,11 +24,13 @@ module cusp
   public :: cusp_solver_solve, cusp_solver_update_values, cusp_solver_destroy
   public :: cusp_preconditioner_create, cusp_preconditioner_create_adjoint
   public :: cusp_preconditioner_apply, cusp_preconditioner_destroy
+  public :: cusp_preconditioner_create_distributed, cusp_triangular_solve
 
   integer, parameter, public :: CUSP_OK = 0, CUSP_INVALID_INPUT = 1, CUSP_OUT_OF_MEMORY = 2
   integer, parameter, public :: CUSP_NOT_AVAILABLE = 3, CUSP_INTERRUPTED = 4, CUSP_FAILED = 5
   integer, parameter, public :: CUSP_DOUBLE = 0, CUSP_FLOAT = 1, CUSP_COMPLEX_DOUBLE = 2
   integer, parameter, public :: CUSP_INT32 = 0, CUSP_INT64 = 1
+  integer, parameter, public :: CUSP_LOWER = 0, CUSP_UPPER = 1, CUSP_UNIT_LOWER = 2, CUSP_UNIT_UPPER = 3
   integer, parameter, public :: CUSP_GPU = -3, CUSP_AUTOMATIC = -2, CUSP_CPU = -1
   integer, parameter, public :: CUSP_CSR = 0, CUSP_COO = 1, CUSP_BSR = 2, CUSP_BSR_BY_COLUMNS = 3
   integer, parameter, public :: CUSP_RUNNING = 0, CUSP_CONVERGED = 1, CUSP_ITERATION_LIMIT = 2
@@ -197,6 +199,15 @@ module cusp
       type(c_ptr), value :: handle, x, y
       integer(c_int64_t), value :: count
     end function
+
+    integer(c_int) function distribute_function(handle, communicator, rows, options, hints) bind(c)
+      import
+      type(c_ptr), intent(out) :: handle
+      integer(c_int), value :: communicator
+      type(cusp_arrays), intent(in) :: rows
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_ptr), value :: hints
+    end function
   end interface
 
   procedure(text_function), bind(c, name='cusp_version') :: c_version
@@ -222,6 +233,9 @@ module cusp
   procedure(four_pointer_function), bind(c, name='cusp_matrix_copy_out') :: c_matrix_copy_out
   procedure(update_function), bind(c, name='cusp_solver_update_values') :: c_update_values
   procedure(update_function), bind(c, name='cusp_preconditioner_update_values') :: c_preconditioner_update
+  procedure(distribute_function), bind(c, name='cusp_solver_create_distributed') :: c_create_distributed
+  procedure(distribute_function), bind(c, name='cusp_preconditioner_create_distributed') :: &
+    c_distribute_preconditioner
   procedure(apply_function), bind(c, name='cusp_multiply') :: c_multiply
   procedure(apply_function), bind(c, name='cusp_preconditioner_apply') :: c_preconditioner_apply
 
@@ -291,14 +305,11 @@ module cusp
       integer(c_int64_t), value :: count
     end function
 
-    integer(c_int) function c_create_distributed(solver, communicator, rows, options, hints) &
-        bind(c, name='cusp_solver_create_distributed')
+    integer(c_int) function c_triangular_solve(a, part, count, b, x) bind(c, name='cusp_triangular_solve')
       import
-      type(c_ptr), intent(out) :: solver
-      integer(c_int), value :: communicator
-      type(cusp_arrays), intent(in) :: rows
-      character(kind=c_char), intent(in) :: options(*)
-      type(c_ptr), value :: hints
+      type(c_ptr), value :: a, b, x
+      integer(c_int), value :: part
+      integer(c_int64_t), value :: count
     end function
 
     integer(c_int) function c_solver_solve(solver, count, b, x, report) bind(c, name='cusp_solver_solve')
@@ -525,6 +536,13 @@ contains
     integer, intent(in) :: count
     type(c_ptr), intent(in) :: x, y
     code = c_multiply(a%handle, int(count, c_int64_t), x, y)
+  end function
+
+  integer function cusp_triangular_solve(a, part, count, b, x) result(code)
+    type(cusp_matrix), intent(in) :: a
+    integer, intent(in) :: part, count
+    type(c_ptr), intent(in) :: b, x
+    code = c_triangular_solve(a%handle, int(part, c_int), int(count, c_int64_t), b, x)
   end function
 
   integer function cusp_multiply_matrices(product, a, b) result(code)
@@ -788,6 +806,16 @@ contains
     character(*), intent(in), optional :: options
     type(cusp_hints), intent(in), optional, target :: hints
     code = c_preconditioner_create(m%handle, a%handle, c_text(options), hints_address(hints))
+  end function
+
+  integer function cusp_preconditioner_create_distributed(m, communicator, rows, options, hints) result(code)
+    type(cusp_preconditioner), intent(out) :: m
+    integer, intent(in) :: communicator
+    type(cusp_arrays), intent(in) :: rows
+    character(*), intent(in), optional :: options
+    type(cusp_hints), intent(in), optional, target :: hints
+    code = c_distribute_preconditioner(m%handle, int(communicator, c_int), rows, c_text(options), &
+                                       hints_address(hints))
   end function
 
   integer function cusp_preconditioner_create_adjoint(adjoint, m) result(code)

@@ -73,6 +73,16 @@ cusp_error cusp_multiply(const cusp_matrix* A, int64_t count, const void* x, voi
   });
 }
 
+cusp_error cusp_triangular_solve(const cusp_matrix* A, cusp_triangle part, int64_t count,
+                                 const void* b, void* x) {
+  const char* const function = __func__;
+  return guarded([&] {
+    require_up_to(function, "part", &part, CUSP_UNIT_UPPER);
+    const gpu::scope scope(required(function, "A", A).key.device);
+    A->solve_triangle(part, counted(function, "count", count), b, x);
+  });
+}
+
 cusp_error cusp_multiply_matrices(cusp_matrix** product, const cusp_matrix* A,
                                   const cusp_matrix* B) {
   const char* const function = __func__;

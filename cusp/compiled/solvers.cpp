@@ -233,7 +233,8 @@ cusp_error cusp_preconditioner_apply(const cusp_preconditioner* M, int64_t count
   const char* const function = __func__;
   return guarded([&] {
     const gpu::scope scope(required(function, "M", M).key.device);
-    M->apply(counted(function, "count", count), x, y);
+    check_together(M->communicator, [&] { counted(function, "count", count); });
+    M->apply(count, x, y);
   });
 }
 
@@ -250,7 +251,8 @@ cusp_error cusp_preconditioner_update_values(cusp_preconditioner* M, const cusp_
   const char* const function = __func__;
   return guarded([&] {
     const gpu::scope scope(required(function, "M", M).key.device);
-    check_update(function, M->key, required(function, "arrays", arrays));
+    check_together(M->communicator,
+                   [&] { check_update(function, M->key, required(function, "arrays", arrays)); });
     M->update_values(*arrays);
   });
 }

@@ -69,6 +69,8 @@ program fortran_module
   end if
   call check(cusp_set_device(CUSP_AUTOMATIC))
   call check(cusp_matrix_create(a, cusp_arrays(n, n, k, c_loc(offsets), c_loc(columns), c_loc(values))))
+  call check(cusp_triangular_solve(a, CUSP_UNIT_LOWER, 1, c_loc(expected), c_loc(b)))
+  call require(abs(b(2) + values(offsets(2))*b(1) - expected(2)) < 1d-14)
   call check(cusp_multiply(a, 1, c_loc(expected), c_loc(b)))
 
   x = 1d200*expected

@@ -100,6 +100,29 @@ TEST_CASE("ranks find that a heated part floats beside one that a penalty holds"
   if (A.own != 0) CHECK(x[110] == doctest::Approx(51));
 }
 
+TEST_CASE("multigrid over the ranks preconditions an iteration of the caller's") {
+  own_rows A;
+  for (int i = 0; i < A.n; ++i) {
+    A.add(i, i, 0.01);
+    if (i + 1 < A.n) A.add_spring(i, i + 1, 1);
+  }
+  const cusp_arrays arrays = A.arrays();
+  cusp_preconditioner* M = nullptr;
+  REQUIRE(cusp_preconditioner_create_distributed(&M, MPI_Comm_c2f(MPI_COMM_WORLD), &arrays, nullptr,
+                                                 nullptr) == CUSP_OK);
+  const std::vector<double> b(A.own, 0.01);  // The product with ones.
+  std::vector<double> x(A.own), halved(A.own);
+  CHECK(cusp_preconditioner_apply(M, 1, b.data(), x.data()) == CUSP_OK);
+  for (double& value : A.values) value *= 2;
+  CHECK(cusp_preconditioner_update_values(M, &arrays) == CUSP_OK);
+  CHECK(cusp_preconditioner_apply(M, 1, b.data(), halved.data()) == CUSP_OK);
+  for (int i = 0; i < A.own; i += 333)
+    CHECK((std::abs(x[i] - 1) < 0.5 && std::abs(2 * halved[i] - x[i]) < 1e-5));
+  CHECK(cusp_preconditioner_apply(M, 1, A.rank == 2 ? nullptr : b.data(), x.data()) ==
+        CUSP_INVALID_INPUT);
+  cusp_preconditioner_destroy(M);
+}
+
 TEST_CASE("ranks solve a string's equation, and share an error") {
   own_rows A;
   const int rank = A.rank, own = A.own, first = A.first, n = A.n;

@@ -46,6 +46,7 @@ struct cusp_solver {
 
 struct cusp_preconditioner {
   cusp::compiled::detail::unit_key key{};
+  std::optional<int> communicator;  // As a solver's.
 
   virtual ~cusp_preconditioner() = default;
   virtual void apply(std::size_t count, const void* x, void* y) const = 0;
@@ -72,6 +73,8 @@ struct cusp_matrix {
   virtual ~cusp_matrix() = default;
   virtual void copy_out(void* row_offsets, void* column_indices, void* values) const = 0;
   virtual void multiply(std::size_t count, const void* x, void* y) const = 0;
+  virtual void solve_triangle(cusp_triangle part, std::size_t count, const void* b,
+                              void* x) const = 0;
   virtual std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const = 0;
   // A solver that `may_borrow` must not outlive the caller's arrays.
   virtual std::unique_ptr<cusp_solver> make_solver(const cusp::solver_options& options,
@@ -83,6 +86,11 @@ struct cusp_matrix {
 
 namespace cusp::compiled::detail {
 
+template <class Handle>
+using distributed_factory = std::unique_ptr<Handle> (*)(int communicator, const cusp_arrays& rows,
+                                                        const solver_options& options,
+                                                        const cusp_hints& hints);
+
 // What a translation unit offers.
 struct unit {
   bool is_on_gpu;
@@ -91,10 +99,9 @@ struct unit {
   std::unique_ptr<cusp_matrix> (*make_matrix)(const unit_key& key, const cusp_arrays& arrays);
   std::unique_ptr<cusp_solver> (*make_matrix_free)(const unit_key& key, const cusp_system& system,
                                                    const solver_options& options);
-  // It is null in a library without MPI.
-  std::unique_ptr<cusp_solver> (*make_distributed)(int communicator, const cusp_arrays& rows,
-                                                   const solver_options& options,
-                                                   const cusp_hints& hints);
+  // They are null in a library without MPI.
+  distributed_factory<cusp_solver> make_distributed_solver;
+  distributed_factory<cusp_preconditioner> make_distributed_preconditioner;
   // The engine is that of the unit in double precision.
   std::unique_ptr<cusp_spectrum> (*find_spectrum)(const cusp_eigenproblem& problem,
                                                   const eigen::options& options,

@@ -30,8 +30,8 @@ class typed_matrix final : public cusp_matrix {
   static bool add_unit() noexcept {
     compiled::detail::units().push_back(
         {CUSP_HAS_KERNELS != 0, value_type_of<V>, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
-         make_matrix_free, make_distributed, find_spectrum, own_eigen_engine(),
-         detail::make_engine<I, V, unit_space>, pool_size});
+         make_matrix_free, make_distributed_solver, make_distributed_preconditioner, find_spectrum,
+         own_eigen_engine(), detail::make_engine<I, V, unit_space>, pool_size});
     return true;
   }
 
@@ -53,6 +53,18 @@ class typed_matrix final : public cusp_matrix {
     count == 1 ? cusp::multiply(exec, A_.view(), input.all(), output.all())
                : cusp::multiply(exec, A_.view(), input.columns(), output.columns());
     output.write_back();
+  }
+
+  void solve_triangle(cusp_triangle part, std::size_t count, const void* b,
+                      void* x) const override {
+    const user_array<const V> input("b", b, A_.rows, count);
+    const user_array<V> output("x", x, A_.columns, count, false);
+    output.require_apart_from(input);
+    const auto exec = policy_of(thread_context());
+    const triangular_solver<V, unit_space> T(exec, A_.view(), static_cast<triangle>(part));
+    for (std::size_t j = 0; j < count; ++j) T(exec, input.column(j), output.column(j));
+    output.write_back();
+    thread_context().wait();
   }
 
   std::unique_ptr<cusp_matrix> times(const cusp_matrix& right) const override {
@@ -108,13 +120,13 @@ class typed_matrix final : public cusp_matrix {
   }
 
 #ifdef CUSP_LIBRARY_HAS_MPI
-  static std::unique_ptr<cusp_solver> make_distributed(int communicator, const cusp_arrays& rows,
-                                                       const solver_options& options,
-                                                       const cusp_hints& hints) {
-    return std::make_unique<typed_distributed_solver<I, V>>(communicator, rows, options, hints);
-  }
+  static constexpr auto make_distributed_solver =
+      make_distributed<cusp_solver, typed_distributed_solver<I, V>>;
+  static constexpr auto make_distributed_preconditioner =
+      make_distributed<cusp_preconditioner, typed_distributed_preconditioner<I, V>>;
 #else
-  static constexpr std::nullptr_t make_distributed = nullptr;
+  static constexpr std::nullptr_t make_distributed_solver = nullptr;
+  static constexpr std::nullptr_t make_distributed_preconditioner = nullptr;
 #endif
 
   // The other matrix has this one's key.

@@ -8,6 +8,27 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Checks the preconditioner and the hints, and copies those. Call it within ranks.together.
+template <class I, class V, class Space>
+solver_aids<I, V, Space> distributed_aids(const context_in<Space>& context, mpi_ranks& ranks,
+                                          const distributed::csr_matrix<I, V, Space>& A,
+                                          const solver_options& options,
+                                          const engine_hints& hints) {
+  const bool has_nodes = check_hints(hints, A.layout().local_size());
+  if (row_of(options.preconditioner).has(trait::needs_whole_matrix))
+    fail(solver_name, "the preconditioner ", to_string(options.preconditioner),
+         " takes no distributed matrix");
+  if (hints.gradient.columns != 0) fail(solver_name, "a distributed matrix takes no gradient");
+  auto aids = copied_aids<I, V, Space>(context, hints, A.layout().local_size());
+  require_same_options(ranks, options, static_cast<bool>(options.callback));
+  if (ranks.sum(static_cast<double>(aids.modes.num_cols)) == 0 &&
+      ranks.sum(has_nodes ? 1.0 : 0.0) != 0) {
+    distributed::rigid_body_modes(policy_of(context), ranks.communicator(),
+                                  view_of_dense<real_t<V>, Space>(hints.coordinates), aids.modes);
+  }
+  return aids;
+}
+
 template <class I, class V, class Space>
 class distributed_engine final : public any_engine {
   using matrix_type = distributed::csr_matrix<I, V, Space>;
@@ -25,21 +46,9 @@ class distributed_engine final : public any_engine {
       require_square_shares(solver_name, distributed_access::parts(*A)->rows);
       check_options(solver_name, options, A->num_rows, A->num_cols);
       if (A->layout().local_size() != 0) check_operands(options, given, hints);
-      const bool has_nodes = check_hints(hints, A->layout().local_size());
       if (row_of(options.method).has(trait::needs_whole_matrix))
         fail(solver_name, "the method ", to_string(options.method), " takes no distributed matrix");
-      if (row_of(options.preconditioner).has(trait::needs_whole_matrix))
-        fail(solver_name, "the preconditioner ", to_string(options.preconditioner),
-             " takes no distributed matrix");
-      if (hints.gradient.columns != 0) fail(solver_name, "a distributed matrix takes no gradient");
-      auto aids = copied_aids<I, V, Space>(context, hints, A->layout().local_size());
-      require_same_options(ranks, options, static_cast<bool>(options.callback));
-      if (ranks.sum(static_cast<double>(aids.modes.num_cols)) == 0 &&
-          ranks.sum(has_nodes ? 1.0 : 0.0) != 0) {
-        distributed::rigid_body_modes(policy_of(context), ranks.communicator(),
-                                      view_of_dense<real_t<V>, Space>(hints.coordinates),
-                                      aids.modes);
-      }
+      auto aids = distributed_aids<I, V, Space>(context, ranks, *A, options, hints);
       engine_.emplace(context, A, options, std::move(aids));
     });
   }
