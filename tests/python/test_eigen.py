@@ -45,9 +45,9 @@ def test_the_defaults_and_the_order_of_values_alone():
         np.testing.assert_allclose(alone, theirs)
     values = cusp.eigsh(sp.diags(np.arange(30.0)), 4, sigma=5, which="BE")[0]
     assert len(np.unique(values.round(9))) == 4
-    with pytest.raises(ValueError, match="which must be one of"):
+    with pytest.raises(ValueError, match="`which` must be in"):
         cusp.eigsh(A, which="LR")
-    with pytest.raises(ValueError, match="k must be from 1 to 30"):
+    with pytest.raises(ValueError, match="1 <= k <= 30"):
         cusp.eigsh(A, 31)
 
 
@@ -129,7 +129,7 @@ def test_lobpcg(poisson, rng):
 @pytest.mark.parametrize("guess", [1, np.ones(3), np.ones((4096, 1, 1))])
 @pytest.mark.parametrize("name", ["eigsh", "eigs", "svds"])
 def test_a_guess_of_the_wrong_shape_is_refused(poisson, name, guess):
-    with pytest.raises(ValueError, match="v0 must have the shape"):
+    with pytest.raises(ValueError, match="`v0` must have shape"):
         getattr(cusp, name)(poisson, 2, v0=guess)
 
 

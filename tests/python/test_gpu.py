@@ -46,6 +46,21 @@ def test_multigrid_and_eigenpairs_for_cupy(poisson, rng):
     assert float(values[0]) == pytest.approx(4 - 4 * np.cos(np.pi / 65))
 
 
+def test_linalg_for_cupy(poisson, rng):
+    cp, sparse, linalg = on_gpu("cupy"), on_gpu("cupyx.scipy.sparse"), on_gpu("cusp.linalg")
+    A, known = sparse.csr_matrix(poisson), cp.asarray(rng.random(4096))
+    b = A @ known
+    solved = [linalg.spsolve(A, b), linalg.splu(A).solve(b, "T")]
+    solved += [linalg.spsolve_triangular(A, sparse.tril(A) @ known)]
+    solved += [linalg.cg(A, b, cp.ones(4096), rtol=1e-12, M=cusp.amg(A))[0]]
+    solved += [linalg.minres(A, b + known, shift=-1.0, rtol=1e-12)[0]]
+    solved += [linalg.lsqr(A, b, 1e-9, btol=1e-12, iter_lim=10**5)[0]]
+    solved += [linalg.spsolve(A, A[:, :2]) @ known[:2] + known * (cp.arange(4096) > 1)]
+    for x in solved:
+        assert isinstance(x, cp.ndarray) and float(abs(x - known).max()) < 1e-6
+    assert linalg.splu(A).L.shape == A.shape
+
+
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_spectra_for_pytorch(small, device):
     torch = on_gpu("torch") if device == "cuda" else pytest.importorskip("torch")

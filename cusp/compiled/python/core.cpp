@@ -76,17 +76,20 @@ void run(std::uintptr_t stream, Call call) {
   throw nb::python_error();
 }
 
-// Calls a method of the package's with addresses. Returns 1 if its result is true or it raises, and
+unsigned long long address_of(const void* pointer) {
+  return reinterpret_cast<unsigned long long>(pointer);
+}
+
+// Calls a method of the package's. Returns 1 if its result is true or it raises, and
 // then leaves the exception for run().
-template <class... Addresses>
-int call_method(void* object, const char* name, const char* format, Addresses... addresses) {
+template <class... Arguments>
+int call_method(void* object, const char* name, const char* format, Arguments... arguments) {
   library_call& now = *library_call::current;
   take_gil(now.state);
   PyObject* const result =
       PyErr_Occurred() != nullptr
           ? nullptr
-          : PyObject_CallMethod(static_cast<PyObject*>(object), name, format,
-                                reinterpret_cast<unsigned long long>(addresses)...);
+          : PyObject_CallMethod(static_cast<PyObject*>(object), name, format, arguments...);
   const int stops = result == nullptr || result == Py_True ? 1 : 0;
   Py_XDECREF(result);
   now.state = PyEval_SaveThread();
@@ -97,17 +100,17 @@ int call_method(void* object, const char* name, const char* format, Addresses...
 cusp_operator operator_from(nb::handle given) {
   if (given.is_none()) return {};
   const cusp_apply apply = [](void* data, const void* x, void* y) {
-    return call_method(data, "apply_at", "KK", x, y);
+    return call_method(data, "apply_at", "KK", address_of(x), address_of(y));
   };
   const cusp_apply apply_adjoint = [](void* data, const void* x, void* y) {
-    return call_method(data, "apply_adjoint_at", "KK", x, y);
+    return call_method(data, "apply_adjoint_at", "KK", address_of(x), address_of(y));
   };
   return {apply, nb::cast<bool>(given.attr("has_adjoint")) ? apply_adjoint : nullptr, given.ptr(),
           nb::cast<bool>(given.attr("is_on_gpu")) ? 1 : 0};
 }
 
-int call_back(void* data, std::int64_t, double, const void* x) {
-  return call_method(data, "call_at", "(K)", x);
+int call_back(void* data, std::int64_t, double residual, const void* x) {
+  return call_method(data, "call_at", "Kd", address_of(x), residual);
 }
 
 // A dense array comes as one row for each of its columns.
@@ -185,6 +188,13 @@ struct matrix : owner<cusp_matrix, cusp_matrix_destroy> {
       return cusp_solve(handle, options.c_str(), &hints, count_of(b), b.data(), x.data(), &report);
     });
     return last_report(report);
+  }
+
+  void solve_triangle(int part, const input& b, const output& x, std::uintptr_t stream) const {
+    run(stream, [&] {
+      return cusp_triangular_solve(handle, static_cast<cusp_triangle>(part), count_of(b), b.data(),
+                                   x.data());
+    });
   }
 };
 
@@ -313,7 +323,8 @@ NB_MODULE(_core, module) {
              cusp::compiled::check(cusp_matrix_describe(A.handle, &unused, &device));
              return device;
            })
-      .def("solve", &matrix::solve);
+      .def("solve", &matrix::solve)
+      .def("solve_triangle", &matrix::solve_triangle);
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
   nb::class_<solver>(module, "Solver")

@@ -15,11 +15,13 @@ python_core = python.extension_module(
     '-fno-strict-aliasing',
   ],
   dependencies: library_dependencies,
-  link_args: exports,
+  # NVIDIA's wheel puts cuBLAS there.
+  link_args: [exports, has_cuda ? ['-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib'] : []],
   link_language: 'cpp',
   install: true,
   install_tag: 'python-runtime',
   subdir: 'cusp',
+  kwargs: python.language_version().version_compare('>= 3.12') ? {'limited_api': '3.12'} : {},
 )
 
 package_files = [
@@ -28,15 +30,21 @@ package_files = [
   '_core.pyi',
   '_eigen.py',
   '_matrices.py',
-  '_multigrid.py',
   '_operands.py',
   '_operators.py',
   '_options.py',
+  '_preconditioners.py',
   '_report.py',
   '_solvers.py',
   '_spectrum.py',
+  'linalg/__init__.py',
+  'linalg/_direct.py',
+  'linalg/_eigen.py',
+  'linalg/_krylov.py',
+  'linalg/_least_squares.py',
+  'linalg/_operands.py',
   'py.typed',
 ]
 foreach name : package_files
-  python.install_sources('cusp' / name, subdir: 'cusp')
+  python.install_sources('cusp' / name, subdir: 'cusp' / fs.parent(name))
 endforeach

@@ -5,7 +5,7 @@
 
 from . import _core
 from ._eigen import eigs, eigsh, lobpcg, svds
-from ._multigrid import Multigrid, amg
+from ._preconditioners import Multigrid, amg
 from ._report import ConvergenceWarning, Report
 from ._solvers import Solver, gpu_name, solve
 from ._spectrum import EigenReport

@@ -20,6 +20,7 @@ class Matrix:
     def solve(
         self, options: str, hints: Sequence[Any], b: Any, x: Any, stream: int, /
     ) -> _Report: ...
+    def solve_triangle(self, part: int, b: Any, x: Any, stream: int, /) -> None: ...
 
 class Spectrum:
     def __init__(

@@ -1,6 +1,5 @@
 """The eigensolvers, with the arguments, meanings and defaults of SciPy's."""
 
-import operator
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -33,14 +32,26 @@ MODES = {"normal": None, "buckling": 0, "cayley": 1}
 
 def _require_one_of(name: str, given: Any, choices: Any) -> None:
     if not any(given == choice for choice in choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {given!r}")
+        raise ValueError(f"`{name}` must be in {tuple(choices)}, not {given!r}")
+
+
+def _whole_number(name: str, given: Any, most: float = np.inf) -> int:
+    if int(given) != given or not 1 <= given <= most:
+        wanted = f"an integer satisfying 1 <= {name} <= {most}"
+        wanted = "a positive integer" if most == np.inf else wanted
+        raise ValueError(f"`{name}` must be {wanted}, not {given!r}")
+    return int(given)
 
 
 def _limits(problem: Eigenproblem, k: int, ncv: Any, maxiter: Any, tol: float) -> dict[str, Any]:
-    if not 1 <= operator.index(k) <= min(problem.shape):
-        raise ValueError(f"k must be from 1 to {min(problem.shape)}, not {k}")
-    least = 1e-6 if problem.is_single else 0
-    return {"count": k, "subspace": ncv, "max_iterations": maxiter, "tolerance": tol or least}
+    if tol < 0 or not np.isfinite(tol):
+        raise ValueError(f"`tol` must be a non-negative number, not {tol}")
+    return {
+        "count": _whole_number("k", k, min(problem.shape)),
+        "subspace": None if ncv is None else _whole_number("ncv", ncv),
+        "max_iterations": None if maxiter is None else _whole_number("maxiter", maxiter),
+        "tolerance": tol or (1e-6 if problem.is_single else 0),
+    }
 
 
 def _best(transformed: Any, k: int, which: str) -> Any:
@@ -144,6 +155,8 @@ def eigsh(
         **options: Those of cusp::eigen::solve, and the hints and `device` as for `solve`. With
             `lower` or `upper` it finds all values in that interval. The vectors stay orthogonal to
             the array `null_space`, and `gradient` or `skip_zero=True` leaves out zero values.
+            A function `on_failure(values, vectors, report)` gets the pairs that have converged, in
+            place of the warning that others have not.
 
     Returns:
         The values, rising, and an array with a vector in each column, both of A's kind. Without the
@@ -174,7 +187,7 @@ def eigsh(
     if not return_eigenvectors and sigma is None and not is_interval:
         keys = {"LM": abs(keys), "SM": -abs(keys), "SA": -keys}.get(which, keys)
     pairs = pairs.taken(np.argsort(keys, kind="stable"))
-    pairs.warn_unless_converged()
+    problem.judge(pairs)
     return _returned(problem.results(pairs)[: 1 + bool(return_eigenvectors)], pairs, return_report)
 
 
@@ -230,7 +243,7 @@ def eigs(
         shift=None if shift is None else shift.real,
         imaginary_shift=None if shift is None else shift.imag,
     )
-    pairs.warn_unless_converged()
+    problem.judge(pairs)
     return _returned(problem.results(pairs)[: 1 + bool(return_eigenvectors)], pairs, return_report)
 
 
@@ -273,7 +286,7 @@ def svds(
     )
     limits = _limits(problem, k, ncv, maxiter, tol)
     pairs = problem.find(**limits, which="largest" if which == "LM" else "smallest")
-    pairs.warn_unless_converged()
+    problem.judge(pairs)
     s, v, u = problem.results(pairs)
     if not return_singular_vectors:
         return _returned([s], pairs, return_report)
@@ -333,7 +346,8 @@ def lobpcg(
     problem = Eigenproblem(HERMITIAN, A, B, guess, hints, preconditioner=M, is_complex=is_complex)
     precision = np.finfo(guess.dtype if guess.dtype.kind in "fc" else float).eps
     pairs = problem.find(
-        **_limits(problem, guess.shape[1], None, 20 if maxiter is None else maxiter, 0),
+        **_limits(problem, guess.shape[1], None, None, 0)
+        | {"max_iterations": 20 if maxiter is None else maxiter},
         absolute_tolerance=tol
         if tol is not None and tol > 0
         else guess.shape[0] * float(precision) ** 0.5,
@@ -343,7 +357,7 @@ def lobpcg(
     pairs = pairs.taken(np.argsort(-pairs.values if largest else pairs.values, kind="stable"))
     if verbosityLevel:
         print(pairs.report)
-    pairs.warn_unless_converged()
+    problem.judge(pairs)
     results = problem.results(pairs)
     for part, is_wanted in enumerate((retLambdaHistory, retResidualNormsHistory)):
         results += [[step[:, part] for step in pairs.report.history]] if is_wanted else []

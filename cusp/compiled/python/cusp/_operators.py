@@ -90,21 +90,23 @@ class Operator:
         self.kind.at(y, shape[0], self.dtype)[:] = values
 
 
-class Callback:
+class Watcher:
+    """The user's callback."""
+
     def __init__(
-        self, function: Callable[[Any], Any], kind: NumPyKind, size: int, dtype: Any
+        self, function: Callable[..., Any], kind: NumPyKind, size: int, dtype: Any
     ) -> None:
         if not callable(function):
             raise TypeError(f"callback must be a function, not {type(function).__name__}")
         self._function, self._kind, self._size, self._dtype = function, kind, size, dtype
 
-    def call_at(self, x: int) -> bool:
+    def _iterate_at(self, x: int) -> Any:
+        return self._kind.contiguous(self._kind.at(x, self._size, self._dtype), self._dtype, True)
+
+    def call_at(self, x: int, residual: float) -> bool:
         """Whether to stop. Only True does that, so a callback that returns a norm goes on."""
-        iterate = self._kind.contiguous(
-            self._kind.at(x, self._size, self._dtype), self._dtype, True
-        )
         try:
-            result = self._function(iterate)
+            result = self._function(self._iterate_at(x))
         except StopIteration:
             return True
         is_truth = isinstance(result, bool) or str(getattr(result, "dtype", "")).endswith("bool")

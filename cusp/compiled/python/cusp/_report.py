@@ -50,6 +50,12 @@ class Report:
     """The result for each right-hand side."""
     text: str = field(repr=False)
 
+    @property
+    def is_singular(self) -> bool:
+        """Whether the solve has shown a square matrix to be singular."""
+        errors = (str(attempt.get("error")) for attempt in self.attempts)
+        return self.null_space_dimension != 0 or any("singular" in error for error in errors)
+
     def __str__(self) -> str:
         return self.text.rstrip()
 
@@ -68,9 +74,8 @@ def read_report(described: tuple[str, str, int]) -> Report:
     return Report(**values)
 
 
-def report_from(described: tuple[str, str, int], expects_solution: bool = True) -> Report:
-    """Reads the library's report, and warns the caller of a public function if it must."""
-    report = read_report(described)
+def warned_of(report: Report, expects_solution: bool) -> Report:
+    """Warns the caller of a public function if it must."""
     expected = ("converged", "stopped") + (() if expects_solution else ("least squares",))
     if report.status not in expected:
         error = report.error_estimate

@@ -11,9 +11,9 @@ from . import _core
 from ._arrays import AUTOMATIC, CPU, Call, Dense, NumPyKind
 from ._matrices import VALUE_TYPES, Sparse, built_types, is_matrix, value_types_for
 from ._operands import Operands, optional
-from ._operators import Callback, Operator
+from ._operators import Operator, Watcher
 from ._options import Options, settings
-from ._report import Report, report_from
+from ._report import Report, read_report, warned_of
 
 TRANSPOSES = {"N": "none", "T": "transpose", "H": "adjoint", "C": "adjoint"}
 
@@ -67,15 +67,20 @@ def solve(
     Warns:
         ConvergenceWarning: The true residual or the estimated error does not meet its tolerance.
     """
-    right = Dense("b", b)
     extras = (M, callback, precondition_from, fields)
     if not is_matrix(A) or trans != "N" or any(extra is not None for extra in extras):
-        solver = Solver.__new__(Solver)
-        solver._set_up(A, M, precondition_from, fields, options, right)
-        x, described = solver._solve(right, x0, trans, callback, {})
-        return x, report_from(described, solver.shape[0] == solver.shape[1])
+        solver = Solver._for_vectors_like(
+            Dense("b", b), A, M, precondition_from=precondition_from, fields=fields, **options
+        )
+        x, report = solver._solve(b, x0, callback, trans)
+    else:
+        x, report = solve_quietly(A, b, x0, **options)
+    return x, warned_of(report, A.shape[0] == A.shape[1])
 
-    # This makes no copy of the matrix.
+
+def solve_quietly(A: Any, b: Any, x0: Any = None, **options: Any) -> tuple[Any, Report]:
+    """`solve` for a matrix alone, with no warning. It makes no copy of the matrix."""
+    right = Dense("b", b)
     matrix = Sparse("A", A)
     wanted = Options(options)
     types = matrix.types_with(right.dtype)
@@ -84,7 +89,7 @@ def solve(
     core = _core.Matrix(matrix.export(call, types), call.device, call.stream)
     hints = wanted.hints(call, types[0])
     described = core.solve(wanted.text, hints, *operands.export(call), call.stream)
-    return operands.result(), report_from(described, matrix.shape[0] == matrix.shape[1])
+    return operands.result(), read_report(described)
 
 
 def _labels(fields: Any, unknowns: int) -> Any:
@@ -138,8 +143,8 @@ class Solver:
             **changes: `tolerance`, `absolute_tolerance`, `error_tolerance` or `max_iterations`, for
                 this solve alone.
         """
-        x, described = self._solve(Dense("b", b), x0, trans, callback or self._callback, changes)
-        return x, report_from(described, self.shape[0] == self.shape[1])
+        x, report = self._solve(b, x0, callback or self._callback, trans, **changes)
+        return x, warned_of(report, self.shape[0] == self.shape[1])
 
     def update_values(self, A: Any, *, M: Any = None, precondition_from: Any = None) -> None:
         """Takes a matrix or operator with new values, and keeps what it can of the set-up.
@@ -166,6 +171,21 @@ class Solver:
                 if own is not None and given is not None:
                     own.become(given)
             self._core.update_values(arrays, call.stream)
+
+    @classmethod
+    def _for_vectors_like(
+        cls,
+        b: Dense,
+        A: Any,
+        M: Any = None,
+        precondition_from: Any = None,
+        fields: Any = None,
+        **options: Any,
+    ) -> "Solver":
+        """Its type, its device and the arrays that its operators get suit b too."""
+        solver = cls.__new__(cls)
+        solver._set_up(A, M, precondition_from, fields, options, b)
+        return solver
 
     def _set_up(
         self, A: Any, M: Any, entries: Any, fields: Any, options: Any, b: Dense | None = None
@@ -234,8 +254,10 @@ class Solver:
                 self._is_busy = False
 
     def _solve(
-        self, b: Dense, x0: Any, trans: str, callback: Any, changes: dict[str, Any]
-    ) -> tuple[Any, tuple[str, str, int]]:
+        self, given: Any, x0: Any = None, callback: Any = None, trans: str = "N", **changes: Any
+    ) -> tuple[Any, Report]:
+        """It gives no warning."""
+        b = Dense("b", given)
         if "transpose" in changes:
             raise TypeError("for a transposed solve, pass trans='T' or trans='H'")
         if str(trans).upper() not in TRANSPOSES:
@@ -245,7 +267,9 @@ class Solver:
         shape = self.shape if transpose == "none" else (self.shape[1], self.shape[0])
         operands = Operands(shape, self.dtype, b, optional("x0", x0))
         call = Call(self._device, *self._operator_kinds(), b.kind)
-        watcher = None if callback is None else Callback(callback, b.kind, shape[1], self.dtype)
+        watcher = callback
+        if not isinstance(callback, Watcher | None):
+            watcher = Watcher(callback, b.kind, shape[1], self.dtype)
         with self._turn():
             described = self._core.solve(text, watcher, *operands.export(call), call.stream)
-        return operands.result(), described
+        return operands.result(), read_report(described)

@@ -76,18 +76,6 @@ class Pairs:
         vectors = [kind.module.concatenate(both) for both in rows]
         return Pairs(np.concatenate([self.values, other.values]), vectors, report)
 
-    def warn_unless_converged(self) -> None:
-        """It names the caller of a public function."""
-        if self.report.converged:
-            return
-        worst = np.max(self.report.residuals, initial=0)
-        warnings.warn(
-            f"not converged: {self.report.status} after {self.report.iterations} iterations, "
-            f"with a largest residual of {worst:.3g}",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
-
 
 class Eigenproblem:
     """A and M on their device, for one search or several. It computes in double precision."""
@@ -109,7 +97,9 @@ class Eigenproblem:
         is_complex: bool = False,
     ) -> None:
         self._spectrum_kind = spectrum_kind
-        self._options = Options(options)
+        rest = dict(options)
+        self._on_failure = rest.pop("on_failure", None)
+        self._options = Options(rest)
         matrices = [
             Sparse(name, one) if is_matrix(one) else None for name, one in (("A", A), ("M", M))
         ]
@@ -117,8 +107,12 @@ class Eigenproblem:
         usual = arrays[0].kind if arrays else NumPyKind()
         own = None if matrices[0] else Operator("A", A, usual)
         self.shape = (int(A.shape[0]), int(A.shape[1]))
-        if guess:
-            guess.require_rows(min(self.shape))
+        if 0 in self.shape:
+            raise ValueError(f"`A` must not be empty, but has the shape {self.shape}")
+        order = min(self.shape)
+        if guess and (len(guess.shape) not in (1, 2) or guess.shape[0] != order):
+            wanted = f"({order},) or ({order}, k)"
+            raise ValueError(f"`{guess.name}` must have shape {wanted}, not {guess.shape}")
         others = {
             "M": None if matrices[1] else M,
             "the preconditioner": preconditioner,
@@ -194,6 +188,23 @@ class Eigenproblem:
             vectors.append(self.kind.zeros(shape, np.dtype(complex) if is_general else wide))
             found.copy_vectors(call.export(self.kind, vectors[-1]), are_left, call.stream)
         return Pairs(values if is_general else values.real, vectors, report)
+
+    def judge(self, pairs: Pairs) -> None:
+        """Warns the caller of a public function of a search that failed, or calls their handler."""
+        report = pairs.report
+        if report.converged:
+            return
+        if self._on_failure and report.status != "precision limit":
+            allowed = max(report.tolerance, 1e-10) * abs(pairs.values)
+            found = pairs.taken(np.flatnonzero(report.residuals <= allowed))
+            self._on_failure(*self.results(found)[:2], report)
+            return
+        warnings.warn(
+            f"not converged: {report.status} after {report.iterations} iterations, "
+            f"with a largest residual of {np.max(report.residuals, initial=0):.3g}",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
 
     def results(self, pairs: Pairs) -> list[Any]:
         """The values, and the vectors of each side as columns, in A's precision and kind."""

@@ -1,4 +1,4 @@
-"""Multigrid as a preconditioner for other libraries' solvers."""
+"""Preconditioners for other libraries' solvers."""
 
 import threading
 from typing import Any
@@ -12,11 +12,8 @@ from ._operands import Operands
 from ._options import Options
 
 
-class Multigrid:
-    """One cycle of algebraic multigrid, as an operator that approximates A's inverse; see `amg`.
-
-    `print` shows what it chose, and its levels.
-    """
+class Preconditioner:
+    """An operator that approximates A's inverse. The options are those of `solve`."""
 
     shape: tuple[int, int]
     """The shape of the matrix."""
@@ -43,14 +40,14 @@ class Multigrid:
         return self._apply(x, is_adjoint=False)
 
     def rmatvec(self, x: Any) -> Any:
-        """Applies its conjugate transpose, whose levels the first call makes."""
+        """Applies its conjugate transpose, which the first call makes."""
         return self._apply(x, is_adjoint=True)
 
     matmat = __matmul__ = matvec
     rmatmat = rmatvec
 
     def update_values(self, A: Any) -> None:
-        """Takes a matrix with new values. It keeps the coarse unknowns if the pattern is the same.
+        """Takes a matrix with new values. It keeps what it can if the pattern is the same.
 
         Raises:
             ValueError: The shape differs, or the diagonal has a zero.
@@ -60,14 +57,6 @@ class Multigrid:
         with self._lock:
             self._adjoint = None
             self._core.update_values(matrix.export(call, self._types), call.stream)
-
-    def print(self) -> None:
-        """Shows what it chose and why, and the sizes of its levels."""
-        print(self)
-
-    def __str__(self) -> str:
-        with self._lock:
-            return self._core.text().rstrip()
 
     def _apply(self, x: Any, is_adjoint: bool) -> Any:
         given = Dense("x", x)
@@ -79,6 +68,18 @@ class Multigrid:
                 core = self._adjoint = self._adjoint or _core.Preconditioner(core, call.stream)
             core.apply(*operands.export(call), call.stream)
         return operands.result()
+
+
+class Multigrid(Preconditioner):
+    """One cycle of algebraic multigrid; see `amg`. `print` shows what it chose, and its levels."""
+
+    def print(self) -> None:
+        """Shows what it chose and why, and the sizes of its levels."""
+        print(self)
+
+    def __str__(self) -> str:
+        with self._lock:
+            return self._core.text().rstrip()
 
 
 def amg(A: Any, **options: Any) -> Multigrid:
