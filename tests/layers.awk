@@ -2,7 +2,7 @@
 # usage: awk -f layers.awk HEADER...
 function layer(path) {
   sub(/^cusp\//, "", path)
-  if (path ~ /^(c_api|compiled)[\/.]/) return 9
+  if (path ~ /^(c_api|compiled)[\/.]/ || path ~ /^interop\/(detail\/)?eigen_solver/) return 9
   if (path ~ /^(distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 8
   if (path ~ /^(distributed\/(detail\/)?)?eigen(_engine)?\.h/) return 8
   if (path ~ /^distributed\/detail\/same_options\.h/) return 8

@@ -27,5 +27,6 @@ cd "$1"
     grep -vE 'examples/[a-z_]*\.cpp|nb_combined|compiled/([sz]..|d64)\.cpp' # One unit stands for all.
   echo "examples.cpp -- ${flags% }"
   echo "$root/examples/compiled/solve_without_nvcc.cpp -- -std=c++17 -I$root"
+  echo "$root/examples/compiled/solve_with_eigen.cpp -- ${flags% }"
   for file in "$root"/examples/compiled/*.c; do echo "$file -- -std=c99 -I$root"; done
 } | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet --config-file="$root/.clang-tidy" -p . --extra-arg=-Wno-unknown-warning-option
