@@ -50,6 +50,7 @@ meson.override_dependency('cusp', cusp_dep)
 
 builds_programs = not meson.is_subproject() and (get_option('examples') or get_option('tests'))
 builds_library = builds_programs or get_option('library') or get_option('python')
+builds_library = builds_library or get_option('petsc').enabled()
 has_cuda = false
 if builds_library
   cuda = get_option('cuda').require(not has_old_nvcc, error_message: 'nvcc is older than 12.4')

@@ -115,7 +115,7 @@ foreach suffix : has_cuda ? ['cpp', 'cu'] : ['cpp']
       endif
     endforeach
     if suffix == 'cpp' and group in ['products', 'all'] and eigen.found()
-      includes += '#include "interop/eigen.cpp"\n'
+      includes += '#include "interop/eigen.cpp"\n#include "interop/eigen_solver.cpp"\n'
     endif
     unit = configure_file(
       input: 'support/unit.in',
@@ -247,7 +247,8 @@ if mpi.found()
 endif
 
 # These use the GPU if there is one.
-test('c-api', executable('c-api-tests', 'compiled/c_api.cpp', dependencies: [libcusp_dep, doctest]))
+c_api_sources = ['compiled/c_api.cpp', eigen.found() ? ['interop/eigen_solver.cpp'] : []]
+test('c-api', executable('c-api-tests', c_api_sources, dependencies: [libcusp_dep, doctest, eigen]))
 if mpi.found()
   c_ranks_tests = executable(
     'c-ranks-tests',
@@ -265,6 +266,24 @@ if get_option('python')
     args: [python_core, pytest, meson.current_source_dir() / 'python'],
     timeout: 300,
   )
+  test(
+    'scipy-suite',
+    find_program('python/with_package.sh'),
+    args: [python_core, python.full_path(), '-B', files('python/scipy_suite/run.py')],
+    timeout: 600,
+  )
+endif
+
+if petsc.found()
+  petsc_tests = executable('petsc-tests', 'petsc/plugin.cpp', dependencies: [petsc, mpi, doctest])
+  foreach count : mpi.found() ? ['1', '3'] : ['1']
+    test(
+      'petsc-' + count,
+      mpi.found() ? on_ranks : petsc_tests,
+      args: [mpi.found() ? [count, petsc_tests] : [], '-dll_append', petsc_plugin],
+      timeout: 300,
+    )
+  endforeach
 endif
 
 subdir('benchmarks')

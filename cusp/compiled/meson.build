@@ -63,6 +63,10 @@ import('pkgconfig').generate(
   variables: {'fortran_module': '${includedir}/cusp/cusp.f90'},
 )
 
+petsc = dependency('PETSc', version: '>= 3.18', include_type: 'system', required: get_option('petsc'))
+if petsc.found()
+  subdir('petsc')
+endif
 if get_option('python')
   subdir('python')
 endif

@@ -31,6 +31,10 @@ if mpi.found()
   endif
 endif
 
+if petsc.found()
+  executable('petsc-bench', 'petsc.cpp', dependencies: [petsc, mpi], build_by_default: false)
+endif
+
 # For direct_bench.py. ./run puts MUMPS and METIS there.
 peers = meson.project_source_root() / '.deps/mumps'
 has_peers = fs.is_file(peers / 'include/dmumps_c.h')

@@ -16,7 +16,7 @@ python3 -m pip wheel --no-deps --no-build-isolation ./checkout -Cbuild-dir="$wor
   "${options[@]/#/-Csetup-args=}"
 meson install -C checkout/build --no-rebuild --tags runtime,devel
 rm -r checkout
-python3 -m pip install --no-deps --target site ./cusp-*.whl
+python3 -m pip install --no-deps --target site ./cusp_linalg-*.whl
 
 # solves WHAT COMMAND...
 solves() {
@@ -42,10 +42,14 @@ for integers in "" -fdefault-integer-8; do
   "${fortran[@]}" "$module" "$root/tests/compiled/module.f90" "${flags[@]}" -o whole-module
   ./whole-module
 done
+read -ra eigen <<<"$(pkg-config --cflags eigen3)"
+c++ -std=c++17 solve_with_eigen.cpp "${eigen[@]}" "${flags[@]}" -o with-eigen
+solves "Eigen" ./with-eigen
 cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 solves "C++, with CMake," by-cmake/from-cpp
 by-cmake/first-solve A.mtx | grep 'status  *converged'
 if nm -C by-cmake/first-solve | grep -q solver_engine; then exit 1; fi
 echo "installing: cusp::solve takes its methods from the library" >&3
+PYTHONPATH=site python3 -c 'import cusp.linalg; assert cusp.linalg.spsolve([[2]], [1]) == 0.5'
 solves "Python, from a wheel," env PYTHONPATH=site python3 solve_from_python.py
