@@ -3,7 +3,11 @@
 /// package it includes no Thrust, and reaches the GPU without nvcc.
 #pragma once
 
-#include <cusp/interop/detail/eigen_solver_engine.h>
+#if defined(CUSP_LIBRARY_UNITS) || !__has_include(<thrust/version.h>)
+#  include <cusp/interop/detail/eigen_solver_linked.h>
+#else
+#  include <cusp/interop/detail/eigen_solver_in_headers.h>
+#endif
 
 #include <Eigen/SparseCore>
 
