@@ -30,10 +30,10 @@ struct option_table<eigen::options> {
     visit("method", o.method,
           names{"automatic", "lanczos", "lobpcg", "shift_invert", "krylov_schur"});
     visit("subspace", o.subspace);
-    option_table<solver_options>::for_each(o.solver, [&](std::string_view key, auto&&... rest) {
+    option_table<solver_options>::for_each(o.solver, [&](const char* name, auto&&... rest) {
+      const std::string_view key = name;
       if (key == "preconditioner" || key == "block_size" || key.find('.') != key.npos)
-        visit(key.data(),
-              rest...);  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal.
+        visit(name, rest...);
     });
   }
 };

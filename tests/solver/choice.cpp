@@ -268,7 +268,7 @@ TEST_CASE("a tolerance of zero asks for a factorisation's residual, by any metho
   const auto b = random_vector(3600);
   const double factored = solved_system(A, b, "method=direct").report.relative_residual;
   for (const char* options : {"", "preconditioner=amg", "preconditioner=jacobi", "method=gmres"}) {
-    const auto report = solved_system(A, b, std::string("tolerance=0 ") + options).report;
+    const auto report = solved_system(A, b, (std::string("tolerance=0 ") + options).c_str()).report;
     CHECK((report.converged() && report.attempts.size() == 1));
     CHECK(report.relative_residual < 20 * factored);
   }

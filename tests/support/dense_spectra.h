@@ -95,10 +95,6 @@ struct dense_matrix {
   lapack_complex_double* data() { return reinterpret_cast<lapack_complex_double*>(values.data()); }
 };
 
-inline double uniform(random_engine& random, double low, double high) {
-  return low + (high - low) * std::ldexp(static_cast<double>(random() >> 11), -53);
-}
-
 // A product of a few rotations for each row, so that it is neither diagonal nor always full.
 inline dense_matrix random_unitary(random_engine& random, int order, bool is_complex) {
   dense_matrix Q = dense_matrix::identity(order);

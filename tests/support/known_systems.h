@@ -5,10 +5,6 @@
 
 using triplets = std::vector<std::tuple<int, int, double>>;
 
-inline double uniform(random_engine& random, double least, double most) {
-  return least + (most - least) * static_cast<double>(random() >> 11) * 0x1p-53;
-}
-
 // A plus weight * c c^T for each constraint c, which is a list of unknowns and coefficients.
 inline host_coo with_constraints(const host_coo& A, double weight,
                                  const std::vector<std::vector<std::pair<int, double>>>& all) {

@@ -17,6 +17,10 @@ inline std::size_t below(random_engine& random, std::size_t limit) {
   return random() % limit;
 }
 
+inline double uniform(random_engine& random, double least, double most) {
+  return least + (most - least) * static_cast<double>(random() >> 11) * 0x1p-53;
+}
+
 // Small whole numbers keep every sum exact, so results are compared with ==.
 template <class V>
 V small_value(random_engine& random) {

@@ -6,6 +6,9 @@ nanobind = run_command(
   check: true,
 ).stdout()
 
+# Where NVIDIA's wheel puts cuBLAS. Older releases of meson-python keep the build's path.
+cublas_wheel = has_cuda ? '$ORIGIN/../nvidia/cu13/lib' : ''
+
 python_core = python.extension_module(
   '_core',
   ['core.cpp', nanobind / 'src/nb_combined.cpp'],
@@ -15,8 +18,9 @@ python_core = python.extension_module(
     '-fno-strict-aliasing',
   ],
   dependencies: library_dependencies,
-  # NVIDIA's wheel puts cuBLAS there.
-  link_args: [exports, has_cuda ? ['-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib'] : []],
+  link_args: exports,
+  build_rpath: cublas_wheel,
+  install_rpath: cublas_wheel,
   link_language: 'cpp',
   install: true,
   install_tag: 'python-runtime',

@@ -99,7 +99,7 @@ class hermitian_choice {
       fail(eigen_name, "the mass matrix is not positive definite, so the spectrum has no ends to ",
            "iterate to; ask for the values nearest a shift, or above it");
     }
-    if (has_constraints_ && !(is_outer && wanted.side() != 0))
+    if (has_constraints_ && (!is_outer || wanted.side() == 0))
       fail(eigen_name, "null_space holds a vector that K does not take to zero");
     try {
       return is_outer ? find_outer(wanted) : find_inner(wanted);

@@ -57,7 +57,7 @@ class singular_choice {
     eigen::report& report = result_.report;
     if (report.status == solver_status::not_finite) return end_without_values();
     report.tolerance = tolerance_.held();
-    if (!(has_passed && values_.size() == options_.count) && report.converged())
+    if ((!has_passed || values_.size() != options_.count) && report.converged())
       report.status = solver_status::precision_limit;
     const auto order = order_by(values_.size(), [&](std::size_t j) { return values_[j]; });
     report.residuals.clear();
