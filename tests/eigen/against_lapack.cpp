@@ -68,6 +68,7 @@ void check_values(const eigen::options& o, const std::vector<Found>& found,
                   bool is_real_matrix = true) {
   const auto ranks_of = [&](const auto& values) {
     std::vector<double> ranks;
+    ranks.reserve(values.size());
     for (const auto& value : values)
       ranks.push_back(rank_of(o, Z(cusp::complex<double>(value)), is_real_matrix));
     std::sort(ranks.begin(), ranks.end());

@@ -239,6 +239,7 @@ TEST_CASE("constraints that have no mass leave the lowest finite values") {
                   [&](int i, int j, double a) { stiffness.emplace_back(i, j, a); });
   std::sort(stiffness.begin(), stiffness.end());
   std::vector<std::tuple<int, int, double>> mass;
+  mass.reserve(n);
   for (int i = 0; i < n; ++i) mass.emplace_back(i, i, 1);
   const csr K = from_triplets(n + 2, n + 2, stiffness);
   const csr M = from_triplets(n + 2, n + 2, mass);
