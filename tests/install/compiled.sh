@@ -44,7 +44,8 @@ for integers in "" -fdefault-integer-8; do
 done
 read -ra eigen <<<"$(pkg-config --cflags eigen3)"
 c++ -std=c++17 solve_with_eigen.cpp "${eigen[@]}" "${flags[@]}" -o with-eigen
-solves "Eigen" ./with-eigen
+./with-eigen | grep 'status  *converged'
+echo "installing: an Eigen program solves, with no Thrust" >&3
 cmake -S . -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 solves "C++, with CMake," by-cmake/from-cpp

@@ -272,7 +272,8 @@ TEST_CASE("a tolerance of zero asks for a factorisation's residual, by any metho
     CHECK((report.converged() && report.attempts.size() == 1));
     CHECK(report.relative_residual < 20 * factored);
   }
-  CHECK(solved_system(A, b, "method=cg absolute_tolerance=inf").report.converged());
+  device_array<double> x(b.size(), 0), right(b.begin(), b.end());
+  CHECK(cusp::solve(A, x, right, "method=cg absolute_tolerance=inf").converged());
 }
 
 TEST_CASE("the solver solves the regular real matrices" *
