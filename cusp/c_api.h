@@ -358,6 +358,48 @@ cusp_error cusp_preconditioner_create_adjoint(cusp_preconditioner** adjoint,
 /// Frees a preconditioner, or does nothing with null.
 void cusp_preconditioner_destroy(cusp_preconditioner* M);
 
+/// A cusp::batch_solver, for many small systems that share a pattern. It never refers to the
+/// caller's arrays.
+/// \snippet batch_from_c.c batch
+typedef struct cusp_batch cusp_batch;
+
+/// How a system of a batch was solved; see cusp::batch_method.
+typedef enum cusp_batch_method {
+  CUSP_BATCH_BICGSTAB = 1,  ///< BiCGStab with Jacobi.
+  CUSP_BATCH_SPARSE_LU,     ///< LU with pivots that all systems share.
+  CUSP_BATCH_BAND_LU,       ///< LU with partial pivoting.
+  CUSP_BATCH_GENERAL        ///< As by cusp_solve.
+} cusp_batch_method;
+
+/// How one system of a batch has ended; see cusp::batch_outcome.
+typedef struct cusp_batch_outcome {
+  int32_t iterations;       ///< The iterations, of which a solve with factors is one.
+  uint8_t status;           ///< A cusp_status.
+  uint8_t method;           ///< A cusp_batch_method.
+  uint16_t attempts;        ///< The methods that were tried.
+  float relative_residual;  ///< The norm of b - A x, computed afresh, over that of b.
+  float error_estimate;     ///< The norm of the error in x over that of x, or NaN if it is unknown.
+} cusp_batch_outcome;
+
+/// Takes the pattern and the types of a square CSR or COO matrix, whose `values` may be null. With
+/// CUSP_AUTOMATIC, the GPU that holds its indices comes first.
+cusp_error cusp_batch_create(cusp_batch** batch, const cusp_arrays* pattern);
+
+/// Solves `count` systems. One that does not converge is no error.
+/// \param batch The solver.
+/// \param options A text such as "tolerance=1e-10", or null; see cusp::batch_options.
+/// \param count The number of systems.
+/// \param values One system's entries after another's, each in the pattern's order.
+/// \param b One right-hand side after another.
+/// \param x The guesses, and then the solutions.
+/// \param outcomes Gets one for each system, in host memory.
+cusp_error cusp_batch_solve(cusp_batch* batch, const char* options, int64_t count,
+                            const void* values, const void* b, void* x,
+                            cusp_batch_outcome* outcomes);
+
+/// Frees a batch's solver, or does nothing with null.
+void cusp_batch_destroy(cusp_batch* batch);
+
 /// The kinds of eigenproblem.
 typedef enum cusp_spectrum_kind {
   CUSP_HERMITIAN,  ///< Real values, rising, and vectors of the matrix's type.

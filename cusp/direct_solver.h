@@ -30,6 +30,13 @@ struct direct_access {
     solver.solve_in_place(context, x, columns, refines ? solver.options_.refinement_steps : 0);
   }
 
+  template <class Solver, class Context, class V>
+  static void solve_interleaved(const Solver& solver, const Context& context, std::size_t width,
+                                const V* b, V* x) {
+    solver.solve_columns(context, lay_out<row_major>(b, solver.num_rows, width, width),
+                         lay_out<row_major>(x, solver.num_rows, width, width));
+  }
+
   template <class Solver, class Context>
   static std::size_t negative_pivots(const Solver& solver, const Context& context) {
     return solver.factors().negative_pivots(context);

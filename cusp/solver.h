@@ -104,7 +104,8 @@ class solver {
 
   /// Solves A x = b. A solve that fails throws nothing; the report says how it ended.
   /// \param exec Where to run.
-  /// \param b The right-hand side, or an array2d with one in each column, which are solved in turn.
+  /// \param b The right-hand side, or an array2d with one in each column. Those are solved together
+  ///        where that is quicker, and each has its own verdict.
   /// \param x The guess, and then the result, or the closest that any method came. A guess that is
   ///        worse than zero is not used.
   /// \param changes A solve_options, or a text such as `"tolerance=1e-3 transpose=adjoint"`. A
@@ -199,7 +200,7 @@ class solver {
                      const solve_options& changes, solver_report& report) {
     using namespace detail;
     const auto right = elements_of(solver_name, b);
-    const auto left = elements_of(solver_name, x);
+    const auto left = writable_elements(solver_name, x);
     engine_->together(right.columns, changes, [&] {
       auto [rows, columns] = engine_->own_shape();
       if (changes.transpose != transpose_kind::none) std::swap(rows, columns);
@@ -208,29 +209,39 @@ class solver {
              right.columns, " and x is ", left.rows, " x ", left.columns);
       }
       if (overlap(storage_of(b), storage_of(x))) fail(solver_name, "x and b share memory");
-      for (std::size_t j = 0; j < right.columns && report.status != solver_status::stopped; ++j)
-        merge_into(report, solve_one(context, column_of(b, j), column_of(x, j), changes));
+      if constexpr (sizeof(real_t<value_t<B>>) > sizeof(real_t<V>)) {
+        for (std::size_t j = 0; j < right.columns; ++j)
+          require_in_range<real_t<V>>(solver_name, blas::nrm2(policy_of(context), column_of(b, j)));
+      }
+      for (const solver_report& one : solve_elements(context, right, left, changes))
+        merge_into(report, one);
       context.wait();
     });
   }
 
   // Vectors of any other kind pass through copies, so that the methods are compiled once.
   template <class B, class X>
-  solver_report solve_one(const detail::context_in<MemorySpace>& context, const B& b, X x,
-                          const solve_options& changes) {
+  std::vector<solver_report> solve_elements(const detail::context_in<MemorySpace>& context,
+                                            const B& b, const X& x, const solve_options& changes) {
     using namespace detail;
-    if constexpr (std::is_same_v<decltype(raw_cbegin(b)), const V*> &&
-                  std::is_same_v<decltype(raw_begin(x)), V*>) {
-      return engine_->solve(untyped(context), raw_cbegin(b), raw_begin(x), changes);
-    } else {
-      if constexpr (sizeof(real_t<value_t<B>>) > sizeof(real_t<V>))
-        require_in_range<real_t<V>>(solver_name, blas::nrm2(policy_of(context), b));
-      const auto right = scratch_copy<V>(context, b);
-      const auto left = scratch_copy<V>(context, x);
-      solver_report report = solve_one(context, right, prefix(left, left.size()), changes);
-      copy_elements(context, left, x);
-      return report;
+    const auto solve = [&](const auto& right, const auto& left) {
+      const engine_vectors vectors{b.columns, right.first, right.column_stride, left.first,
+                                   left.column_stride};
+      return engine_->solve(untyped(context), vectors, changes);
+    };
+    if constexpr (std::is_same_v<decltype(b.first), const V*> &&
+                  std::is_same_v<decltype(x.first), V*>) {
+      if (b.row_stride == 1 && x.row_stride == 1) return solve(b, x);
     }
+    const auto copies = make_scratch<V>(context, (b.rows + x.rows) * b.columns);
+    const auto right = lay_out<column_major>(copies.data(), b.rows, b.columns, b.rows);
+    const auto left =
+        lay_out<column_major>(copies.data() + b.rows * b.columns, x.rows, x.columns, x.rows);
+    set_elements(context, right, b);
+    set_elements(context, left, x);
+    std::vector<solver_report> reports = solve(right, left);
+    set_elements(context, x, left);
+    return reports;
   }
 
   std::unique_ptr<engine_type> engine_;

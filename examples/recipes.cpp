@@ -1,4 +1,5 @@
 // Short answers to common problems; docs/recipes.md explains them.
+#include <cusp/batch_solver.h>
 #include <cusp/dia_matrix.h>
 #include <cusp/direct_solver.h>
 #include <cusp/eigen.h>
@@ -227,6 +228,28 @@ void penalty() {
   std::cout << "penalty: " << monitor.status() << ", with " << x.back() << " at the far side\n";
 }
 
+// Each cell of a reacting flow has a system of its own, here with a reaction that grows by cell.
+void cells() {
+  const host_matrix pattern = square(5, [](int, int neighbours) { return neighbours; });
+  const std::size_t count = 1000;
+  cusp::array2d<double, cusp::host_memory> of_cells(count, pattern.num_entries);
+  for (std::size_t cell = 0; cell < count; ++cell) {
+    for (std::size_t k = 0; k < pattern.num_entries; ++k) {
+      const bool is_diagonal = pattern.row_indices[k] == pattern.column_indices[k];
+      of_cells(cell, k) = pattern.values[k] + (is_diagonal ? static_cast<double>(cell + 1) : 0);
+    }
+  }
+  const cusp::array2d<double, space> values = of_cells;
+  const cusp::array2d<double, space> b(count, pattern.num_rows, 1);
+  cusp::array2d<double, space> x(count, pattern.num_rows, 0);
+  //! [batch]
+  cusp::batch_solver<int, double, space> solver(pattern);
+  const cusp::batch_report report = solver.solve(values, b, x);  // A row of each for each system.
+  //! [batch]
+  std::cout << "cells: " << report.failures() << " failed, and the last has " << x.values.back()
+            << "\n";
+}
+
 }  // namespace
 
 int main() {
@@ -244,4 +267,5 @@ int main() {
   stalls();
   factors();
   penalty();
+  cells();
 }

@@ -5,6 +5,7 @@ function layer(path) {
   if (path ~ /^(c_api|compiled)[\/.]/ || path ~ /^interop\/(detail\/)?eigen_solver/) return 9
   if (path ~ /^(distributed\/(detail\/)?)?solver[\/._]/ && path !~ /^solver_status/) return 8
   if (path ~ /^(distributed\/(detail\/)?)?eigen(_engine)?\.h/) return 8
+  if (path ~ /^batch_solver[\/.]/) return 8
   if (path ~ /^distributed\/detail\/same_options\.h/) return 8
   if (path ~ /^eigen\/(detail\/choice\/|(engine|hints|options|parse|report)\.h)/) return 8
   if (path ~ /^(io|gallery|interop|distributed|print)[\/.]/) return 7

@@ -59,8 +59,9 @@ test_groups = {
     'direct_solver/interface.cpp',
     'direct_solver/parts.cpp',
   ],
-  'applications': ['precond/applications.cpp', 'solver/cost.cpp'],
+  'applications': ['precond/applications.cpp', 'solver/cost.cpp', 'solver/many_columns.cpp'],
   'choice': [
+    'batch_solver.cpp',
     'precond/field_split.cpp',
     'precond/ilut.cpp',
     'solver/choice.cpp',
@@ -263,8 +264,14 @@ if get_option('python')
   test(
     'python',
     find_program('python/with_package.sh'),
-    args: [python_core, pytest, meson.current_source_dir() / 'python'],
+    args: [python_core, pytest, '--ignore-glob=*/frameworks', meson.current_source_dir() / 'python'],
     timeout: 300,
+  )
+  test(
+    'frameworks',
+    find_program('python/frameworks/run.sh'),
+    args: [python_core, python.full_path()],
+    timeout: 600,
   )
   test(
     'scipy-suite',

@@ -25,6 +25,7 @@ module cusp
   public :: cusp_preconditioner_create, cusp_preconditioner_create_adjoint
   public :: cusp_preconditioner_apply, cusp_preconditioner_destroy
   public :: cusp_preconditioner_create_distributed, cusp_triangular_solve
+  public :: cusp_batch, cusp_batch_outcome, cusp_batch_create, cusp_batch_solve, cusp_batch_destroy
 
   integer, parameter, public :: CUSP_OK = 0, CUSP_INVALID_INPUT = 1, CUSP_OUT_OF_MEMORY = 2
   integer, parameter, public :: CUSP_NOT_AVAILABLE = 3, CUSP_INTERRUPTED = 4, CUSP_FAILED = 5
@@ -37,6 +38,8 @@ module cusp
   integer, parameter, public :: CUSP_BREAKDOWN = 3, CUSP_NOT_FINITE = 4, CUSP_PRECISION_LIMIT = 5
   integer, parameter, public :: CUSP_LEAST_SQUARES = 6, CUSP_STAGNATION = 7, CUSP_STOPPED = 8
   integer, parameter, public :: CUSP_HERMITIAN = 0, CUSP_GENERAL = 1, CUSP_SINGULAR = 2
+  integer, parameter, public :: CUSP_BATCH_BICGSTAB = 1, CUSP_BATCH_SPARSE_LU = 2
+  integer, parameter, public :: CUSP_BATCH_BAND_LU = 3, CUSP_BATCH_GENERAL = 4
 
   ! The arrays are given by c_loc. Unlike in C, they count from 1 unless index_base is set.
   type, bind(c) :: cusp_arrays
@@ -103,6 +106,17 @@ module cusp
     integer(c_int64_t) :: count = 0
     type(c_ptr) :: values = c_null_ptr, imaginary_parts = c_null_ptr, residuals = c_null_ptr
     type(c_ptr) :: text = c_null_ptr, json = c_null_ptr
+  end type
+
+  type, bind(c) :: cusp_batch_outcome
+    integer(c_int32_t) :: iterations = 0
+    integer(c_int8_t) :: status = 0_c_int8_t, method = 0_c_int8_t
+    integer(c_int16_t) :: attempts = 0_c_int16_t
+    real(c_float) :: relative_residual = 0, error_estimate = 0
+  end type
+
+  type :: cusp_batch
+    type(c_ptr) :: handle = c_null_ptr
   end type
 
   type :: cusp_spectrum
@@ -217,6 +231,7 @@ module cusp
   procedure(text_function), bind(c, name='cusp_why_gpu_is_unused') :: c_why_gpu_is_unused
   procedure(handle_subroutine), bind(c, name='cusp_set_stream') :: cusp_set_stream
   procedure(handle_subroutine), bind(c, name='cusp_spectrum_destroy') :: c_spectrum_destroy
+  procedure(handle_subroutine), bind(c, name='cusp_batch_destroy') :: c_batch_destroy
   procedure(pencil_function), bind(c, name='cusp_eigen_hermitian') :: c_eigen_hermitian
   procedure(pencil_function), bind(c, name='cusp_eigen_general') :: c_eigen_general
   procedure(handle_subroutine), bind(c, name='cusp_matrix_destroy') :: c_matrix_destroy
@@ -344,6 +359,21 @@ module cusp
       import
       type(c_ptr), intent(out) :: adjoint
       type(c_ptr), value :: m
+    end function
+
+    integer(c_int) function c_batch_create(batch, pattern) bind(c, name='cusp_batch_create')
+      import
+      type(c_ptr), intent(out) :: batch
+      type(cusp_arrays), intent(in) :: pattern
+    end function
+
+    integer(c_int) function c_batch_solve(batch, options, count, values, b, x, outcomes) &
+        bind(c, name='cusp_batch_solve')
+      import
+      type(c_ptr), value :: batch, values, b, x
+      character(kind=c_char), intent(in) :: options(*)
+      integer(c_int64_t), value :: count
+      type(cusp_batch_outcome), intent(out) :: outcomes(*)
     end function
 
     integer(c_int) function c_eigenpairs(k, m, count, largest, options, hints, values, vectors, report) &
@@ -550,6 +580,27 @@ contains
     type(cusp_matrix), intent(in) :: a, b
     code = c_multiply_matrices(product%handle, a%handle, b%handle)
   end function
+
+  integer function cusp_batch_create(batch, pattern) result(code)
+    type(cusp_batch), intent(out) :: batch
+    type(cusp_arrays), intent(in) :: pattern
+    code = c_batch_create(batch%handle, pattern)
+  end function
+
+  ! It solves as many systems as `outcomes` has elements. Each has a column of the three arrays.
+  integer function cusp_batch_solve(batch, values, b, x, outcomes, options) result(code)
+    type(cusp_batch), intent(in) :: batch
+    type(c_ptr), intent(in) :: values, b, x
+    type(cusp_batch_outcome), intent(out) :: outcomes(:)
+    character(*), intent(in), optional :: options
+    code = c_batch_solve(batch%handle, c_text(options), size(outcomes, kind=c_int64_t), values, b, x, outcomes)
+  end function
+
+  subroutine cusp_batch_destroy(batch)
+    type(cusp_batch), intent(inout) :: batch
+    call c_batch_destroy(batch%handle)
+    batch%handle = c_null_ptr
+  end subroutine
 
   ! It finds as many pairs as `values` has elements.
   integer function cusp_eigenpairs(k, largest, values, vectors, m, options, hints, report) result(code)

@@ -12,6 +12,16 @@ namespace {
 
 __global__ void do_nothing() {}
 
+__global__ void convert_each(double* doubles, float* floats, std::size_t count, bool widens) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  if (widens) {
+    doubles[i] = floats[i];
+  } else {
+    floats[i] = static_cast<float>(doubles[i]);
+  }
+}
+
 void require(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();
@@ -101,6 +111,29 @@ void copy(void* to, const void* from, std::size_t bytes) {
   const auto queue = static_cast<cudaStream_t>(stream);
   cusp::detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue), "copying");
   cusp::detail::check_cuda(cudaStreamSynchronize(queue), "waiting for a copy");
+}
+
+void* allocate(std::size_t bytes) {
+  void* pointer = nullptr;
+  cusp::detail::check_cuda(cudaMalloc(&pointer, bytes), "allocating");
+  return pointer;
+}
+
+void release(void* pointer) noexcept {
+  cudaFree(pointer);
+}
+
+void clear(void* first, std::size_t bytes) {
+  cusp::detail::check_cuda(cudaMemsetAsync(first, 0, bytes, static_cast<cudaStream_t>(stream)),
+                           "clearing memory");
+}
+
+void convert(double* doubles, float* floats, std::size_t count, bool widens) {
+  constexpr unsigned threads = 256;
+  const auto queue = static_cast<cudaStream_t>(stream);
+  convert_each<<<count / threads + 1, threads, 0, queue>>>(doubles, floats, count, widens);
+  cusp::detail::check_cuda(cudaGetLastError(), "launching a kernel");
+  cusp::detail::check_cuda(cudaStreamSynchronize(queue), "waiting for a conversion");
 }
 
 }  // namespace cusp::compiled::detail::gpu

@@ -16,7 +16,7 @@ foreach suffix : has_cuda ? ['cu', 'cpp'] : ['cpp']
   endforeach
 endforeach
 library_sources += ['reading.cpp', 'devices.cpp', 'distributed.cpp', 'matrices.cpp', 'solvers.cpp']
-library_sources += ['eigen.cpp', 'linked.cpp']
+library_sources += ['batches.cpp', 'eigen.cpp', 'linked.cpp']
 library_sources += has_cuda ? 'gpu.cu' : 'no_gpu.cpp'
 
 library_dependencies = [cusp_dep, openmp_runtime, mpi]

@@ -32,4 +32,19 @@ void copy(void*, const void*, std::size_t) {
   count();
 }
 
+void* allocate(std::size_t) {
+  count();
+  return nullptr;
+}
+
+void release(void*) noexcept {}
+
+void clear(void*, std::size_t) {
+  count();
+}
+
+void convert(double*, float*, std::size_t, bool) {
+  count();
+}
+
 }  // namespace cusp::compiled::detail::gpu

@@ -51,15 +51,6 @@ inline options parse_options(std::string_view text, options given = {}) {
 }
 
 /// What cusp::eigen::solve takes as its options: an eigen::options, or a text for parse_options.
-struct given_options : options {
-  /// The defaults.
-  given_options() = default;
-  /// The options as they are.
-  given_options(options given) : options(std::move(given)) {}
-  /// The options that a string sets.
-  template <class Text,
-            std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
-  given_options(const Text& text) : options(parse_options(text)) {}
-};
+using given_options = options_or_text<options>;
 
 CUSP_NAMESPACE_END

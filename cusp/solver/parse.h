@@ -65,6 +65,10 @@ struct option_table<solver_options> {
   }
 };
 
+inline std::vector<const char*> transpose_names() {
+  return {"none", "transpose", "adjoint"};
+}
+
 template <>
 struct option_table<solve_options> {
   static constexpr const char* function = "cusp::solver";
@@ -75,7 +79,7 @@ struct option_table<solve_options> {
     visit("absolute_tolerance", o.absolute_tolerance);
     visit("error_tolerance", o.error_tolerance);
     visit("max_iterations", o.max_iterations);
-    visit("transpose", o.transpose, std::vector<const char*>{"none", "transpose", "adjoint"});
+    visit("transpose", o.transpose, transpose_names());
   }
 };
 
@@ -166,31 +170,26 @@ inline solver_options parse_solver_options(std::string_view text, solver_options
   return options;
 }
 
-/// What a solver takes as its options: a solver_options, or a text for parse_solver_options.
-struct given_options : solver_options {
+/// What a call takes as its options: their struct, or a text as for parse_solver_options.
+template <class Options>
+struct options_or_text : Options {
   /// The defaults.
-  given_options() = default;
+  options_or_text() = default;
   /// The options as they are.
-  given_options(solver_options options) : solver_options(std::move(options)) {}
+  options_or_text(Options options) : Options(std::move(options)) {}
   /// The options that a string sets.
   template <class Text,
             std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
-  given_options(const Text& text) : solver_options(parse_solver_options(text)) {}
+  options_or_text(const Text& text) {
+    detail::set_options<Options>(*this, text);
+  }
 };
+
+/// What a solver takes as its options: a solver_options, or a text for parse_solver_options.
+using given_options = options_or_text<solver_options>;
 
 /// What one solve takes as its options: a solve_options, or a text such as
 /// `"tolerance=1e-3 transpose=adjoint"`.
-struct given_solve_options : solve_options {
-  /// No change.
-  given_solve_options() = default;
-  /// The options as they are.
-  given_solve_options(solve_options options) : solve_options(std::move(options)) {}
-  /// The options that a string sets, which is written as for parse_solver_options.
-  template <class Text,
-            std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
-  given_solve_options(const Text& text) {
-    detail::set_options<solve_options>(*this, text);
-  }
-};
+using given_solve_options = options_or_text<solve_options>;
 
 CUSP_NAMESPACE_END

@@ -4,7 +4,7 @@ function topic(path) {
   sub(/^.*cusp\//, "", path)
   if (path ~ /^legacy\//) return "legacy"
   if (path ~ /^(c_api|compiled)/) return "compiled"
-  if (path ~ /^(direct_)?solver[\/.]/) return "choice"
+  if (path ~ /^(direct_|batch_)?solver[\/.]/) return "choice"
   if (path ~ /^eigen\.h/) return "eigen"
   if (path ~ /^(io\/|gallery\/|print|row_share)/) return "files"
   if (path ~ /^(interop|distributed|krylov|eigen|graph)\//) return substr(path, 1, index(path, "/") - 1)

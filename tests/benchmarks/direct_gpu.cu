@@ -159,6 +159,50 @@ auto cudss_handle() {
   return handle;
 }
 
+std::shared_ptr<cudssData> cudss_data(cudssHandle_t handle) {
+  cudssData_t made = nullptr;
+  check(cudssDataCreate(handle, &made));
+  return {made, [handle](cudssData_t own) { cudssDataDestroy(handle, own); }};
+}
+
+// Each pointer is to the GPU's memory, and has the systems one after another.
+struct uniform_batch {
+  int order, entries, count;
+  void *offsets, *columns, *values, *b, *x;
+
+  // The seconds with the analysis and without. It gets no refinement and no matching.
+  std::pair<double, double> solve_with_cudss() {
+    const auto A = owned(cudssMatrixDestroy, [&](cudssMatrix_t* made) {
+      return cudssMatrixCreateCsr(made, order, order, entries, offsets, nullptr, columns, values,
+                                  CUDA_R_32I, CUDA_R_64F, CUDSS_MTYPE_GENERAL, CUDSS_MVIEW_FULL,
+                                  CUDSS_BASE_ZERO);
+    });
+    const auto vector = [&](void* array) {
+      return owned(cudssMatrixDestroy, [&](cudssMatrix_t* made) {
+        return cudssMatrixCreateDn(made, order, 1, order, array, CUDA_R_64F,
+                                   CUDSS_LAYOUT_COL_MAJOR);
+      });
+    };
+    const auto left = vector(x);
+    const auto right = vector(b);
+    const auto handle = cudss_handle();
+    const auto config = owned(cudssConfigDestroy, cudssConfigCreate);
+    check(cudssConfigSet(config.get(), CUDSS_CONFIG_UBATCH_SIZE, &count, sizeof(int)));
+    const auto data = cudss_data(handle.get());
+    const auto run = [&](int phase) {
+      return seconds_of(1, [&] {
+        check(cudssExecute(handle.get(), phase, config.get(), data.get(), A.get(), left.get(),
+                           right.get()));
+      });
+    };
+    double first = run(CUDSS_PHASE_ANALYSIS);
+    first += run(CUDSS_PHASE_FACTORIZATION);
+    const double again = run(CUDSS_PHASE_REFACTORIZATION);
+    const double solve = run(CUDSS_PHASE_SOLVE);
+    return {first + solve, again + solve};
+  }
+};
+
 template <class V>
 void solve_with_cudss(gpu_problem& p) {
   system_on_gpu<V> s(p);
@@ -182,10 +226,7 @@ void solve_with_cudss(gpu_problem& p) {
   const auto handle = cudss_handle();
   const auto config = owned(cudssConfigDestroy, cudssConfigCreate);
   check(cudssConfigSet(config.get(), CUDSS_CONFIG_USE_MATCHING, &p.setting, sizeof(int)));
-  cudssData_t made = nullptr;
-  check(cudssDataCreate(handle.get(), &made));
-  const std::shared_ptr<cudssData> data(
-      made, [&](cudssData_t own) { cudssDataDestroy(handle.get(), own); });
+  const auto data = cudss_data(handle.get());
   const auto run = [&](int phase, int runs, cudssMatrix_t solution, cudssMatrix_t right) {
     return seconds_of(runs, [&] {
       check(cudssExecute(handle.get(), phase, config.get(), data.get(), A.get(), solution, right));
@@ -205,7 +246,8 @@ void solve_with_cudss(gpu_problem& p) {
 }
 #endif
 
-bool succeeds(void (*solve)(gpu_problem&), gpu_problem& p) {
+template <class Solve, class Problem>
+bool succeeds(Solve solve, Problem& p) {
   try {
     solve(p);
     return true;
@@ -228,6 +270,21 @@ bool by_cusp(gpu_problem* p) {
 bool by_cudss(gpu_problem* p) {
   return succeeds(
       p->is_complex != 0 ? solve_with_cudss<cusp::complex<double>> : solve_with_cudss<double>, *p);
+}
+
+// For many_bench.py. Each of the two times is the least of two runs.
+bool batch_by_cudss(int order, int entries, int count, void* offsets, void* columns, void* values,
+                    void* b, void* x, double* seconds) {
+  uniform_batch batch{order, entries, count, offsets, columns, values, b, x};
+  const auto twice = [&](uniform_batch& own) {
+    const auto first = own.solve_with_cudss();
+    const auto second = own.solve_with_cudss();
+    seconds[0] = std::min(first.first, second.first);
+    seconds[1] = std::min(first.second, second.second);
+  };
+  const bool has_worked = succeeds(twice, batch);
+  cusp::trim_scratch_pool();
+  return has_worked;
 }
 #endif
 }

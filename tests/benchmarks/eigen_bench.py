@@ -11,7 +11,6 @@ outer    The 10 largest eigenvalues and singular values of the kinds in matrices
 """
 
 import argparse
-import ctypes
 import signal
 import sys
 import time
@@ -24,6 +23,7 @@ import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
 import systems
+from exported import benchmark_matrix
 
 import cusp
 
@@ -75,13 +75,14 @@ class Side:
         def stop(*_: Any) -> None:
             raise TimeoutError
 
+        def by_peer() -> Any:
+            signal.alarm(self.limit)  # For each run, so that the limit is never more than its time.
+            return getattr(self.peer, name)(*arguments, **keywords)[place]
+
         signal.signal(signal.SIGALRM, stop)
-        signal.alarm(self.limit)
         note = ""
         try:
-            theirs, known = self.timed(
-                lambda: getattr(self.peer, name)(*arguments, **keywords)[place]
-            )
+            theirs, known = self.timed(by_peer)
             if not np.allclose(values, known, rtol=1e-6, atol=0):
                 note = explained(values, known)
         except TimeoutError:
@@ -139,21 +140,6 @@ def body(side: Side, given: argparse.Namespace) -> None:
     call = partial(cusp.eigsh, K, 20, M, which="SA", tol=1e-8, coordinates=system.coordinates)
     seconds, _, report = side.ours(call)
     print(f"body of {K.shape[0]}, to 1e-8: {seconds:.3f} s, {summary(report)}\n")
-
-
-def benchmark_matrix(module: str, kind: str, size: float) -> sp.csr_matrix:
-    made = []
-    ints, doubles = ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_double)
-
-    @ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_int, ints, ints, doubles)
-    def take(rows: int, columns: int, offsets: Any, indices: Any, values: Any) -> None:
-        entries = offsets[rows]
-        parts = ((values, entries), (indices, entries), (offsets, rows + 1))
-        arrays = tuple(np.ctypeslib.as_array(first, (count,)).copy() for first, count in parts)
-        made.append(sp.csr_matrix(arrays, (rows, columns)))
-
-    ctypes.CDLL(module).with_matrix(kind.encode(), ctypes.c_double(size), take)
-    return made[0]
 
 
 def outer(side: Side, given: argparse.Namespace) -> None:

@@ -1,5 +1,5 @@
-// Hands the benchmark's matrices to eigen_bench.py.
-#include "matrices.h"
+// Hands the benchmark's matrices to exported.py.
+#include "problems.h"
 
 // It calls `take` with the matrix's CSR arrays.
 extern "C" void with_matrix(const char* kind, double size,
@@ -7,7 +7,7 @@ extern "C" void with_matrix(const char* kind, double size,
                                          const int* indices, const double* values)) {
   bench::options wanted;
   wanted.size = size;
-  const bench::matrix A = bench::make_matrix(kind, wanted);
+  const bench::matrix A = bench::amg_problem<cusp::device_memory>(kind, wanted).A;
   take(static_cast<int>(A.num_rows), static_cast<int>(A.num_cols), bench::raw(A.row_offsets),
        bench::raw(A.column_indices), bench::raw(A.values));
 }

@@ -73,7 +73,7 @@ foreach side, source : on_each_side['systems']
   )
 endforeach
 
-# For eigen_bench.py.
+# For exported.py.
 shared_module(
   'exported-matrices',
   'exported_matrices.cpp',

@@ -1,6 +1,6 @@
 // Times the plug-in against PETSc's own multigrid and hypre's, on 3-D Poisson and elasticity. The
 // time is that of set-up and solve to a true residual of 1e-8, from matrices in host memory.
-// usage: petsc-bench -dll_append PLUGIN [-unknowns 1000000]
+// usage: petsc-bench -dll_append PLUGIN [-unknowns 1000000] [-only TEXT_IN_THE_LABELS]
 #include <cmath>
 
 #include "../petsc/problems.h"
@@ -18,7 +18,10 @@ void compare(const char* name, const cube_system& system, const std::string& for
                            "-pc_hypre_boomeramg_interp_type ext+i -pc_hypre_boomeramg_P_max 4 " +
                            "-pc_hypre_boomeramg_agg_nl 1 " + for_hypre},
   }};
+  std::array<char, 64> only{};
+  check(PetscOptionsGetString(nullptr, nullptr, "-only", only.data(), only.size(), nullptr));
   for (const auto& [label, options] : choices) {
+    if (label.find(only.data()) == std::string::npos) continue;
     double least = HUGE_VAL;
     PetscInt iterations = 0;
     // The first run also waits for the system to hand over fresh memory.

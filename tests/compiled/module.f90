@@ -145,8 +145,29 @@ program fortran_module
   call require(size(lambdas) == 1 .and. abs(lambdas(1) - 1) < 1d-12 .and. index(cusp_text(found%text), 'proves') > 0)
   call cusp_spectrum_destroy(spectrum)
   call cusp_matrix_destroy(a)
+  call solve_batch()
 
 contains
+
+  ! The second system is singular, and its right-hand side is outside the range.
+  subroutine solve_batch()
+    integer(c_int32_t), target :: starts(3), places(4)
+    real(c_double), target :: entries(4, 2), right(2, 2), left(2, 2)
+    type(cusp_batch) :: batch
+    type(cusp_batch_outcome) :: outcomes(2)
+    type(cusp_arrays) :: pattern
+    starts = int([1, 3, 5], c_int32_t)
+    places = int([2, 1, 1, 2], c_int32_t)
+    entries = reshape([1, 4, 2, 3, 1, 1, 1, 1], [4, 2])
+    right = reshape([6, 8, 1, 3], [2, 2])
+    left = 0
+    pattern = cusp_arrays(2, 2, 4, c_loc(starts), c_loc(places))
+    call check(cusp_batch_create(batch, pattern))
+    call check(cusp_batch_solve(batch, c_loc(entries), c_loc(right), c_loc(left), outcomes, 'tolerance=1e-12'))
+    call require(outcomes(1)%status == CUSP_CONVERGED .and. outcomes(1)%method == CUSP_BATCH_SPARSE_LU)
+    call require(outcomes(2)%status == CUSP_LEAST_SQUARES .and. norm2(left - reshape([1, 2, 1, 1], [2, 2])) < 1d-10)
+    call cusp_batch_destroy(batch)
+  end subroutine
 
   subroutine require(holds)
     logical, intent(in) :: holds

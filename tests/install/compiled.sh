@@ -34,6 +34,8 @@ cc -std=c99 -pedantic -Wall -Wextra -Werror solve_matrix_free.c "${flags[@]}" -o
 solves "C, with an operator," ./matrix-free
 cc -std=c99 -pedantic -Wall -Wextra -Werror modes_from_c.c "${flags[@]}" -o modes
 ./modes "$root/tests/data/tridiagonal.mtx" | grep 'inertia proves'
+cc -std=c99 -pedantic -Wall -Wextra -Werror batch_from_c.c "${flags[@]}" -o batch
+./batch | grep '1000 of 1000 converged, and the last has x = 0.2 0.2'
 module=$(pkg-config --variable=fortran_module libcusp)
 for integers in "" -fdefault-integer-8; do
   fortran=(gfortran -std=f2008 -Wall -Wno-uninitialized -Werror "-ffpe-trap=invalid,zero,overflow" ${integers:+"$integers"})

@@ -5,6 +5,7 @@
 #include <cusp/precond/cpr.h>
 #include <cusp/precond/shifted_multigrid.h>
 #include <cusp/solver.h>
+#include <cusp/solver/engine.h>  // For `float`, which the library may lack.
 
 #include "support/field_systems.h"
 

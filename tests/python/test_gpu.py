@@ -83,7 +83,7 @@ def test_pytorch(small, rng, device, layout):
     A = dense.to_sparse(
         layout=getattr(torch, "sparse_" + layout), blocksize=(2, 2) if layout == "bsr" else None
     )
-    b = torch.tensor(rng.random((64, 2)), device=device, requires_grad=True)[:, 1]
+    b = torch.tensor(rng.random((64, 2)), device=device)[:, 1]
     solver = cusp.Solver(A)
     solver.update_values(A)
     for x, _ in cusp.solve(A, b, np.ones(64)), solver.solve(b):

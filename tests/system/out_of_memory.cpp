@@ -99,6 +99,11 @@ TEST_CASE("a full GPU changes nothing and leaks nothing" * doctest::test_suite("
     REQUIRE(cudaMemGetInfo(&bytes, &total) == cudaSuccess);
     return bytes;
   };
+  // Taking the whole memory is slow, so most of it is taken once.
+  constexpr std::size_t left = std::size_t{4} << 30;
+  void* most = nullptr;
+  REQUIRE(cudaMalloc(&most, std::max(free_bytes(), left) - left) == cudaSuccess);
+  const std::unique_ptr<void, decltype(&cudaFree)> kept(most, cudaFree);
   check_each_operation(1000, [&](auto work, auto after_failure) {
     constexpr std::size_t step = std::size_t{16} << 20;
     const auto fails_with = [&](std::size_t room) {

@@ -34,4 +34,10 @@ int holder_of(const void* pointer);
 // Copies between any two memories, and waits for the thread's stream.
 void copy(void* to, const void* from, std::size_t bytes);
 
+// These serve Python, for memory that no array library manages. `convert` waits for the stream.
+void* allocate(std::size_t bytes);
+void release(void* pointer) noexcept;
+void clear(void* first, std::size_t bytes);
+void convert(double* doubles, float* floats, std::size_t count, bool widens);
+
 }  // namespace cusp::compiled::detail::gpu

@@ -2,6 +2,7 @@
 // translation unit that implements these.
 #pragma once
 
+#include <cusp/batch_solver/report.h>
 #include <cusp/c_api.h>
 #include <cusp/eigen/detail/choice/interface.h>
 
@@ -55,6 +56,15 @@ struct cusp_preconditioner {
   virtual void print(std::ostream& out) const = 0;
 };
 
+struct cusp_batch {
+  cusp::compiled::detail::unit_key key{};
+
+  virtual ~cusp_batch() = default;
+  virtual void solve(std::size_t count, const void* values, const void* b, void* x,
+                     const cusp::batch_options& options, const cusp::solver_options& general,
+                     cusp::batch_outcome* outcomes) = 0;
+};
+
 struct cusp_spectrum {
   cusp::compiled::detail::unit_key key{};
   cusp::detail::eigen_result result;
@@ -99,6 +109,7 @@ struct unit {
   std::unique_ptr<cusp_matrix> (*make_matrix)(const unit_key& key, const cusp_arrays& arrays);
   std::unique_ptr<cusp_solver> (*make_matrix_free)(const unit_key& key, const cusp_system& system,
                                                    const solver_options& options);
+  std::unique_ptr<cusp_batch> (*make_batch)(const unit_key& key, const cusp_arrays& pattern);
   // They are null in a library without MPI.
   distributed_factory<cusp_solver> make_distributed_solver;
   distributed_factory<cusp_preconditioner> make_distributed_preconditioner;

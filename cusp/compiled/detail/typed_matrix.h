@@ -1,6 +1,7 @@
 // The matrix of the C interface for one pair of types, from which all its other handles are made.
 #pragma once
 
+#include <cusp/compiled/detail/typed_batch.h>
 #include <cusp/compiled/detail/typed_spectrum.h>
 
 #ifdef CUSP_LIBRARY_HAS_MPI
@@ -30,8 +31,8 @@ class typed_matrix final : public cusp_matrix {
   static bool add_unit() noexcept {
     compiled::detail::units().push_back(
         {CUSP_HAS_KERNELS != 0, value_type_of<V>, sizeof(I) == 4 ? CUSP_INT32 : CUSP_INT64, make,
-         make_matrix_free, make_distributed_solver, make_distributed_preconditioner, find_spectrum,
-         own_eigen_engine(), detail::make_engine<I, V, unit_space>, pool_size});
+         make_matrix_free, make_batch, make_distributed_solver, make_distributed_preconditioner,
+         find_spectrum, own_eigen_engine(), detail::make_engine<I, V, unit_space>, pool_size});
     return true;
   }
 
@@ -93,6 +94,10 @@ class typed_matrix final : public cusp_matrix {
                                                        const cusp_system& system,
                                                        const solver_options& options) {
     return with_key<typed_solver<I, V>>(key, nullptr, system, options, false);
+  }
+
+  static std::unique_ptr<cusp_batch> make_batch(const unit_key& key, const cusp_arrays& pattern) {
+    return with_key<typed_batch<I, V>>(key, pattern);
   }
 
   static std::unique_ptr<cusp_spectrum> find_spectrum(

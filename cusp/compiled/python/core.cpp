@@ -257,6 +257,23 @@ struct preconditioner : owner<cusp_preconditioner, cusp_preconditioner_destroy> 
   }
 };
 
+struct batch : owner<cusp_batch, cusp_batch_destroy> {
+  batch(const arrays& pattern, int device, std::uintptr_t stream) {
+    run(stream, [&] {
+      const cusp_error code = cusp_set_device(device);
+      return code != CUSP_OK ? code : cusp_batch_create(&handle, &pattern.described);
+    });
+  }
+
+  void solve(const std::string& options, const input& values, const input& b, const output& x,
+             const output& outcomes, std::uintptr_t stream) {
+    run(stream, [&] {
+      return cusp_batch_solve(handle, options.c_str(), count_of(b), values.data(), b.data(),
+                              x.data(), static_cast<cusp_batch_outcome*>(outcomes.data()));
+    });
+  }
+};
+
 struct spectrum : owner<cusp_spectrum, cusp_spectrum_destroy> {
   // The operators are K, M, the preconditioner, the shifted inverse and M's inverse.
   spectrum(int kind, const matrix* K, const matrix* M, const nb::list& operators,
@@ -298,6 +315,8 @@ struct spectrum : owner<cusp_spectrum, cusp_spectrum_destroy> {
 
 }  // namespace
 
+void add_gpu_memory(nb::module_& module);
+
 NB_MODULE(_core, module) {
   using std::uintptr_t;
   nb::set_leak_warnings(false);  // A daemon thread may still hold objects at exit.
@@ -334,6 +353,10 @@ NB_MODULE(_core, module) {
            or_none, or_none, or_none, any, any, or_none, any, any, any, any)
       .def("solve", &solver::solve, any, or_none, any, any, any)
       .def("update_values", &solver::update_values, or_none, any);
+  nb::class_<batch>(module, "Batch")
+      .def(nb::init<const arrays&, int, uintptr_t>())
+      .def("solve", &batch::solve);
+  add_gpu_memory(module);
   nb::class_<spectrum>(module, "Spectrum")
       .def(nb::init<int, const matrix*, const matrix*, const nb::list&,
                     const std::array<std::int64_t, 2>&, int, const std::string&, const hint_arrays&,

@@ -11,7 +11,7 @@ cublas_wheel = has_cuda ? '$ORIGIN/../nvidia/cu13/lib' : ''
 
 python_core = python.extension_module(
   '_core',
-  ['core.cpp', nanobind / 'src/nb_combined.cpp'],
+  ['core.cpp', 'gpu_memory.cpp', nanobind / 'src/nb_combined.cpp'],
   objects: libcusp.extract_all_objects(recursive: false),
   cpp_args: [
     ['-isystem', nanobind / 'include', '-isystem', nanobind / 'ext/robin_map/include'],
@@ -31,8 +31,11 @@ python_core = python.extension_module(
 package_files = [
   '__init__.py',
   '_arrays.py',
+  '_batch.py',
+  '_buffers.py',
   '_core.pyi',
   '_eigen.py',
+  '_foreign.py',
   '_matrices.py',
   '_operands.py',
   '_operators.py',
@@ -41,6 +44,8 @@ package_files = [
   '_report.py',
   '_solvers.py',
   '_spectrum.py',
+  '_stacks.py',
+  'jax.py',
   'linalg/__init__.py',
   'linalg/_direct.py',
   'linalg/_eigen.py',
@@ -48,6 +53,7 @@ package_files = [
   'linalg/_least_squares.py',
   'linalg/_operands.py',
   'py.typed',
+  'torch.py',
 ]
 foreach name : package_files
   python.install_sources('cusp' / name, subdir: 'cusp' / fs.parent(name))

@@ -16,6 +16,21 @@ struct alignas(sizeof(T) * Width % 16 == 0 ? 16 : alignof(T)) bundle {
     for (int j = 0; j < Width; ++j) sum.at[j] = at[j] + other.at[j];
     return sum;
   }
+
+  CUSP_HOST_DEVICE bundle operator-(const bundle& other) const {
+    bundle difference;
+    CUSP_UNROLL
+    for (int j = 0; j < Width; ++j) difference.at[j] = at[j] - other.at[j];
+    return difference;
+  }
+
+  template <class Scalar>
+  friend CUSP_HOST_DEVICE bundle operator*(const Scalar& factor, const bundle& x) {
+    bundle product;
+    CUSP_UNROLL
+    for (int j = 0; j < Width; ++j) product.at[j] = factor * x.at[j];
+    return product;
+  }
 };
 
 template <class Sum, int Width>

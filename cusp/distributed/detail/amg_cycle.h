@@ -42,6 +42,7 @@ struct distributed_visit {
   V* result;
   V* work = raw_begin(level().work);
   bool is_zero = true;
+  static constexpr one_column columns = {};
 
   // Visits `count` times from zero. b and the result are in the shares of the level above.
   void repeat(int count) {

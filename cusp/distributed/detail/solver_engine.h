@@ -4,7 +4,7 @@
 #include <cusp/distributed/detail/same_options.h>
 #include <cusp/distributed/detail/solver_system.h>
 #include <cusp/solver/detail/aids.h>
-#include <cusp/solver/detail/engine.h>
+#include <cusp/solver/detail/many_columns.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -75,11 +75,12 @@ class distributed_engine final : public any_engine {
     });
   }
 
-  solver_report solve(const engine_context& context, const void* b, void* x,
-                      const solve_options& changes) override {
+  std::vector<solver_report> solve(const engine_context& context, const engine_vectors& vectors,
+                                   const solve_options& changes) override {
     const std::size_t rows = own_shape().first;
-    return engine_->solve(typed<Space>(context), changed_by(engine_->given_options(), changes),
-                          {static_cast<const V*>(b), rows}, {static_cast<V*>(x), rows});
+    return solve_columns(typed<Space>(context), *engine_,
+                         changed_by(engine_->given_options(), changes),
+                         system_vectors<V>{vectors, rows, rows});
   }
 
   void update_values(const engine_context& untyped_context, const engine_matrix& given) override {

@@ -136,9 +136,14 @@ template <class V>
 struct combine_tile {
   static constexpr std::size_t rows = 256;
   static constexpr std::size_t width = 64 / sizeof(V);
+  static constexpr std::size_t batch = 64 / sizeof(V);  // The loads that are in flight.
   vector_block<V> A, to;
-  const V* weights;
+  const V* weights;  // By columns, each filled up with zeros to its pitch.
   bool subtracts;
+
+  CUSP_HOST_DEVICE static std::size_t pitch(std::size_t count) {
+    return divide_up(count, batch) * batch;
+  }
 
   CUSP_HOST_DEVICE std::size_t groups() const { return (to.count + width - 1) / width; }
   std::size_t threads() const { return divide_up(A.length, rows) * rows * groups(); }
@@ -148,11 +153,19 @@ struct combine_tile {
     const std::size_t first = thread / rows % groups() * width;
     if (row >= A.length) return;
     V sums[width] = {};
-    for (std::size_t i = 0; i < A.count; ++i) {
-      const V element = A.first[i * A.pitch + row];
+    for (std::size_t i = 0; i < A.count; i += batch) {
+      V held[batch];
+      CUSP_UNROLL
+      for (std::size_t k = 0; k < batch; ++k)
+        held[k] = i + k < A.count ? A.first[(i + k) * A.pitch + row] : V{};
+      const auto* const own =
+          reinterpret_cast<const bundle<V, batch>*>(weights + first * pitch(A.count) + i);
       CUSP_UNROLL
       for (std::size_t j = 0; j < width; ++j) {
-        if (first + j < to.count) sums[j] += element * weights[(first + j) * A.count + i];
+        if (first + j >= to.count) break;
+        const bundle<V, batch> column = own[j * pitch(A.count) / batch];
+        CUSP_UNROLL
+        for (std::size_t k = 0; k < batch; ++k) sums[j] += held[k] * column.at[k];
       }
     }
     CUSP_UNROLL
@@ -168,7 +181,9 @@ template <class Context, class V, class Wide>
 void combine_by_tiles(const Context& context, const vector_block<V>& A, const small_matrix<Wide>& Q,
                       const vector_block<V>& to, product_use use) {
   if (Q.num_cols == 0) return;
-  const auto weights = send_all(context, rounded_elements<V>(Q, 1));
+  small_matrix<Wide> padded(combine_tile<V>::pitch(Q.num_rows), Q.num_cols);
+  place_in(padded, 0, 0, Q);
+  const auto weights = send_all(context, rounded_elements<V>(padded, 1));
   // A thread reads its whole row before it writes, so only a second group needs a copy.
   const bool needs_copy = Q.num_cols > combine_tile<V>::width && to.first >= A.first &&
                           to.first < A.first + A.count * A.pitch;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cusp/blas/detail/row_norms.h>
+#include <cusp/detail/array/dense_access.h>
+#include <cusp/detail/backend/interleaved.h>
 #include <cusp/eigen/detail/blocks.h>
 
 #include <functional>
@@ -18,6 +20,41 @@ template <class V, class Apply>
 block_map<V> by_columns(Apply apply) {
   return [apply](const vector_block<V>& x, const vector_block<V>& y) {
     for (std::size_t j = 0; j < x.count; ++j) apply(static_cast<const V*>(x[j].first), y[j].first);
+  };
+}
+
+template <class V>
+struct copy_place_step {
+  dense_elements<const V*> from;
+  dense_elements<V*> to;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t column, std::size_t) const {
+    to.set(row, column, from(row, column));
+  }
+};
+
+// Takes several vectors at once by `together`, and a few by `each`.
+template <class V, class Context>
+block_map<V> by_groups(const Context& context, interleaved_map<V> together, block_map<V> each) {
+  if (!together) return each;
+  return [=](const vector_block<V>& x, const vector_block<V>& y) {
+    std::size_t first = 0;
+    for (std::size_t count = 0; first < x.count; first += count) {
+      count = interleaving<V, Context>::group_size(larger(x.length, y.length), x.count - first);
+      if (count < fewest_interleaved) break;
+      const std::size_t width = interleaving<V, Context>::width_for(count);
+      const auto from = make_scratch<V>(context, x.length * width);
+      if (width != count) fill_elements(context, from, V{});
+      for_each_place(context, x.length, count,
+                     copy_place_step<V>{{x[first].first, x.length, count, 1, x.pitch},
+                                        {from.data(), x.length, count, width, 1}});
+      const auto to = make_scratch<V>(context, y.length * width);
+      together(width, from.data(), to.data());
+      for_each_place(context, y.length, count,
+                     copy_place_step<V>{{to.data(), y.length, count, width, 1},
+                                        {y[first].first, y.length, count, 1, y.pitch}});
+    }
+    each(x.part(first, x.count - first), y.part(first, x.count - first));
   };
 }
 

@@ -36,8 +36,20 @@ struct chebyshev_epilogue {
   real_t<V> weight = 0;
 
   CUSP_HOST_DEVICE void operator()(std::size_t row, const V& product) const {
-    const V own = x[row], change = before == nullptr ? own : own - before[row];
-    next[row] = own + momentum * change + weight * (reciprocals[row] * (b[row] - product));
+    (*this)(row, row, product);
+  }
+
+  // The vectors are arrays of Element, which is V or a bundle of interleaved columns.
+  template <class Element>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t place,
+                                   const Element& product) const {
+    const auto of = [place](const V* array) {
+      return reinterpret_cast<const Element*>(array)[place];
+    };
+    const Element own = of(x);
+    const Element change = before == nullptr ? own : own - of(before);
+    reinterpret_cast<Element*>(next)[place] =
+        own + momentum * change + weight * (reciprocals[row] * (of(b) - product));
   }
 };
 

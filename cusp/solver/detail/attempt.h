@@ -15,6 +15,20 @@ struct attempt_outcome {
   bool may_be_singular = false;  // Whether it has seen a sign of an unknown null space.
 };
 
+// The first run of a method, which it has made together with other right-hand sides.
+template <class V>
+struct head_start {
+  candidate choice;    // Whose set-up it has used.
+  method_kind method;  // BiCGStab stands in for GMRES.
+  solver_status ending = solver_status::running;
+  std::size_t iterations = 0;
+  std::vector<std::pair<std::size_t, double>> history = {};
+  range<V*> x = {};
+  double seconds = 0;  // Its share.
+  bool is_last =
+      false;  // The plan learns only from that one, so that it keeps its choice till then.
+};
+
 // A method for solves that are not the user's. Their progress function sees the last `iterations`
 // and `residual` again, so that it can still interrupt.
 template <class Examined>
@@ -54,8 +68,9 @@ class attempt_run {
     };
   }
 
-  attempt_outcome run(known_condition& known) {
-    const status lowered = is_factored_least_squares() ? status::converged : lower_residual();
+  // `start` may be null.
+  attempt_outcome run(known_condition& known, const head_start<V>* start) {
+    const status lowered = is_factored_least_squares() ? status::converged : lower_residual(start);
     error_estimator<Examined> estimator(
         system_, wanted_, known, method_,
         aside_corrector<Examined>(method_.set_up, options_, method_.iterations,
@@ -122,12 +137,14 @@ class attempt_run {
            !std::islessequal(wanted_.residual_excess(measures()), 1.0);
   }
 
-  status lower_residual() {
+  status lower_residual(const head_start<V>* start) {
     // A loose tolerance would call a solvable system's residual the least there is.
     method_.normal_tolerance = larger(1e-8, 10 * epsilon);
-    system_.solve_fixed_rows();
+    if (start == nullptr) system_.solve_fixed_rows();
     status ending = status::converged;
-    if (facts_.has_null_space || method_.is_exact()) {
+    if (start != nullptr) {
+      ending = resume(*start);
+    } else if (facts_.has_null_space || method_.is_exact()) {
       system_.measure();
     } else {
       double norm = 0;
@@ -139,6 +156,15 @@ class attempt_run {
     if (!is_finite(system_.whole)) return status::not_finite;
     if (!has_met(ending) && reduction() < 1) return ending;
     return method_.lower(system_, [&] { return reduction(); });
+  }
+
+  status resume(const head_start<V>& start) {
+    copy_elements(system_.context, start.x, system_.x);
+    system_.measure();
+    method_.iterations = start.iterations;
+    result_.method = start.method;
+    result_.history = start.history;
+    return start.ending;
   }
 
   // A scaled residual that must fall aims at the tolerance itself.

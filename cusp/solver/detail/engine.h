@@ -37,7 +37,7 @@ class solver_engine {
 
   // With the tolerances and the iteration limit filled in.
   solver_options filled_in(solver_options options) const {
-    options.tolerance = options.tolerance.value_or(is_float ? 1e-5 : 1e-8);
+    options.tolerance = options.tolerance.value_or(default_tolerance(is_float));
     options.error_tolerance =
         verdict(*options.tolerance, options.error_tolerance, is_float).error_tolerance();
     options.max_iterations =
@@ -71,9 +71,9 @@ class solver_engine {
     prepare_first(context);
   }
 
-  // `options` are the engine's own, with this solve's changes.
+  // `options` are the engine's own, with this solve's changes. `start` may be null.
   solver_report solve(const context_type& context, const solver_options& options, range<const V*> b,
-                      range<V*> x) {
+                      range<V*> x, const head_start<V>* start = nullptr) {
     solver_report report;
     history_.attempts.clear();
     if (history_.old_factors && history_.reuse.are_old_factors_spent(matrix_.facts))
@@ -86,11 +86,34 @@ class solver_engine {
     } else if (b_norm == 0 || matrix_.facts.norms == 0) {
       end_with_zero(context, b_norm, x, report);
     } else {
-      make_attempts(context, options, b, b_norm, x, report);
+      make_attempts(context, options, b, b_norm, x, start, report);
     }
     report.null_space_dimension = matrix_.null_space.dimension();
     report.rebuilt = set_up_.take_rebuilt();
     return report;
+  }
+
+  // Sets up for so many right-hand sides. Returns null if the next should be solved alone, to show
+  // whether the method suits.
+  const typename Examined::set_up_type* prepare_for(const context_type& context,
+                                                    const solver_options& options,
+                                                    std::size_t count) {
+    history_.attempts.clear();
+    if (history_.old_factors) refactorize(context);
+    if (!prepare(context, options, true)) return nullptr;
+    history_.expect_solves(matrix_.facts, count);
+    if (!prepare(context, options, true)) return nullptr;
+    const candidate& choice = set_up_.get()->choice;
+    const bool has_worked = history_.first_to_try && history_.first_to_try->is_same_as(choice);
+    return has_worked || choice.is_exact() ? set_up_.get() : nullptr;
+  }
+
+  // What is asked of a system whose right-hand side has that norm.
+  verdict verdict_for(const solver_options& options, double b_norm) const {
+    const double tolerance = *filled_in(options).tolerance + options.absolute_tolerance / b_norm;
+    return tolerance == 0 && matrix_.facts.is_square()
+               ? verdict::at_rounding(options.error_tolerance, is_float)
+               : verdict(tolerance, options.error_tolerance, is_float);
   }
 
   // A transposed solve shares the factors, so they must be those of the current values.
@@ -211,28 +234,20 @@ class solver_engine {
     report.attempts.push_back(result);
   }
 
-  // Replaces a guess by zero if that leaves less of the scaled residual. Returns a copy of any
-  // other, which is empty if it is zero.
-  scratch<V, context_type> take_guess(system_type system, double guess_norm) const {
-    if (guess_norm == 0) return {};
-    system.solve_fixed_rows();
-    auto guess = scratch_copy<V>(system.context, system.x);
-    system.measure();
-    if (std::islessequal(system.norms.scaled, system.units.scaled)) return guess;
-    fill_elements(system.context, system.x, V{});
-    return {};
+  // Returns a copy of the guess, which is empty if that is zero or has been replaced by zero.
+  static scratch<V, context_type> take_guess(system_type system, double guess_norm) {
+    if (guess_norm == 0 || system.drop_bad_guess()) return {};
+    return scratch_copy<V>(system.context, system.x);
   }
 
   // Each attempt starts from the guess, and x ends as the best of their results.
   void make_attempts(const context_type& context, const solver_options& options, range<const V*> b,
-                     double b_norm, range<V*> x, solver_report& report) {
+                     double b_norm, range<V*> x, const head_start<V>* start,
+                     solver_report& report) {
     const solver_options all = filled_in(options);
     const residual_units units = system_type::units_of(context, matrix_, b, b_norm);
     const auto system = [&] { return system_type(context, matrix_, b, x, units); };
-    const double tolerance = *all.tolerance + all.absolute_tolerance / b_norm;
-    const verdict wanted = tolerance == 0 && matrix_.facts.is_square()
-                               ? verdict::at_rounding(options.error_tolerance, is_float)
-                               : verdict(tolerance, options.error_tolerance, is_float);
+    const verdict wanted = verdict_for(options, b_norm);
     const double guess_norm = matrix_.norm(context, {x.first, x.size()});
     if (!is_finite(guess_norm) && has_non_finite_element(context, x))
       return end_not_finite("the guess is not finite", report);
@@ -251,20 +266,26 @@ class solver_engine {
       const stopwatch clock;
       const candidate choice = set_up_.get()->choice;
       solver_attempt& attempt = report.attempts.emplace_back(choice.begin_attempt());
+      const head_start<V>* const used = start && start->choice.is_same_as(choice) ? start : nullptr;
+      start = nullptr;
       const attempt_outcome outcome =
           attempt_run<Examined>(system(), *set_up_.get(), all, wanted, attempt)
-              .run(set_up_.condition());
+              .run(set_up_.condition(), used);
       attempt.setup_seconds = setup_seconds_ - seconds_before;
-      attempt.solve_seconds = clock.seconds();
+      attempt.solve_seconds = clock.seconds() + (used ? used->seconds : 0);
 
       const bool ends = is_answer(attempt.status) || attempt.status == solver_status::stopped;
       if (ends || !of_best || wanted.is_better(outcome.measures, *of_best)) {
         static_cast<solver_attempt&>(report) = attempt;
         report.removed_from_b = outcome.measures.removed;
-        if (ends) return learn_from(choice, attempt);
+        if (ends && (!used || used->is_last)) learn_from(choice, attempt);
+        if (ends) return;
         of_best = outcome.measures;
         best = scratch_copy<V>(context, x);
       }
+      // The method itself gets a try where its stand-in has failed.
+      if (attempt.method != choice.method && !has_run_out({choice, attempt.status}, options))
+        continue;
       learn_from_failure(context, options,
                          {choice, attempt.status, outcome.is_final, outcome.hides_error},
                          outcome.may_be_singular ? &attempt : nullptr);

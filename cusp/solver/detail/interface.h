@@ -38,6 +38,15 @@ struct engine_dense {
   const void* values = nullptr;
 };
 
+// The right-hand sides and the solutions of one call. The pitches count elements.
+struct engine_vectors {
+  std::size_t count;
+  const void* b;
+  std::size_t b_pitch;
+  void* x;
+  std::size_t x_pitch;
+};
+
 // See solver_hints. The arrays last only for the call that takes them.
 struct engine_hints {
   engine_dense coordinates, near_null_space, null_space;
@@ -56,8 +65,10 @@ class any_engine {
   // Does work that every rank does, for `count` right-hand sides. A failure is thrown on all.
   virtual void together(std::size_t count, const solve_options& changes,
                         const std::function<void()>& work) const = 0;
-  virtual solver_report solve(const engine_context& context, const void* b, void* x,
-                              const solve_options& changes) = 0;
+  // Returns a report for each right-hand side, up to the first that a callback stops.
+  virtual std::vector<solver_report> solve(const engine_context& context,
+                                           const engine_vectors& vectors,
+                                           const solve_options& changes) = 0;
   virtual void update_values(const engine_context& context, const engine_matrix& A) = 0;
   // The time of the set-ups that solve() has made since the last call.
   virtual double take_setup_seconds() = 0;
@@ -81,7 +92,7 @@ constexpr int library_unit(bool is_on_gpu, int value_type, bool has_wide_indices
 // It differs between most releases whose types differ, which then refuse each other.
 constexpr std::size_t interface_size = sizeof(solver_options) + sizeof(solve_options) +
                                        sizeof(solver_report) + sizeof(engine_matrix) +
-                                       sizeof(engine_hints);
+                                       sizeof(engine_hints) + sizeof(engine_vectors);
 
 // libcusp defines it.
 [[gnu::visibility("default")]] std::unique_ptr<any_engine> make_linked_engine(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cusp/solver/detail/aids.h>
-#include <cusp/solver/detail/engine.h>
+#include <cusp/solver/detail/many_columns.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -70,18 +70,19 @@ class local_engine final : public any_engine {
     work();
   }
 
-  solver_report solve(const engine_context& given, const void* b, void* x,
-                      const solve_options& changes) override {
+  std::vector<solver_report> solve(const engine_context& given,
+                                   const engine_vectors& untyped_vectors,
+                                   const solve_options& changes) override {
     const auto context = typed<Space>(given);
     engine_type& engine = changes.transpose == transpose_kind::none ? *forward_ : adjoint(context);
     const solver_options wanted = changed_by(engine.given_options(), changes);
-    const range right{static_cast<const V*>(b), engine.examined().facts.rows};
-    const range solution{static_cast<V*>(x), engine.examined().facts.columns};
+    const matrix_facts& facts = engine.examined().facts;
+    const system_vectors<V> vectors{untyped_vectors, facts.rows, facts.columns};
     if constexpr (is_complex<V>) {
       if (changes.transpose == transpose_kind::transpose)
-        return solve_conjugated(context, engine, wanted, right, solution);
+        return solve_conjugated(context, engine, wanted, vectors);
     }
-    return engine.solve(context, wanted, right, solution);
+    return solve_columns(context, engine, wanted, vectors);
   }
 
   void update_values(const engine_context& given, const engine_matrix& A) override {
@@ -167,26 +168,35 @@ class local_engine final : public any_engine {
   }
 
   // A^T x = b is A^H conj(x) = conj(b).
-  static solver_report solve_conjugated(const context_type& context, engine_type& adjoint,
-                                        solver_options options, range<const V*> b, range<V*> x) {
-    const auto conjugated = [&](range<const V*> v) {
-      auto copy = scratch_copy<V>(context, v);
+  static std::vector<solver_report> solve_conjugated(const context_type& context,
+                                                     engine_type& adjoint, solver_options options,
+                                                     const system_vectors<V>& given) {
+    const auto conjugated = [&](const auto& column_at, std::size_t rows, std::size_t count) {
+      auto copy = make_scratch<V>(context, rows * count);
+      for (std::size_t j = 0; j < count; ++j)
+        copy_elements(context, column_at(j), range{copy.data() + j * rows, rows});
       for_each_element(context, conjugate_step{}, updates(copy));
       return copy;
     };
+    const std::size_t rows = given.rows;
+    const std::size_t columns = given.columns;
     if (options.callback) {
-      options.callback = [&, given = options.callback](solver_progress progress) {
-        const auto iterate = conjugated({static_cast<const V*>(progress.x), x.size()});
+      options.callback = [&, callback = options.callback](solver_progress progress) {
+        const range own{static_cast<const V*>(progress.x), columns};
+        const auto iterate = conjugated([&](std::size_t) { return own; }, columns, 1);
         context.wait();
         progress.x = iterate.data();
-        return given(progress);
+        return callback(progress);
       };
     }
-    const auto right = conjugated(b), left = conjugated({x.first, x.size()});
-    solver_report report =
-        adjoint.solve(context, options, {right.data(), b.size()}, {left.data(), x.size()});
-    copy_elements(context, conjugated({left.data(), x.size()}), x);
-    return report;
+    const auto right = conjugated([&](std::size_t j) { return given.b(j); }, rows, given.count());
+    const auto left = conjugated([&](std::size_t j) { return given.x(j); }, columns, given.count());
+    const system_vectors<V> copies{
+        {given.count(), right.data(), rows, left.data(), columns}, rows, columns};
+    std::vector<solver_report> reports = solve_columns(context, adjoint, options, copies);
+    for_each_element(context, conjugate_step{}, updates(left));
+    for (std::size_t j = 0; j < given.count(); ++j) copy_elements(context, copies.x(j), given.x(j));
+    return reports;
   }
 
   std::optional<engine_type> forward_, adjoint_;

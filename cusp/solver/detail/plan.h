@@ -26,6 +26,7 @@ struct plan_history {
   // These last from solve to solve.
   std::optional<candidate> first_to_try;  // The one that ended the last search.
   double lost_to_gamble = 0;  // The iterations that Jacobi has cost beyond multigrid's solves.
+  double last_loss = 0;       // Those of its last solve.
   reuse_account reuse;
   std::optional<candidate> old_factors;  // The attempt with them, which comes before all others.
   std::vector<failed_set_up> failed_set_ups;
@@ -46,8 +47,16 @@ struct plan_history {
     if (!choice.has_old_factors) first_to_try = choice;
     if (!choice.is_gamble) return;
     // Multigrid's solve is about a third of its cost, and the rest is its set-up.
-    const double lost = static_cast<double>(iterations) - choice.budget / 3;
-    lost_to_gamble = larger(0.0, lost_to_gamble + lost);
+    last_loss = static_cast<double>(iterations) - choice.budget / 3;
+    lost_to_gamble = larger(0.0, lost_to_gamble + last_loss);
+  }
+
+  // So many right-hand sides are waiting, so a change that they will repay is made now.
+  void expect_solves(const matrix_facts& facts, std::size_t count) {
+    reuse.expect_solves(facts, count);
+    if (!first_to_try || !first_to_try->is_gamble) return;
+    const double lost = lost_to_gamble + static_cast<double>(count) * last_loss / 2;
+    if (lost > first_to_try->budget) lost_to_gamble = lost;
   }
 };
 

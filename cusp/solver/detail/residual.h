@@ -142,6 +142,15 @@ class true_residual {
     copy_elements(context, next, x);
   }
 
+  // Replaces x by zero if that leaves less of the scaled residual, and says whether it did.
+  bool drop_bad_guess() {
+    solve_fixed_rows();
+    measure();
+    if (std::islessequal(norms.scaled, units.scaled)) return false;
+    fill_elements(context, x, V{});
+    return true;
+  }
+
   // Projects the null space out of x, and computes everything afresh.
   void measure() {
     matrix.null_space.remove_from(context, x);

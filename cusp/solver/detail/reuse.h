@@ -39,6 +39,16 @@ class reuse_account {
     if (prefers_factors_) saving_ = factors.whole();
   }
 
+  // So many right-hand sides are waiting. Together they iterate at about twice the speed, and pass
+  // through factors at about four times.
+  void expect_solves(const matrix_facts& A, std::size_t count) {
+    if (!iteration_ || is_closed_ || prefers_factors_ || !A.structure.is_known) return;
+    const factor_price factors(A);
+    const double each = iteration_seconds_ / 2 - factors.solve / 4;
+    prefers_factors_ = static_cast<double>(count) * each >= factors.whole();
+    if (prefers_factors_) saving_ = factors.whole();
+  }
+
   // Returns the attempt that takes the old factors as its preconditioner, if that should pay.
   // `kept` is the choice whose set-up there is, or null.
   std::optional<candidate> note_new_values(const matrix_facts& A, const candidate* kept) {

@@ -2,6 +2,7 @@
 // under stages/, and a row in methods.h.
 #pragma once
 
+#include <cusp/detail/backend/interleaved.h>
 #include <cusp/detail/matrix/csr_rows.h>
 #include <cusp/detail/operator/lent_matrix.h>
 #include <cusp/optimize.h>
@@ -60,6 +61,12 @@ class stage : public engine_operator<V, Space>, public trusted_operator<stage<I,
   virtual const diagonal_or_identity<V, Space>* diagonal() const { return nullptr; }
   virtual lent_matrix<optimized_matrix<I, V, Space>> lend() const { return {nullptr, 0}; }
   virtual std::size_t block_size() const { return 0; }
+  // It is empty unless the stage gains from taking several vectors at once. It lives no longer than
+  // the stage and the system's matrix.
+  virtual interleaved_map<V> interleaved(const context_in<Space>&,
+                                         const csr_view<I, V, Space>&) const {
+    return {};
+  }
   virtual void print(std::ostream&) const {}
 };
 

@@ -1,6 +1,8 @@
-// The one definition of "solved", for one device and for MPI. It also ranks the attempts.
+// The one definition of "solved", for one device, for MPI and for batches. It also ranks the
+// attempts.
 #pragma once
 
+#include <cusp/detail/basics.h>
 #include <cusp/solver/report.h>
 
 #include <algorithm>
@@ -27,6 +29,10 @@ struct solution_measures {
   double plain_rounding = 0;    // What rounding errors explain of `reachable`.
 };
 
+constexpr double default_tolerance(bool is_float) {
+  return is_float ? 1e-5 : 1e-8;
+}
+
 class verdict {
  public:
   // `tolerance` is relative to b, and includes the absolute one.
@@ -43,37 +49,44 @@ class verdict {
     return made;
   }
 
+  // With a share of b added to the tolerance.
+  CUSP_HOST_DEVICE verdict loosened_by(double share) const {
+    verdict looser = *this;
+    looser.tolerance_ = smaller(tolerance_ + share, 1e30);
+    return looser;
+  }
+
   double tolerance() const { return tolerance_; }  // It is finite, and never 0.
-  double error_tolerance() const { return error_tolerance_; }
+  CUSP_HOST_DEVICE double error_tolerance() const { return error_tolerance_; }
 
   // The factor by which the residual is too large. A removed part that is within the tolerance
   // leaves less of it for the rest.
-  double plain_excess(const solution_measures& x) const {
+  CUSP_HOST_DEVICE double plain_excess(const solution_measures& x) const {
     if (wants_rounding_) return x.reachable / excused(x.plain_rounding);
     const double share = x.removed > 0.99 * tolerance_ ? 0 : x.removed / tolerance_;
-    return x.reachable / (tolerance_ * std::sqrt(1 - share * share));
+    return x.reachable / (tolerance_ * ::sqrt(1 - share * share));
   }
 
-  double scaled_excess(const solution_measures& x) const {
+  CUSP_HOST_DEVICE double scaled_excess(const solution_measures& x) const {
     const double allowed = wants_rounding_ ? 0 : room_for_scaled_rows * tolerance_;
-    return x.scaled / std::max(allowed, excused(x.scaled_rounding));
+    return x.scaled / larger(allowed, excused(x.scaled_rounding));
   }
 
   // The share of the allowed residual that a correction aims at, since the run before has missed.
   // A method's residual is smoother than rounding errors, and so does more harm to x.
   double aim() const { return wants_rounding_ ? 0.01 : 0.3; }
 
-  double residual_excess(const solution_measures& x) const {
-    return std::max(plain_excess(x), scaled_excess(x));
+  CUSP_HOST_DEVICE double residual_excess(const solution_measures& x) const {
+    return larger(plain_excess(x), scaled_excess(x));
   }
 
   // `failure` is the status if x is no answer, and the method is to blame.
-  solver_status status(const solution_measures& x, solver_status failure) const {
-    if (!std::isfinite(x.residual)) return solver_status::not_finite;
+  CUSP_HOST_DEVICE solver_status status(const solution_measures& x, solver_status failure) const {
+    if (!(x.residual < HUGE_VAL)) return solver_status::not_finite;
     const bool is_small = residual_excess(x) <= 1;
     if (!(is_small || x.is_least) || x.error > error_tolerance_) return failure;
-    const double allowed = std::max(tolerance_, wants_rounding_ ? excused(x.plain_rounding) : 0);
-    const bool solves = is_small && std::max(x.residual, x.removed) <= allowed;
+    const double allowed = larger(tolerance_, wants_rounding_ ? excused(x.plain_rounding) : 0);
+    const bool solves = is_small && larger(x.residual, x.removed) <= allowed;
     return solves ? solver_status::converged : solver_status::least_squares;
   }
 
@@ -88,8 +101,8 @@ class verdict {
 
  private:
   // Rounding excuses a residual only so far, since a huge x has huge rounding errors.
-  double excused(double rounding) const {
-    return std::max(1e-100, std::min(roundings_in_a_residual * rounding, error_tolerance_));
+  CUSP_HOST_DEVICE double excused(double rounding) const {
+    return larger(1e-100, smaller(roundings_in_a_residual * rounding, error_tolerance_));
   }
 
   double tolerance_, error_tolerance_;

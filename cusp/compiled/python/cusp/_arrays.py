@@ -1,6 +1,7 @@
 """The dense arrays of NumPy, CuPy and PyTorch, behind one interface.
 
-CuPy and PyTorch are never imported here: whoever holds their arrays has done that.
+CuPy and PyTorch are never imported here: whoever holds their arrays has done that. _foreign.py
+turns any other library's array into one of these.
 """
 
 import sys
@@ -9,6 +10,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+from . import _foreign
 
 CPU, AUTOMATIC, CURRENT_GPU = -1, -2, -3
 
@@ -107,7 +110,7 @@ class TorchKind(NumPyKind):
     def take(self, array: Any) -> Any:
         if array.layout != self.module.strided:
             raise TypeError("a dense tensor was expected, not a sparse one")
-        return array.detach().resolve_conj().resolve_neg()
+        return detached(array).resolve_conj().resolve_neg()
 
     def dtype(self, array: Any) -> np.dtype[Any]:
         name = str(array.dtype).removeprefix("torch.")
@@ -134,6 +137,15 @@ class TorchKind(NumPyKind):
         return self.module.cuda.device(self.place)
 
 
+def detached(tensor: Any) -> Any:
+    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise ValueError(
+            "a tensor needs a gradient, which this function would drop; "
+            "use cusp.torch.solve, or pass tensor.detach()"
+        )
+    return tensor.detach()
+
+
 def is_instance(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
@@ -144,6 +156,12 @@ class Dense:
     def __init__(self, name: str, array: Any) -> None:
         self.name = name
         self.kind = NumPyKind()
+        self._foreign = None
+        if is_instance(array, "jax.core", "Tracer"):
+            raise TypeError(f"{name} is being traced by JAX; use cusp.jax.solve")
+        is_known = is_instance(array, "cupy", "ndarray") or is_instance(array, "torch", "Tensor")
+        if not is_known and _foreign.is_foreign(array):
+            self._foreign, array = array, _foreign.adopted(array)
         if is_instance(array, "cupy", "ndarray"):
             self.kind = CuPyKind(array)
         elif is_instance(array, "torch", "Tensor"):
@@ -188,7 +206,11 @@ class Dense:
 
     def shaped_like(self, columns: Any) -> Any:
         """The reverse of `columns`, with as many dimensions as this array."""
-        return columns[0] if len(self.shape) == 1 else columns.T
+        return self.returned(columns[0] if len(self.shape) == 1 else columns.T)
+
+    def returned(self, result: Any) -> Any:
+        """A result of this array's kind, as the caller gets it."""
+        return result if self._foreign is None else _foreign.like(self._foreign, result)
 
 
 class Call:

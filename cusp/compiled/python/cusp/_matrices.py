@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import CPU, Call, Dense, is_instance
+from ._arrays import CPU, Call, Dense, detached, is_instance
 
 # In the order of the C interface's enumerations.
 CSR, COO, BSR = range(3)
@@ -18,7 +18,7 @@ def has_types(value_type: np.dtype[Any], index_type: np.dtype[Any]) -> bool:
     return _core.has_types(VALUE_TYPES.index(value_type), INDEX_TYPES.index(index_type))
 
 
-def _is_sparse(A: Any) -> bool:
+def is_sparse(A: Any) -> bool:
     return any(
         name in sys.modules and sys.modules[name].issparse(A)
         for name in ("scipy.sparse", "cupyx.scipy.sparse")
@@ -28,7 +28,7 @@ def _is_sparse(A: Any) -> bool:
 def is_matrix(A: Any) -> bool:
     """Whether it has entries, as opposed to an operator."""
     is_array = isinstance(A, np.ndarray) or is_instance(A, "cupy", "ndarray")
-    return is_array or is_instance(A, "torch", "Tensor") or _is_sparse(A)
+    return is_array or is_instance(A, "torch", "Tensor") or is_sparse(A)
 
 
 def value_types_for(own: np.dtype[Any], *others: np.dtype[Any]) -> list[int]:
@@ -64,7 +64,7 @@ def _parts_of_sparse(A: Any) -> tuple[int, Any, Any, Any]:
 
 def _parts_of_tensor(A: Any) -> tuple[int, Any, Any, Any]:
     torch = sys.modules["torch"]
-    A = A.detach()
+    A = detached(A)
     if A.layout == torch.sparse_csr:
         return CSR, A.crow_indices(), A.col_indices(), A.values()
     if A.layout == torch.sparse_bsr and A.values().shape[1] == A.values().shape[2]:
@@ -82,13 +82,13 @@ def _parts_of(name: str, A: Any) -> tuple[tuple[int, ...], tuple[int, Any, Any, 
         raise TypeError(
             f"{name} must be a matrix of SciPy, CuPy or PyTorch, not {type(A).__name__}"
         )
-    if not is_tensor and not _is_sparse(A):
+    if not is_tensor and not is_sparse(A):
         A = Dense(name, A).array
     if len(A.shape) != 2:
         raise ValueError(f"{name} must have two dimensions, not the shape {tuple(A.shape)}")
     if is_tensor:
         return tuple(A.shape), _parts_of_tensor(A)
-    if _is_sparse(A):
+    if is_sparse(A):
         return A.shape, _parts_of_sparse(A)
     rows, columns = A.nonzero()
     return A.shape, (COO, rows, columns, A[rows, columns])
@@ -123,7 +123,9 @@ class Sparse:
             indices = [1]
         return built_types(value_types_for(self.values.dtype, *others), indices)
 
-    def export(self, call: Call, types: tuple[np.dtype[Any], np.dtype[Any]]) -> _core.Arrays:
+    def export(
+        self, call: Call, types: tuple[np.dtype[Any], np.dtype[Any]], has_values: bool = True
+    ) -> _core.Arrays:
         value_type, index_type = types
 
         def indices(part: Dense, array: Any) -> Any:
@@ -133,12 +135,15 @@ class Sparse:
                     raise ValueError(f"{part.name} has an index that is out of range")
             return call.export(part.kind, part.converted(index_type, array))
 
-        values = self.values.converted(value_type, self.values.array[: self.entries])
+        values = np.empty(0, value_type)
+        if has_values:
+            converted = self.values.converted(value_type, self.values.array[: self.entries])
+            values = call.export(self.values.kind, converted)
         return _core.Arrays(
             *self.shape,
             self.layout,
             self.block,
             indices(self.first, self.first.array),
             indices(self.second, self.second.array[: self.entries]),
-            call.export(self.values.kind, values),
+            values,
         )

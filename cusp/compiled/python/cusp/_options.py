@@ -13,6 +13,7 @@ from ._arrays import AUTOMATIC, CPU, CURRENT_GPU, Call, Dense, NumPyKind, is_ins
 from ._matrices import Sparse
 
 HINTS = ("coordinates", "near_null_space", "null_space")
+TRANSPOSES = {"N": "none", "T": "transpose", "H": "adjoint", "C": "adjoint"}
 
 
 def settings(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -30,6 +31,14 @@ def settings(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
         if not re.fullmatch(r"[\w.-]+=[\w.+-]+", f"{name}={word}", re.ASCII):
             raise ValueError(f"{name}={value!r} is no option")
         yield f"{name}={word}"
+
+
+def transpose_setting(trans: str, others: Mapping[str, Any]) -> str:
+    if "transpose" in others:
+        raise TypeError("for a transposed solve, pass trans='T' or trans='H'")
+    if str(trans).upper() not in TRANSPOSES:
+        raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
+    return f"transpose={TRANSPOSES[trans.upper()]}"
 
 
 def _device_name(device: Any) -> Any:

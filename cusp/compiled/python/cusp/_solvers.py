@@ -12,10 +12,8 @@ from ._arrays import AUTOMATIC, CPU, Call, Dense, NumPyKind
 from ._matrices import VALUE_TYPES, Sparse, built_types, is_matrix, value_types_for
 from ._operands import Operands, optional
 from ._operators import Operator, Watcher
-from ._options import Options, settings
+from ._options import Options, settings, transpose_setting
 from ._report import Report, read_report, warned_of
-
-TRANSPOSES = {"N": "none", "T": "transpose", "H": "adjoint", "C": "adjoint"}
 
 
 def gpu_name(number: int = 0) -> str | None:
@@ -258,13 +256,8 @@ class Solver:
     ) -> tuple[Any, Report]:
         """It gives no warning."""
         b = Dense("b", given)
-        if "transpose" in changes:
-            raise TypeError("for a transposed solve, pass trans='T' or trans='H'")
-        if str(trans).upper() not in TRANSPOSES:
-            raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
-        transpose = TRANSPOSES[trans.upper()]
-        text = " ".join(settings(changes | {"transpose": transpose}))
-        shape = self.shape if transpose == "none" else (self.shape[1], self.shape[0])
+        text = " ".join([transpose_setting(trans, changes), *settings(changes)])
+        shape = self.shape if trans.upper() == "N" else (self.shape[1], self.shape[0])
         operands = Operands(shape, self.dtype, b, optional("x0", x0))
         call = Call(self._device, *self._operator_kinds(), b.kind)
         watcher = callback

@@ -6,6 +6,7 @@
 // equal *chunks*, and a kernel that runs first sums each chunk that lies within one row, so that no
 // row keeps a warp for long. If most rows are long, each is cut into *parts*, and all the first
 // parts run before all the second. The warps then sweep x together, and find it in the cache.
+// With many columns and rows, a row's lanes may instead load its entries once and *broadcast* them.
 #pragma once
 
 #include <cusp/detail/backend/bundle.h>
@@ -60,6 +61,42 @@ struct block_work {
     return sum;
   }
 
+  // The same where each lane has a column of its own. The whole warp calls it.
+  __device__ sums broadcast_row(Index first, Index last) const {
+    constexpr int gathers = 4;
+    using Value = typename Matrix::value_type;
+    const int lanes = 1 << column_shift;
+    const int first_lane = lane_index() - column();
+    const auto* own = x + smaller(column(), bundles - 1);
+    int left = static_cast<int>(last - first);
+    const auto load = [&](int ahead, auto array) {
+      return column() + ahead < left ? element(array, last - left + ahead + column())
+                                     : iterator_value_t<decltype(array)>{};
+    };
+    Index coming_column = load(0, A.columns);
+    Value coming_value = load(0, A.values);
+    sums sum;
+    for (; __any_sync(whole_warp, left > 0); left -= lanes) {
+      const Index columns = coming_column;
+      const Value values = coming_value;
+      coming_column = load(lanes, A.columns);
+      coming_value = load(lanes, A.values);
+      for (int j = 0; j < lanes && __any_sync(whole_warp, j < left); j += gathers) {
+        bundle<T, width> gathered[gathers];
+        CUSP_UNROLL
+        for (int k = 0; k < gathers; ++k) {
+          const Index row = from_lane(columns, first_lane + j + k);
+          if (j + k < left) gathered[k] = own[row * pitch];
+        }
+        CUSP_UNROLL
+        for (int k = 0; k < gathers; ++k)
+          sum =
+              sum + times_bundle<Sum, width>{}(from_lane(values, first_lane + j + k), gathered[k]);
+      }
+    }
+    return sum;
+  }
+
   // Adds up the lanes that share a row, and gives each its column's sum.
   __device__ sums join(sums sum, int shift) const {
     for (int gap = 1 << column_shift; gap < 1 << shift; gap *= 2)
@@ -108,22 +145,31 @@ __global__ __launch_bounds__(element_threads) void sum_chunks(Work work) {
   }
 }
 
-template <bool HasParts, class Work, class Store>
-__global__ __launch_bounds__(element_threads) void multiply_block_rows(Work work, int shift,
-                                                                       Store store) {
+enum class row_plan : std::uint8_t { whole, in_parts, broadcast };
+
+template <row_plan Plan, class Work, class Store>
+__device__ void multiply_rows_by(const Work& work, int shift, const Store& store) {
   using Index = typename Work::Index;
+  constexpr bool has_parts = Plan == row_plan::in_parts;
   await_previous_kernel();
   const std::size_t item = thread_index() >> shift, rows = work.A.num_rows;
-  const std::size_t parts = work.parts, part = HasParts ? item / rows : 0;
-  const std::size_t row = HasParts && part >= parts ? rows : item - part * rows;
+  const std::size_t parts = work.parts, part = has_parts ? item / rows : 0;
+  const std::size_t row = has_parts && part >= parts ? rows : item - part * rows;
   Index first = work.A.row_at(smaller(row, rows)), last = work.A.row_at(smaller(row + 1, rows));
-  if constexpr (HasParts) {
+  if constexpr (has_parts) {
     const std::size_t length = last - first;
     last = first + static_cast<Index>(length * (part + 1) / parts);
     first += static_cast<Index>(length * part / parts);
   }
-  const bool is_long = last - first > smaller(255, 32 << (shift - work.column_shift));
-  auto sum = work.join(work.share_of(first, is_long ? first : last, shift, {}), shift);
+  const bool is_long =
+      last - first >
+      (Plan == row_plan::broadcast ? 255 : smaller(255, 32 << (shift - work.column_shift)));
+  typename Work::sums sum;
+  if constexpr (Plan == row_plan::broadcast) {
+    sum = work.broadcast_row(first, is_long ? first : last);
+  } else {
+    sum = work.join(work.share_of(first, is_long ? first : last, shift, {}), shift);
+  }
   const int member = lane_index() & bits_below(shift);
   for (unsigned waiting = __ballot_sync(whole_warp, is_long && member == 0); waiting != 0;
        waiting &= waiting - 1) {
@@ -132,11 +178,24 @@ __global__ __launch_bounds__(element_threads) void multiply_block_rows(Work work
     if (lane_index() - member == owner) sum = whole;
   }
   if (row >= rows || member >= work.bundles) return;
-  if constexpr (HasParts) {
+  if constexpr (has_parts) {
     work.part_sums[item * work.bundles + member] = sum;
   } else {
     store(row, member, sum);
   }
+}
+
+template <row_plan Plan, class Work, class Store>
+__global__ __launch_bounds__(element_threads) void multiply_block_rows(Work work, int shift,
+                                                                       Store store) {
+  multiply_rows_by<Plan>(work, shift, store);
+}
+
+template <class Work, class Store>
+__global__ __launch_bounds__(
+    element_threads,
+    resident_blocks(1536, element_threads)) void broadcast_block_rows(Work work, Store store) {
+  multiply_rows_by<row_plan::broadcast>(work, work.column_shift, store);
 }
 
 template <class Sums, class Store>
@@ -155,7 +214,8 @@ struct join_parts {
 };
 
 // Calls store(row, bundle, sums) for each of `bundles` bundles, at most 32, of each row of A x.
-template <class Sum, class Matrix, class T, int Width, class Store>
+// Broadcasting gains a fifth to two fifths on meshes, and costs one more kernel to compile.
+template <class Sum, bool MayBroadcast = false, class Matrix, class T, int Width, class Store>
 void csr_spmm(const cuda_context& context, const Matrix& A, const bundle<T, Width>* x,
               std::size_t pitch, int bundles, Store store) {
   using Work = block_work<Matrix, T, Sum>;
@@ -180,12 +240,19 @@ void csr_spmm(const cuda_context& context, const Matrix& A, const bundle<T, Widt
   if (chunks != 0)
     launch(context, {divide_up(chunks, warp_size), element_threads, start::early}, sum_chunks<Work>,
            work);
-  launch(
-      context,
-      {divide_up(std::size_t{parts} * A.num_rows, element_threads >> shift), element_threads,
-       start::early},
-      has_parts ? multiply_block_rows<true, Work, Store> : multiply_block_rows<false, Work, Store>,
-      work, shift, store);
+  if constexpr (MayBroadcast) {
+    const std::size_t threads = static_cast<std::size_t>(A.num_rows) << column_shift;
+    if (column_shift >= 2 && mean_length >= 10 && mean_length < 200 &&
+        threads >= 1000 * mean_length)
+      return launch(context, {divide_up(threads, element_threads), element_threads, start::early},
+                    broadcast_block_rows<Work, Store>, work, store);
+  }
+  launch(context,
+         {divide_up(std::size_t{parts} * A.num_rows, element_threads >> shift), element_threads,
+          start::early},
+         has_parts ? multiply_block_rows<row_plan::in_parts, Work, Store>
+                   : multiply_block_rows<row_plan::whole, Work, Store>,
+         work, shift, store);
   for_each_index(context, sums_per_part,
                  join_parts<Sums, Store>{part_sums.data(), sums_per_part, parts, bundles, store});
 }

@@ -29,7 +29,7 @@ block_map<V> iterative_inverse(const eigenproblem<I, V, Space>& problem, const e
       engine_request{untyped(problem.context), A, options, {}});
   return by_columns<V>([&problem, engine, name](const V* b, V* x) {
     fill_elements(problem.context, range{x, problem.order()}, V{});
-    const solver_report outcome = engine->solve(untyped(problem.context), b, x, {});
+    const solver_report outcome = engine->solve(untyped(problem.context), {1, b, 0, x, 0}, {})[0];
     if (outcome.null_space_dimension != 0 || outcome.status == solver_status::least_squares)
       throw inner_solve_failure{concatenate(name, " is singular")};
     if (!outcome.converged() && outcome.status != solver_status::precision_limit)

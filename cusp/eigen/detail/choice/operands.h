@@ -46,6 +46,8 @@ struct eigen_operand {
       if (state->count++ == worth_optimizing) state->optimized = {exec, view(*A)};
       cusp::multiply(exec, view(*A), from, to);
     });
+    if (gains_from_interleaving(A->num_rows, work, is_on_gpu<in_space<Space>>))
+      map = by_groups(context, interleaved_product(context, rows_of(view(*A))), map);
   }
 
   eigen_operand(const context_in<Space>& context, const engine_matrix& given) {

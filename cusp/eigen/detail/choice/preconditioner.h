@@ -56,8 +56,9 @@ class eigen_preconditioner {
       return map_of<V>(problem_.context, problem_.hints.preconditioner, problem_.order());
     const view K = *problem_.K.approximation;
     const auto T = is_for_largest_ || !has_diagonal() ? made_from(K) : definite_stage(K);
-    return by_columns<V>(
-        [T, context = problem_.context](const V* x, V* y) { T->apply(context, x, y); });
+    const auto& context = problem_.context;
+    return by_groups(context, kind_ == with::amg ? T->interleaved(context, K) : nullptr,
+                     by_columns<V>([T, context](const V* x, V* y) { T->apply(context, x, y); }));
   }
 
  private:
@@ -65,7 +66,7 @@ class eigen_preconditioner {
     return problem_.facts.has_full_diagonal() && problem_.facts.count(equation_kind::empty) == 0;
   }
 
-  stage_pointer<I, V, Space> made_from(const view& A) const {
+  stage_pointer<I, V, Space> made_from(const view& A, bool is_K = true) const {
     const auto& context = problem_.context;
     engine_hints hints = problem_.hints;
     if (hints.coordinates.columns == 0) hints.gradient = {};
@@ -74,7 +75,7 @@ class eigen_preconditioner {
                                     {method_kind::cg, kind_, ""},
                                     problem_.options.solver,
                                     aids_from<I, V, Space>(context, hints, A.num_rows),
-                                    false,
+                                    is_K,
                                     problem_.facts.structure.components});
   }
 
@@ -98,7 +99,7 @@ class eigen_preconditioner {
     for_each_element(problem_.context,
                      make_dominant_step<I, V>{rows_of(K), raw_begin(dominant.values)},
                      reads(positions(K.num_rows)), reads(rows.norms));
-    return made_from(view_of(dominant));
+    return made_from(view_of(dominant), false);
   }
 
   // Smooth modes with negative curvature show on the coarser levels.

@@ -47,6 +47,11 @@ class coarse_solver {
     factors_(policy_of(context), range{b, rows}, range{x, rows});
   }
 
+  void apply_interleaved(const context_type& context, std::size_t width, const V* b, V* x) const {
+    factors_.num_rows == 0 ? inverse_.apply_interleaved(context, width, b, x)
+                           : direct_access::solve_interleaved(factors_, context, width, b, x);
+  }
+
  private:
   // Returns false for a matrix that may be singular but for the Galerkin products' rounding errors.
   // Those go with the gross diagonal, so two steps of inverse iteration with it show them.

@@ -16,17 +16,21 @@ inline int visits_below(cycle_kind kind, std::size_t l, std::size_t entries,
 
 // One visit to level l, which improves `result` towards A^-1 b. If `is_zero`, it starts from zero
 // and does not read `result`. Below the finest level, `work` then holds the built-in first sweep.
-template <class Hierarchy, class V = typename Hierarchy::value_type>
+template <class Hierarchy, class Columns = one_column>
 struct level_visit {
+  using V = typename Hierarchy::value_type;
+  static constexpr bool is_single = std::is_same_v<Columns, one_column>;
+
   context_in<typename Hierarchy::memory_space> context;
   const Hierarchy& hierarchy;
   std::size_t l;
   const V* b;
   V *result, *work;
   bool is_zero;
+  Columns columns = {};
 
   void run() const {
-    if (is_solved()) return solve_coarsest(context, hierarchy.solver, rows(), b, result);
+    if (is_solved()) return solve();
     std::conditional_t<Hierarchy::is_fused, built_in_sweeps<V, level_visit>,
                        user_sweeps<V, level_visit>>
         sweeps{*this};
@@ -41,11 +45,11 @@ struct level_visit {
     const auto& own = level();
     require_transfer_shapes("cusp::multilevel", own.R, hierarchy.shape_of(l), own.P,
                             hierarchy.shape_of(l + 1));
-    const std::size_t size = own.R.num_rows;
+    const std::size_t size = own.R.num_rows * columns.width;
     const auto coarse = make_scratch<V>(context, 3 * size);
     V* const coarse_b = coarse.data();
     level_visit next{context,         hierarchy,           l + 1, coarse_b,
-                     coarse_b + size, coarse_b + 2 * size, true};
+                     coarse_b + size, coarse_b + 2 * size, true,  columns};
     cycle_epilogue<V> restriction{cycle_job::restrict_and_start, {}};
     if constexpr (Hierarchy::is_fused) {
       if (!next.is_solved()) {
@@ -56,9 +60,18 @@ struct level_visit {
     restriction.own.x = residual;
     restriction.own.next = coarse_b;
     multiply({cycle_job::residual, {x, residual, b}});
-    own.plan.R.multiply(context, own.R, restriction);
+    columns.multiply(context, own.plan.R, own.R, restriction);
     for (int v = 0; v < coarse_visits(); ++v, next.is_zero = false) next.run();
-    own.plan.P.multiply(context, own.P, {cycle_job::add, {next.result, x}});
+    columns.multiply(context, own.plan.P, own.P,
+                     cycle_epilogue<V>{cycle_job::add, {next.result, x}});
+  }
+
+  void solve() const {
+    if constexpr (is_single) {
+      solve_coarsest(context, hierarchy.solver, rows(), b, result);
+    } else {
+      hierarchy.solver.apply_interleaved(context, columns.width, b, result);
+    }
   }
 
   int coarse_visits() const {
@@ -75,7 +88,12 @@ struct level_visit {
   const auto& matrix() const { return l == 0 ? *hierarchy.A_ptr : level().A; }
   const cycle_options& options() const { return hierarchy.cycle_; }
   void multiply(const cycle_epilogue<V>& epilogue) const {
-    hierarchy.multiply_level(context, l, epilogue);
+    if constexpr (is_single) {
+      hierarchy.multiply_level(context, l, epilogue);
+    } else {
+      interleaved_spmm(context, l == 0 ? columns.finest : rows_of(level().A), epilogue.own.x,
+                       columns.width, epilogue);
+    }
   }
 };
 

@@ -20,18 +20,27 @@ struct cycle_epilogue {
   real_t<V> scale = 1;
   const V* corrections = nullptr;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row, V product) const {
-    product *= scale;
-    if (corrections != nullptr) product += corrections[row] * own.x[row];
-    if (job == cycle_job::smooth) return own(row, product);
+  CUSP_HOST_DEVICE void operator()(std::size_t row, V product) const { (*this)(row, row, product); }
+
+  // See chebyshev_epilogue.
+  template <class Element>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t place, Element product) const {
+    const auto of = [place](const V* array) {
+      return reinterpret_cast<const Element*>(array)[place];
+    };
+    product = scale * product;
+    if (corrections != nullptr) product = product + corrections[row] * of(own.x);
+    if (job == cycle_job::smooth) return own(row, place, product);
+    Element& next = reinterpret_cast<Element*>(own.next)[place];
     if (job == cycle_job::restrict_and_start) {
-      own.next[row] = product;
-      if (start != nullptr) start[row] = own.weight * (own.reciprocals[row] * product);
+      next = product;
+      if (start != nullptr)
+        reinterpret_cast<Element*>(start)[place] = own.weight * (own.reciprocals[row] * product);
       return;
     }
-    own.next[row] = job == cycle_job::add     ? own.next[row] + product
-                    : job == cycle_job::scale ? own.reciprocals[row] * product
-                                              : own.b[row] - product;
+    next = job == cycle_job::add     ? next + product
+           : job == cycle_job::scale ? own.reciprocals[row] * product
+                                     : of(own.b) - product;
   }
 };
 

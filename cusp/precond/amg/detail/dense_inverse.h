@@ -138,6 +138,13 @@ class dense_inverse {
     for_each_warp(context, order_, multiply_dense_row<V>{elements_.data(), b, x, order_});
   }
 
+  void apply_interleaved(const Context& context, std::size_t width, const V* b, V* x) const {
+    using dense = dense_elements<const V*>;
+    set_elements(context, lay_out<row_major>(x, order_, width, width),
+                 row_times_column<V, dense, dense>{{elements_.data(), order_, order_, order_, 1},
+                                                   {b, order_, width, width, 1}});
+  }
+
  private:
   std::size_t order_ = 0;
   plan_array<V, Context> elements_;

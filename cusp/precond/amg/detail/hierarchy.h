@@ -148,7 +148,8 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   }
 
  private:
-  friend struct level_visit<hierarchy, V>;
+  template <class, class>
+  friend struct level_visit;
 
   using fine_type = fine_level<I, V, Space>;
   using scratch_values = scratch<V, context_in<Space>>;
@@ -331,5 +332,17 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
 
   emptied_by_move<known_pattern> pattern_;
 };
+
+// One cycle from zero for each of several interleaved vectors. The hierarchy has the built-in
+// format, smoother and solver.
+template <class I, class V, class Space, class Default = thrust::use_default>
+void cycle_interleaved(const context_in<Space>& context,
+                       const hierarchy<I, V, Space, Default, Default, Default>& levels,
+                       const interleaved_columns<I, V>& columns, const V* b, V* x) {
+  const auto work = make_scratch<V>(context, levels.num_rows * columns.width);
+  level_visit<hierarchy<I, V, Space, Default, Default, Default>, interleaved_columns<I, V>>{
+      context, levels, 0, b, x, work.data(), true, columns}
+      .run();
+}
 
 CUSP_NAMESPACE_END

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cusp/detail/backend/context_policy.h>
-#include <cusp/precond/amg/detail/cycle_matrix.h>
+#include <cusp/precond/amg/detail/columns.h>
 #include <cusp/precond/amg/detail/smoother_weights.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -32,10 +32,7 @@ struct built_in_sweeps {
     return sweep;
   }
 
-  void start() {
-    const auto first = first_sweep(visit);
-    start_chebyshev(visit.context, visit.rows(), first.reciprocals, first.weight, visit.b, x);
-  }
+  void start() { visit.columns.start(visit.context, visit.rows(), first_sweep(visit), visit.b, x); }
 
   // Fine-coarse relaxation has the F-points next to the correction, so that the cycle is symmetric.
   void smooth(bool is_zero) {

@@ -28,6 +28,16 @@ class amg_stage final : public held_stage<I, precond::amg<I, V, Space>> {
     return lent;
   }
 
+  interleaved_map<V> interleaved(const context_in<Space>& context,
+                                 const csr_view<I, V, Space>& system) const override {
+    const auto copy = std::make_shared<csr_matrix<I, V, Space>>();
+    if (!is_of_system_matrix_) cusp::convert(policy_of(context), *this->M.A_ptr, *copy);
+    const raw_rows<I, V> finest = is_of_system_matrix_ ? rows_of(system) : rows_of(*copy);
+    return [this, context, finest, copy](std::size_t width, const V* b, V* x) {
+      cycle_interleaved<I, V, Space>(context, this->M, {width, finest}, b, x);
+    };
+  }
+
   std::size_t block_size() const override { return this->M.chosen_options().block_size; }
   void print(std::ostream& out) const override { this->M.print(out); }
 

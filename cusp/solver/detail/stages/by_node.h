@@ -23,7 +23,9 @@ struct node_order {
   auto sources(std::size_t depth = 1) const {
     return tabulated(components * nodes * depth, transposed_place{components, nodes, depth});
   }
-  auto places() const { return tabulated(components * nodes, transposed_place{nodes, components}); }
+  auto places(std::size_t depth = 1) const {
+    return tabulated(components * nodes * depth, transposed_place{nodes, components, depth});
+  }
 
   template <class I, class V, class Space>
   csr_matrix<I, V, Space> reordered(const context_in<Space>& context,
@@ -44,11 +46,15 @@ class by_node_stage final : public stage<I, V, Space> {
         inner_(std::move(inner)) {}
 
   void apply(const context_in<Space>& context, const V* x, V* y) const override {
-    const auto right =
-        scratch_copy<V>(context, gathered(range{x, this->num_rows}, order_.sources()));
-    const auto solution = make_scratch<V>(context, right.size());
-    inner_->apply(context, right.data(), solution.data());
-    copy_elements(context, gathered(solution, order_.places()), range{y, this->num_rows});
+    by_node(context, 1, x, y, [&](const V* from, V* to) { inner_->apply(context, from, to); });
+  }
+
+  interleaved_map<V> interleaved(const context_in<Space>& context,
+                                 const csr_view<I, V, Space>& system) const override {
+    return [this, context, inner = inner_->interleaved(context, system)](std::size_t width,
+                                                                         const V* x, V* y) {
+      by_node(context, width, x, y, [&](const V* from, V* to) { inner(width, from, to); });
+    };
   }
 
   stage_pointer<I, V, Space> adjoint(const context_in<Space>& context) const override {
@@ -63,6 +69,16 @@ class by_node_stage final : public stage<I, V, Space> {
   void print(std::ostream& out) const override { inner_->print(out); }
 
  private:
+  template <class Apply>
+  void by_node(const context_in<Space>& context, std::size_t width, const V* x, V* y,
+               Apply apply) const {
+    const std::size_t size = this->num_rows * width;
+    const auto right = scratch_copy<V>(context, gathered(range{x, size}, order_.sources(width)));
+    const auto solution = make_scratch<V>(context, size);
+    apply(right.data(), solution.data());
+    copy_elements(context, gathered(solution, order_.places(width)), range{y, size});
+  }
+
   node_order order_;
   stage_pointer<I, V, Space> inner_;
 };

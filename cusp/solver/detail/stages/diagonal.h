@@ -35,6 +35,14 @@ class diagonal_stage final : public stage<I, V, Space> {
     return std::make_shared<diagonal_stage>(this->num_rows, std::move(weights));
   }
 
+  interleaved_map<V> interleaved(const context_in<Space>& context,
+                                 const csr_view<I, V, Space>&) const override {
+    return [this, context](std::size_t width, const V* x, V* y) {
+      for_each_place(context, this->num_rows, width,
+                     weigh_rows_step<V>{raw_cbegin(weights_), 1, x, y});
+    };
+  }
+
   bool is_cheap() const override { return true; }
   const diagonal_or_identity<V, Space>* diagonal() const override { return &fused_; }
 

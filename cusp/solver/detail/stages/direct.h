@@ -18,6 +18,18 @@ class direct_stage final : public held_stage<I, direct_solver<V, Space>> {
     is_old_ ? direct_access::substitute(this->M, context, b, x) : base::apply(context, b, x);
   }
 
+  interleaved_map<V> interleaved(const context_in<Space>& context,
+                                 const csr_view<I, V, Space>&) const override {
+    return [this, context](std::size_t width, const V* b, V* x) {
+      direct_access::solve_interleaved(this->M, context, width, b, x);
+    };
+  }
+
+  // The transposed solve of many vectors needs this type too.
+  stage_pointer<I, V, Space> adjoint(const context_in<Space>&) const override {
+    return std::make_shared<direct_stage>(this->M.adjoint());
+  }
+
   void note_old_values() override { is_old_ = true; }
 
   bool update_values(const context_in<Space>& context, const csr_view<I, V, Space>& A) override {
