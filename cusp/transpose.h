@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/convert.h>
+#include <cusp/detail/backend/cpu/transpose.h>
 #include <cusp/detail/backend/ranks.h>
 
 CUSP_DECLARE_HOOK(transpose)
@@ -74,9 +75,24 @@ void transpose_entries(const Context& context, const Source& A, const Rows& rows
              });
 }
 
+template <class Source, class Target>
+void transpose_on_cpu(const cpu_context& context, const Source& A, Target& target) {
+  using I = typename Source::index_type;
+  check_indices(transpose_name, context, A);
+  const auto rows = make_scratch<I>(context, A.num_entries);
+  const auto columns = make_scratch<I>(context, A.num_entries);
+  const auto values = make_scratch<value_t<Source>>(context, A.num_entries);
+  transpose_by_counts(context, used_arrays(transpose_name, A), A.num_cols, rows.data(),
+                      columns.data(), values.data());
+  store_result(context, coo_over(A.num_cols, A.num_rows, rows, columns, values), target);
+}
+
 template <class Context, class Source, class Target>
 void transpose_sparse(const Context& context, const Source& A, Target& target) {
   if constexpr (has_format<Source, csr_format>) {
+    if constexpr (std::is_same_v<Context, cpu_context>) {
+      if (A.num_cols <= 4 * A.num_entries) return transpose_on_cpu(context, A, target);
+    }
     checked_offsets(transpose_name, context, A);
     using finder = row_finder<decltype(kernel_arrays(transpose_name, A))>;
     const auto arrays = kernel_arrays(transpose_name, A);

@@ -52,7 +52,7 @@ test_groups = {
     'relaxation/sweeps.cpp',
   ],
   'spectra': ['eigen/against_lapack.cpp', 'eigen/known_spectra.cpp'],
-  'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp'],
+  'multigrid': ['precond/aggregation.cpp', 'precond/amg.cpp', 'precond/cpu_kernels.cpp'],
   'direct': [
     'direct_solver/dissection.cpp',
     'direct_solver/factors.cpp',

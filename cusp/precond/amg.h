@@ -184,8 +184,7 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
 
   // Only slices are so much quicker than CSR that they pay for the hashes.
   void hash_if_lent(const context_type& context, const view& A) {
-    const auto encoding = detail::optimized_access::encoding(*this->A_ptr).first;
-    if (2 * encoding->slices().entries() > A.num_entries && !detail::is_small(detail::rows_of(A)))
+    if (detail::is_mostly_slices(*this->A_ptr) && !detail::is_small(detail::rows_of(A)))
       hash_of_values_ = detail::hash_of_values(context, detail::rows_of(A));
   }
 

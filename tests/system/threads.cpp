@@ -3,9 +3,11 @@
 
 #  include <cusp/assemble.h>
 #  include <cusp/direct_solver.h>
+#  include <cusp/gallery/convection.h>
 #  include <cusp/krylov/cg.h>
 #  include <cusp/krylov/gmres.h>
 #  include <cusp/precond/aggregation/smoothed_aggregation.h>
+#  include <cusp/precond/amg.h>
 
 #  include <omp.h>
 
@@ -19,6 +21,9 @@ TEST_CASE("products, assembly and solves do not depend on the number of threads"
   cusp::blas::xmy(entries.values, cusp::random_array<double>(entries.num_entries), entries.values);
   const cusp::csr_matrix<int, double, device> grid = scaled_by(poisson_square(200), 0.1);
   const device_array<double> x = cusp::random_array<double>(entries.num_cols);
+  cusp::csr_matrix<int, double, device> wind;
+  device_array<double> heat;
+  cusp::gallery::convection(wind, heat, 260);
   host_coo cube;
   cusp::gallery::poisson7pt(cube, 22, 22, 22);
   cusp::blas::xmy(cube.values, cusp::random_array<double>(cube.num_entries), cube.values);
@@ -44,6 +49,14 @@ TEST_CASE("products, assembly and solves do not depend on the number of threads"
     results["norms"] = {cusp::blas::nrm1(y), cusp::blas::nrm2(y), cusp::blas::dot(x, y)};
     cusp::multiply(A, grid, product);
     results["SpGEMM"] = to_vector(product.values);
+    cusp::transpose(A, product);
+    results["transpose"] = to_vector(product.values);
+    results["multigrid on convection"] = [&] {
+      device_array<double> correction(heat.size());
+      const cusp::precond::amg<int, double, device> M(wind);
+      M(heat, correction);
+      return to_vector(correction);
+    }();
     cusp::monitor<double> few(x, 3), more(x, 6);
     cusp::krylov::cg(grid, y, x, few,
                      cusp::precond::aggregation::smoothed_aggregation<int, double, device>(grid));

@@ -1,6 +1,6 @@
 // Runs the coarsening of one device on a rank's rows and the nearest ghost rows, and keeps what it
 // makes for the own rows. The ranks agree on a C/F splitting round by round, so it is the one that
-// one device finds.
+// one device finds, but for the CPU's greedy start on convection.
 #pragma once
 
 #include <cusp/distributed/detail/row_algebra.h>

@@ -91,6 +91,7 @@ class distributed_set_up {
     level_type& level = levels[l];
     find_weights(level, fine(l), numbering());
     level.is_solved = role == level_role::solved;
+    if (!level.is_solved) level.A.group_rows(context_, level.plan.weights);
     if (level.is_solved && level.own_rows != 0)
       level.solver = {context_, A_->local, raw_cbegin(gross_)};
     A_ = &coarse_;
@@ -203,13 +204,7 @@ class distributed_set_up {
     level_type& level = levels[l];
     const auto [P, R, facts] = coarsening_.interpolate(l, fine, rows, level.plan.is_coarse);
     const galerkin_limits most_terms = budget.terms(level.total_rows, R.rows.total());
-    auto product = product_of_rows(context_, ranks_, A, P,
-                                   {facts.fine_block, facts.fine_block, facts.coarse_block},
-                                   most_terms.a_times_p);
-    if (!product) return false;
-    product = product_of_rows(context_, ranks_, R, *product,
-                              {facts.coarse_block, facts.fine_block, facts.coarse_block},
-                              most_terms.r_times_ap);
+    auto product = galerkin_of_rows(context_, ranks_, R, A, P, facts, most_terms);
     if (!product || ranks_.sum(static_cast<double>(product->local.num_entries)) > budget.entries)
       return false;
     coarse_ = std::move(*product);

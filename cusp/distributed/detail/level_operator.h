@@ -56,13 +56,23 @@ class level_operator {
     if (block.num_entries != 0) encoded_.prepare(context, block, rounds, B, is_transfer);
   }
 
+  // See hierarchy::group_rows.
+  void group_rows([[maybe_unused]] const context_type& context,
+                  [[maybe_unused]] const array1d<V, Space>& weights) {
+    if constexpr (std::is_same_v<context_type, cpu_context>) {
+      if (!finest_) return encoded_.group(context, rows_of(block), weights);
+      if (encoded_.beats(finest_->block, weights))
+        encoded_.group(context, rows_of(diagonal_block(context, finest_->rows)), weights);
+    }
+  }
+
   void multiply(const context_type& context, mpi_ranks& ranks,
                 const cycle_epilogue<V>& epilogue) const {
     const V* const ghosts = neighbours_->exchange(context, ranks, epilogue.own.x, [&] {
-      if (finest_) {
-        optimized_access::multiply<V>(context, finest_->block, epilogue.own.x, epilogue);
-      } else if (block.num_entries != 0) {
+      if (block.num_entries != 0 || encoded_.is_grouped()) {
         encoded_.multiply(context, block, epilogue);
+      } else if (finest_) {
+        optimized_access::multiply<V>(context, finest_->block, epilogue.own.x, epilogue);
       } else {
         for_each_index(context, block.num_rows, with_zero_product<V>{epilogue});
       }

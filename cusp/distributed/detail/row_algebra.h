@@ -146,6 +146,37 @@ std::optional<rank_rows<I, V, Space>> product_of_rows(const Context& context, mp
   return product;
 }
 
+// R A P, or nothing if that has too many terms on all ranks together.
+template <class Context, class I, class V, class Space>
+std::optional<rank_rows<I, V, Space>> galerkin_of_rows(const Context& context, mpi_ranks& ranks,
+                                                       const rank_rows<I, V, Space>& R,
+                                                       const rank_rows<I, V, Space>& A,
+                                                       const rank_rows<I, V, Space>& P,
+                                                       transfer_facts facts,
+                                                       galerkin_limits most_terms) {
+  const int fine = facts.fine_block;
+  const int coarse = facts.coarse_block;
+  if constexpr (std::is_same_v<Context, cpu_context>) {
+    if (fine == 1 && coarse == 1) {
+      const auto middle = with_ghost_rows(context, ranks, A, R.columns);
+      auto right = with_ghost_rows(context, ranks, P, middle.columns);
+      if (most_terms.a_times_p != HUGE_VAL &&
+          ranks.sum(count_terms(context, rows_of(R.local), rows_of(middle.all))) >
+              most_terms.a_times_p)
+        return std::nullopt;
+      triple_product own(context, rows_of(R.local), rows_of(middle.all), rows_of(right.all),
+                         right.columns.size(), most_terms.r_times_ap);
+      if (ranks.sum(own.terms()) > most_terms.r_times_ap) return std::nullopt;
+      rank_rows<I, V, Space> product{{}, R.rows, std::move(right.columns)};
+      own.store(context, product.local);
+      return product;
+    }
+  }
+  const auto AP = product_of_rows(context, ranks, A, P, {fine, fine, coarse}, most_terms.a_times_p);
+  if (!AP) return std::nullopt;
+  return product_of_rows(context, ranks, R, *AP, {coarse, fine, coarse}, most_terms.r_times_ap);
+}
+
 // Each rank transposes its rows together with the others' entries in its columns.
 template <class Context, class I, class V, class Space>
 rank_rows<I, V, Space> transpose_of_rows(const Context& context, mpi_ranks& ranks,

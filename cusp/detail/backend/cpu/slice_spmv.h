@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cusp/detail/backend/cpu/elements.h>
-#include <cusp/detail/backend/slice_arrays.h>
+#include <cusp/detail/backend/cpu/masked_slices.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -32,6 +32,34 @@ void add_piece(slice_piece piece, piece_source source, const Value* values, X x,
   }
 }
 
+// It knows no epilogue, and so is compiled once for all.
+template <class Index, class Value, class X, class Term, class Sum>
+[[gnu::noinline]] void sum_slice(const slice_arrays<Index, Value>& A, X x, Term term,
+                                 std::size_t slice, Sum* result) {
+#if CUSP_HAS_WIDE_VECTORS
+  if constexpr (std::is_same_v<Value, double> && std::is_same_v<Term, times<double>> &&
+                std::is_convertible_v<X, const double*>) {
+    if (__builtin_cpu_supports("avx512f")) return sum_slice_by_masks(A, x, slice, result);
+  }
+#endif
+  const Value* values = A.values + A.starts[slice].value;
+  Sum sums[slice_rows] = {};
+  int stored = 0;
+  for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
+    const slice_piece piece = A.pieces[p];
+    add_piece(piece, A.sources == nullptr ? piece_source::own(stored) : A.sources[p], values, x,
+              static_cast<std::ptrdiff_t>(slice * slice_rows) + piece.offset(), term, sums);
+    stored += piece.stored_values();
+  }
+  std::copy_n(sums, slice_rows, result);
+}
+
+// An epilogue with no total may take many consecutive rows in one call.
+template <class Epilogue, class = void>
+constexpr bool takes_runs_of_rows = false;
+template <class Epilogue>
+constexpr bool takes_runs_of_rows<Epilogue, std::void_t<decltype(&Epilogue::apply_to_rows)>> = true;
+
 template <class Index, class Value, class X, class Term, class Epilogue,
           class Sum = typename Term::sum_type>
 auto multiply_slices(slice_arrays<Index, Value> A, X x, Term term, Epilogue epilogue,
@@ -40,16 +68,14 @@ auto multiply_slices(slice_arrays<Index, Value> A, X x, Term term, Epilogue epil
   for (std::size_t slice = first; slice < last; ++slice) {
     if (A.starts[slice].piece == A.starts[slice + 1].piece) continue;
     const auto first_row = static_cast<Index>(slice * slice_rows);
-    const Value* values = A.values + A.starts[slice].value;
-    Sum sums[slice_rows] = {};
-    int stored = 0;
-    for (Index p = A.starts[slice].piece; p < A.starts[slice + 1].piece; ++p) {
-      add_piece(A.pieces[p], A.sources == nullptr ? piece_source::own(stored) : A.sources[p],
-                values, x, std::ptrdiff_t{first_row} + A.pieces[p].offset(), term, sums);
-      stored += A.pieces[p].stored_values();
-    }
-    for (int lane = 0; lane < smaller<Index>(slice_rows, A.num_rows - first_row); ++lane) {
-      total = total + call_step(epilogue, first_row + lane, sums[lane]);
+    const Index count = smaller<Index>(slice_rows, A.num_rows - first_row);
+    Sum sums[slice_rows];
+    sum_slice(A, x, term, slice, sums);
+    if constexpr (takes_runs_of_rows<Epilogue>) {
+      epilogue.apply_to_rows(first_row, count, sums);
+    } else {
+      for (int lane = 0; lane < count; ++lane)
+        total = total + call_step(epilogue, first_row + lane, sums[lane]);
     }
   }
   return total;

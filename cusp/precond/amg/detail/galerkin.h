@@ -3,6 +3,7 @@
 
 #include <cusp/precond/amg/detail/block_product.h>
 #include <cusp/precond/amg/detail/coarsening.h>
+#include <cusp/precond/amg/detail/triple_product.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -78,6 +79,15 @@ class galerkin_plan {
     const int fine_block = facts.fine_block;
     const int coarse_block = facts.coarse_block;
     if (has_more_terms(context, rows_of(A), rows_of(P), most_terms.a_times_p)) return false;
+    if constexpr (std::is_same_v<context_in<Space>, cpu_context>) {
+      if (fine_block == 1 && coarse_block == 1) {
+        triple_product product(context, rows_of(R), rows_of(A), rows_of(P), P.num_cols,
+                               most_terms.r_times_ap);
+        if (product.terms() > most_terms.r_times_ap) return false;
+        product.store(context, coarse);
+        return true;
+      }
+    }
     scratch<V, context_in<Space>> values;
     a_times_p_.multiply(context, {fine_block, fine_block, coarse_block}, rows_of(A), rows_of(P),
                         P.num_cols, offsets_, columns_,

@@ -123,6 +123,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
       allocate_unfilled(own.plan.weights, given.plan.weights.size());
       copy_elements(context, given.plan.weights, own.plan.weights);
       for_each_element(context, conjugate_step{}, updates(own.plan.weights));
+      group_rows(context, l, rows_of(l == 0 ? transposed : own.A));
     }
     context.wait();
   }
@@ -151,6 +152,7 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
   template <class, class>
   friend struct level_visit;
 
+  static constexpr bool groups_rows = is_fused && std::is_same_v<context_in<Space>, cpu_context>;
   using fine_type = fine_level<I, V, Space>;
   using scratch_values = scratch<V, context_in<Space>>;
 
@@ -195,9 +197,11 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
 
     void close(std::size_t l, level_role role) {
       auto& levels = owner.levels;
-      if constexpr (is_fused)
+      if constexpr (is_fused) {
         find_smoother_weights(context, owner.cycle_, rows_of(A), reciprocals.data(),
                               levels[l].plan);
+        if (role != level_role::solved) owner.group_rows(context, l, rows_of(A));
+      }
       if (role != level_role::coarsened) {
         owner.prepare_last(context, A, gross.data(), role == level_role::solved);
       } else if constexpr (std::is_same_v<matrix_type, csr>) {
@@ -234,6 +238,8 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     auto& exec = coarsening.exec;
     auto& plan = levels[l].plan;
     if constexpr (is_fused) {
+      // An update must not estimate the spectral radius from the old values.
+      if constexpr (groups_rows) plan.A = {};
       if (l != 0) {
         const V* const B = coarsening.near_nullspace(l);
         // Rounding needs a vector whose product it can keep, and values within float's range.
@@ -319,10 +325,21 @@ class hierarchy : public emptied_by_move<linear_operator<V, Space>> {
     }
   }
 
+  // On the CPU, gives level l's matrix its form for the cycle, which depends on the smoother's
+  // weights.
+  void group_rows([[maybe_unused]] const context_in<Space>& context, [[maybe_unused]] std::size_t l,
+                  [[maybe_unused]] const raw_rows<I, V>& A) {
+    if constexpr (groups_rows) {
+      auto& plan = levels[l].plan;
+      if (l != 0 || plan.A.beats(*A_ptr, plan.weights)) plan.A.group(context, A, plan.weights);
+    }
+  }
+
   // An SpMV with level l's matrix.
   void multiply_level(const context_in<Space>& context, std::size_t l,
                       const cycle_epilogue<V>& epilogue) const {
-    if (l != 0) return levels[l].plan.A.multiply(context, levels[l].A, epilogue);
+    if (l != 0 || levels[l].plan.A.is_grouped())
+      return levels[l].plan.A.multiply(context, levels[l].A, epilogue);
     if constexpr (is_fused) {
       optimized_access::multiply<V>(context, *A_ptr, epilogue.own.x, epilogue);
     } else {

@@ -6,7 +6,7 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
-// Every loop has a constant length, so that the arrays stay in registers.
+// On the GPU every loop has a constant length, so that the arrays stay in registers.
 template <class I, class V>
 struct few_weights {
   static constexpr int capacity = 8;
@@ -14,6 +14,8 @@ struct few_weights {
   V values[capacity] = {};
   int count = 0;
   V sum{};  // It includes the rare weights that found no place.
+
+  CUSP_HOST_DEVICE int reach() const { return CUSP_IN_DEVICE_CODE ? capacity : count; }
 
   CUSP_HOST_DEVICE void add(I column, const V& value) {
     sum += value;
@@ -32,11 +34,11 @@ struct few_weights {
   CUSP_HOST_DEVICE unsigned largest(int most, real_t<V> share) const {
     unsigned mask = 0;
     CUSP_UNROLL
-    for (int s = 0; s < capacity; ++s) {
+    for (int s = 0; s < reach(); ++s) {
       const real_t<V> own = cusp::abs(values[s]);
       int rank = s < count ? 0 : capacity;
       CUSP_UNROLL
-      for (int t = 0; t < capacity; ++t) {
+      for (int t = 0; t < reach(); ++t) {
         const real_t<V> other = cusp::abs(values[t]);
         if (t < count)
           rank += share * other > own ? capacity : other > own || (other == own && t < s);
@@ -50,7 +52,7 @@ struct few_weights {
     unsigned mask = 0;
     for (; first != last; ++first) {
       CUSP_UNROLL
-      for (int s = 0; s < capacity; ++s) mask |= s < count && columns[s] == *first ? 1U << s : 0;
+      for (int s = 0; s < reach(); ++s) mask |= s < count && columns[s] == *first ? 1U << s : 0;
     }
     return mask;
   }
@@ -61,14 +63,14 @@ struct few_weights {
   CUSP_HOST_DEVICE void keep(unsigned mask, V factor, Store store) const {
     V kept{};
     CUSP_UNROLL
-    for (int s = 0; s < capacity; ++s) kept += (mask >> s & 1) != 0 ? values[s] : V{};
+    for (int s = 0; s < reach(); ++s) kept += (mask >> s & 1) != 0 ? values[s] : V{};
     if (kept != V{}) factor *= sum / kept;
     CUSP_UNROLL
-    for (int s = 0; s < capacity; ++s) {
+    for (int s = 0; s < reach(); ++s) {
       if ((mask >> s & 1) == 0) continue;
       int place = 0;
       CUSP_UNROLL
-      for (int t = 0; t < capacity; ++t) place += (mask >> t & 1) != 0 && columns[t] < columns[s];
+      for (int t = 0; t < reach(); ++t) place += (mask >> t & 1) != 0 && columns[t] < columns[s];
       store(place, columns[s], factor * values[s]);
     }
   }

@@ -56,7 +56,10 @@ class classical_level {
     resize_unfilled(marks_, A.nnz);
     mark_classical_strength(context, A, fine.reciprocals, choices.strength, raw_begin(marks_));
     const auto S = strong_graph(context, A, raw_cbegin(marks_), false);
-    const auto keys = split_points(context, S.arrays(), is_aggressive, fine.ghosts);
+    const splitting_kind kind = is_aggressive               ? splitting_kind::aggressive
+                                : choices.restricts_ideally ? splitting_kind::for_convection
+                                                            : splitting_kind::plain;
+    const auto keys = split_points(context, S.arrays(), kind, fine.ghosts);
     const auto counted =
         offsets_from_counts<I>(context, keys.size(), is_chosen<unsigned>{keys.data()});
     resize_unfilled(numbers_, keys.size());

@@ -79,9 +79,8 @@ void minimise_energy(const Context& context, block_shapes shapes, const raw_rows
     ghosts.refresh(from);
     auto pattern = rows_of(P);
     pattern.values = from;
-    for_each_warp(
-        context, a.arrays().num_rows,
-        sum_product_blocks<I, V>{A, pattern, pattern, a.arrays(), p.arrays(), shapes, to});
+    sum_blocks(context,
+               sum_product_blocks<I, V>{A, pattern, pattern, a.arrays(), p.arrays(), shapes, to});
     for_each_index(context, P.num_rows, keep_near_nullspace<I, V>{pattern, coarse_B, count, to});
   };
   const auto dot = [&](const auto& x, const auto& y) {

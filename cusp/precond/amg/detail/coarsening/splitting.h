@@ -116,12 +116,42 @@ struct decide_point_step {
   CUSP_HOST_DEVICE static void finish(std::size_t) {}
 };
 
+// Gives the highest priority to a greedy independent set of each run of rows. Chance leaves more
+// C-points along a streamline than every other one, and with them denser levels.
+template <class Graph>
+void favour_alternate_points(const cpu_context& context, const Graph& S, std::size_t first_own,
+                             std::size_t own_count, unsigned* keys) {
+  constexpr std::size_t rows_per_run = 65536;
+  constexpr unsigned favoured = 254U << 24;
+  const auto states = zeroed<char>(context, S.num_rows);
+  enum : char { open, taken, beside_taken };
+  const auto take_run = [&](std::size_t run) {
+    const std::size_t first = first_own + run * rows_per_run;
+    const std::size_t count = smaller(rows_per_run, own_count - run * rows_per_run);
+    char* const state = states.data();
+    for (std::size_t v = first; v < first + count; ++v) {
+      if (state[v] != open || keys[v] == vertex_key<unsigned>::excluded) continue;
+      const range near{S.columns + S.rows[v], static_cast<std::size_t>(S.rows[v + 1] - S.rows[v])};
+      const auto is_taken = [&](std::size_t u) { return u - first < count && state[u] == taken; };
+      if (std::any_of(near.begin(), near.end(), is_taken)) continue;
+      state[v] = taken;
+      keys[v] = favoured | (keys[v] & bits_below(24));
+      for (const std::size_t u : near) {
+        if (u - first < count) state[u] = beside_taken;
+      }
+    }
+  };
+  context.for_each_chunk(divide_up(own_count, rows_per_run), take_run, 2);
+}
+
+enum class splitting_kind : std::uint8_t { plain, aggressive, for_convection };
+
 // PMIS, of De Sterck, Yang and Heys (2006). S has no loops. An aggressive splitting has its
 // C-points over two edges apart. The result is `chosen` at the C-points.
 template <class Context, class Graph>
-scratch<unsigned, Context> split_points(const Context& context, const Graph& S, bool is_aggressive,
+scratch<unsigned, Context> split_points(const Context& context, const Graph& S, splitting_kind kind,
                                         const ghost_rows& ghosts) {
-  if (is_aggressive) {
+  if (kind == splitting_kind::aggressive) {
     auto keys = scratch_copy<unsigned>(
         context, tabulated(S.num_rows, random_priority<Graph>{S, ghosts.to_global}));
     choose_independent_set(context, S, 2, keys, ghosts);
@@ -134,6 +164,12 @@ scratch<unsigned, Context> split_points(const Context& context, const Graph& S, 
   for_each_element(context, pmis_priority_step<Graph>{S, ghosts.to_global},
                    reads(positions(keys.size())), updates(keys));
   const std::size_t count = keys.size();
+  if constexpr (std::is_same_v<Context, cpu_context>) {
+    if (kind == splitting_kind::for_convection) {
+      favour_alternate_points(context, S, ghosts.first_own,
+                              ghosts.is_distributed ? ghosts.own_count : count, keys.data());
+    }
+  }
   ghosts.refresh(keys.data());
   bool is_done = false;
   for (int round = 0; !is_done; ++round) {

@@ -24,6 +24,30 @@ scratch_rows<I, V, Context> strong_graph(const Context& context, const raw_rows<
   return S;
 }
 
+// The CPU takes a row at a time, and so needs no offset for each entry.
+template <class I, class V>
+scratch_rows<I, V, cpu_context> strong_graph(const cpu_context& context, const raw_rows<I, V>& A,
+                                             const strength_mark* marks, bool has_values) {
+  const is_strong keeps{marks};
+  auto counted = offsets_from_counts<I>(context, A.num_rows, [&](std::size_t row) {
+    I count = 0;
+    for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) count += keeps(k);
+    return count;
+  });
+  scratch_rows<I, V, cpu_context> S{std::move(counted.offsets),
+                                    make_scratch<I>(context, counted.total),
+                                    make_scratch<V>(context, has_values ? counted.total : 0)};
+  for_each_index(context, A.num_rows, [&](std::size_t row) {
+    const I last = S.row_offsets.data()[row + 1];
+    // A weak entry is overwritten by the next, which spares a branch that is hard to predict.
+    for (I k = A.rows[row], to = S.row_offsets.data()[row]; to < last; to += keeps(k++)) {
+      S.column_indices.data()[to] = A.columns[k];
+      if (has_values) S.values.data()[to] = A.values[k];
+    }
+  });
+  return S;
+}
+
 // A node with no neighbour is never chosen. The priorities are a one-to-one hash of 31 bits.
 template <class Graph>
 struct random_priority {
