@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cusp/detail/backend/bundle.h>
+#include <cusp/detail/backend/cpu/wide_vectors.h>
 #include <cusp/detail/backend/elements.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -48,9 +49,43 @@ struct combine_vectors {
   }
 };
 
+// The CPU takes a short run of each vector in turn, which it can stream.
+template <class V>
+void combine_all(const cpu_context& context, const combine_vectors<V>& combination) {
+  constexpr std::size_t run = 1024;
+  const vector_list<V> vectors = combination.vectors;
+  context.for_each_chunk(divide_up(vectors.length, run), [&](std::size_t chunk) {
+    const std::size_t first = chunk * run;
+    const std::size_t count = smaller(run, vectors.length - first);
+    V sums[run];
+    std::fill_n(sums, count, V{});
+    const auto add = [&](std::size_t j) {
+      const V weight = combination.coefficients[j];
+      const V* const own = vectors[j] + first;
+      for (std::size_t i = 0; i < count; ++i) sums[i] += weight * own[i];
+    };
+    if (vectors.last != nullptr) add(vectors.count);
+    for (std::size_t j = 0; j < vectors.count; ++j) add(j);
+    std::copy_n(sums, count, combination.result + first);
+    if (combination.copy != nullptr) std::copy_n(sums, count, combination.copy + first);
+  });
+}
+
 // The number of chunks that the vectors are cut into. Each chunk gives partial sums.
 inline std::size_t inner_product_chunks(std::size_t length) {
   return std::clamp<std::size_t>(length / 1024, 1, 1024);
+}
+
+// Many sums, because one would make each addition wait for the one before.
+template <class V>
+V inner_product_of_run(const V* x, const V* y, std::size_t count) {
+  constexpr std::size_t lanes = 128 / sizeof(V);
+  V sums[lanes] = {};
+  for (; count >= lanes; count -= lanes, x += lanes, y += lanes) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += cusp::conj(x[lane]) * y[lane];
+  }
+  for (std::size_t lane = 0; lane < count; ++lane) sums[lane] += cusp::conj(x[lane]) * y[lane];
+  return sum_in_place(sums, lanes);
 }
 
 // products[2 j] and products[2 j + 1] become the inner products of vector j, conjugated, with a and
@@ -61,15 +96,14 @@ void inner_products(const cpu_context& context, vector_list<V> vectors, const V*
   const std::size_t chunks = inner_product_chunks(vectors.length),
                     each = divide_up(vectors.length, chunks);
   context.for_each_chunk(chunks, [&](std::size_t c) {
+    const std::size_t first = smaller(vectors.length, c * each);
+    const std::size_t count = smaller(each, vectors.length - first);
     for (std::size_t j = 0; j < vectors.size(); ++j) {
-      const V* own = vectors[j];
-      V with_a{}, with_b{};
-      for (std::size_t i = c * each; i < smaller(vectors.length, (c + 1) * each); ++i) {
-        with_a += cusp::conj(own[i]) * a[i];
-        with_b += cusp::conj(own[i]) * b[i];
-      }
-      partial[2 * j * chunks + c] = with_a;
-      partial[(2 * j + 1) * chunks + c] = with_b;
+      const V* const own = vectors[j] + first;
+      with_wide_vectors([&] {
+        partial[2 * j * chunks + c] = inner_product_of_run(own, a + first, count);
+        partial[(2 * j + 1) * chunks + c] = inner_product_of_run(own, b + first, count);
+      });
     }
   });
   for (std::size_t p = 0; p < 2 * vectors.size(); ++p)
@@ -77,6 +111,11 @@ void inner_products(const cpu_context& context, vector_list<V> vectors, const V*
 }
 
 #if CUSP_HAS_KERNELS
+template <class V>
+void combine_all(const cuda_context& context, const combine_vectors<V>& combination) {
+  for_each_index(context, combination.vectors.length, combination);
+}
+
 // Lanes trade halves of their sums until each has one, which takes far fewer shuffles than a sum of
 // each over the warp.
 template <class V, int Count>

@@ -102,7 +102,7 @@ class arnoldi_basis {
     const auto scalars = orthogonalise(j, u, w, true);
     const combine_vectors<V> subtract{
         {U_.data(), length_, stride_, j + 1, w}, scalars.coefficients, vector(j + 1), u};
-    ranks_.attempt([&] { for_each_index(context_, length_, subtract); });
+    ranks_.attempt([&] { combine_all(context_, subtract); });
   }
 
   // Completes column j - 1 alone.
@@ -121,9 +121,8 @@ class arnoldi_basis {
   // result = the sum of y[j] times the vector at first + j * stride().
   void combine(const V* first, const std::vector<V>& y, V* result) const {
     context_.transfer(partial_.data(), y.data(), y.size() * sizeof(V));
-    for_each_index(
-        context_, length_,
-        combine_vectors<V>{{first, length_, stride_, y.size()}, partial_.data(), result});
+    combine_all(context_,
+                combine_vectors<V>{{first, length_, stride_, y.size()}, partial_.data(), result});
   }
 
  private:
