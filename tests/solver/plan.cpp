@@ -259,6 +259,20 @@ TEST_CASE("repeated solves turn to factors, and repeated new values turn back") 
   CHECK(solves_until(true, searched(grid(8000000), 3), in_space, false) == 200);
 }
 
+TEST_CASE("after one costly solve, a second with the same values takes the factors") {
+  const matrix_facts square = searched(grid(), 2);
+  const auto factors_after = [&](std::size_t iterations, bool has_new_values) {
+    plan_history history;
+    history.note_answer(square, *next_attempt(square, {}, history), iterations);
+    if (has_new_values) history.note_new_values(square, nullptr);
+    history.reuse.note_next_solve(square);
+    return next_attempt(square, {}, history)->is_exact();
+  };
+  CHECK(factors_after(150, false));
+  CHECK(!factors_after(150, true));
+  CHECK(!factors_after(15, false));
+}
+
 TEST_CASE("old factors serve until they have cost as much as new ones") {
   const matrix_facts A = searched(grid(), 3);
   candidate factors{cusp::method_kind::direct, cusp::preconditioner_kind::none, ""};

@@ -76,6 +76,7 @@ class solver_engine {
                       range<V*> x, const head_start<V>* start = nullptr) {
     solver_report report;
     history_.attempts.clear();
+    if (start == nullptr) history_.reuse.note_next_solve(matrix_.facts);
     if (history_.old_factors && history_.reuse.are_old_factors_spent(matrix_.facts))
       refactorize(context);
     const double b_norm = matrix_.norm(context, b);

@@ -31,27 +31,31 @@ class reuse_account {
     }
     if (iteration_)
       add_saving(factors, iteration_seconds_ - (choice.has_old_factors ? seconds : factors.solve));
-    if (is_closed_ || prefers_factors_ || solves_ < 2 || !A.structure.is_known) return;
+    if (solves_ < 2 || choice.factors()) return;
     // A solver that is used again is mostly used tens of times.
     const auto past = static_cast<double>(solves_);
     const double future = larger(past, smaller(5 * past, 30.0));
-    prefers_factors_ = !choice.factors() && saving_ * future / past >= factors.whole();
-    if (prefers_factors_) saving_ = factors.whole();
+    prefer_factors_if_repaid(A, saving_ * future / past);
+  }
+
+  // A second solve with the same values need not be waited for where it would cost a third of the
+  // factors, as on the CPU it often does.
+  void note_next_solve(const matrix_facts& A) {
+    if (solves_ != 1 || has_had_new_values_ || A.is_on_gpu) return;
+    prefer_factors_if_repaid(A, 3 * saving_);
   }
 
   // So many right-hand sides are waiting. Together they iterate at about twice the speed, and pass
   // through factors at about four times.
   void expect_solves(const matrix_facts& A, std::size_t count) {
-    if (!iteration_ || is_closed_ || prefers_factors_ || !A.structure.is_known) return;
-    const factor_price factors(A);
-    const double each = iteration_seconds_ / 2 - factors.solve / 4;
-    prefers_factors_ = static_cast<double>(count) * each >= factors.whole();
-    if (prefers_factors_) saving_ = factors.whole();
+    const double each = iteration_seconds_ / 2 - factor_price(A).solve / 4;
+    prefer_factors_if_repaid(A, static_cast<double>(count) * each);
   }
 
   // Returns the attempt that takes the old factors as its preconditioner, if that should pay.
   // `kept` is the choice whose set-up there is, or null.
   std::optional<candidate> note_new_values(const matrix_facts& A, const candidate* kept) {
+    has_had_new_values_ = true;
     const factor_price factors(A);
     const double iteration = factors.solve / 2 + cost_of_gmres(A).application;
     const bool keeps_old = kept != nullptr && (kept->is_by_cost || kept->has_old_factors) &&
@@ -78,6 +82,13 @@ class reuse_account {
   void keep_factors_current() { may_keep_old_ = false; }
 
  private:
+  void prefer_factors_if_repaid(const matrix_facts& A, double expected_saving) {
+    if (!iteration_ || is_closed_ || prefers_factors_ || !A.structure.is_known) return;
+    const double whole = factor_price(A).whole();
+    prefers_factors_ = expected_saving >= whole;
+    if (prefers_factors_) saving_ = whole;
+  }
+
   void add_saving(const factor_price& factors, double seconds) {
     saving_ = std::clamp(saving_ + seconds, 0.0, factors.whole());
     if (saving_ > 0 || !std::exchange(prefers_factors_, false)) return;
@@ -91,6 +102,7 @@ class reuse_account {
   double spent_on_old_ = 0;
   bool prefers_factors_ = false;
   bool is_closed_ = false;
+  bool has_had_new_values_ = false;
   bool may_keep_old_ = true;
 };
 
