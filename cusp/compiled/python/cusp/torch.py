@@ -97,16 +97,8 @@ class _Solve(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(
-        rows: Tensor,
-        columns: Tensor,
-        values: Tensor,
-        b: Tensor,
-        token: Tensor | None,
-        is_adjoint: bool,
-        options: str,
-    ) -> Any:
-        return _solve(rows, columns, values, b, token, is_adjoint, options)
+    def forward(*arguments: Any) -> Any:
+        return _solve(*arguments)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Any) -> None:

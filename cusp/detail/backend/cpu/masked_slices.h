@@ -16,27 +16,34 @@ inline const double (&eight_from(const double* first))[8] {
   return *reinterpret_cast<const double(*)[8]>(first);
 }
 
-// Adds a term to the sums of those `rows`. Nothing is read for the others.
+// Adds a term to the sums of the rows from `first` that `rows` has, and returns the next value.
+// Nothing is read for the others.
+template <bool SharesValue>
+__attribute__((target("avx512f,popcnt"), always_inline)) inline const double* add_eight_rows(
+    unsigned rows, int first, const double* values, const double* x, eight_doubles& sums) {
+  const auto mask = static_cast<std::uint16_t>(rows >> first);
+  eight_doubles term;
+  if constexpr (SharesValue) {
+    term = *values - eight_doubles{};
+  } else {
+    asm("vexpandpd %1, %0%{%2%}%{z%}" : "=v"(term) : "m"(eight_from(values)), "Yk"(mask));
+    values += __builtin_popcount(mask & 0xFFU);
+  }
+  asm("vmulpd %2, %1, %1%{%3%}%{z%}\n\t"
+      "vaddpd %1, %0, %0%{%3%}"
+      : "+v"(sums), "+v"(term)
+      : "m"(eight_from(x + first)), "Yk"(mask));
+  return values;
+}
+
+// A loop would leave the sums in memory, unless the compiler chose to unroll it.
 template <bool SharesValue>
 __attribute__((target("avx512f,popcnt"), always_inline)) inline void add_masked_rows(
     unsigned rows, const double* values, const double* x, eight_doubles (&sums)[slice_rows / 8]) {
-#  pragma GCC unroll 4
-  for (eight_doubles& sum : sums) {
-    const auto mask = static_cast<std::uint16_t>(rows);
-    eight_doubles term;
-    if constexpr (SharesValue) {
-      asm("vbroadcastsd %1, %0" : "=v"(term) : "m"(*values));
-    } else {
-      asm("vexpandpd %1, %0%{%2%}%{z%}" : "=v"(term) : "m"(eight_from(values)), "Yk"(mask));
-      values += __builtin_popcount(rows & 0xFF);
-    }
-    asm("vmulpd %2, %1, %1%{%3%}%{z%}\n\t"
-        "vaddpd %1, %0, %0%{%3%}"
-        : "+v"(sum), "+v"(term)
-        : "m"(eight_from(x)), "Yk"(mask));
-    rows >>= 8;
-    x += 8;
-  }
+  values = add_eight_rows<SharesValue>(rows, 0, values, x, sums[0]);
+  values = add_eight_rows<SharesValue>(rows, 8, values, x, sums[1]);
+  values = add_eight_rows<SharesValue>(rows, 16, values, x, sums[2]);
+  add_eight_rows<SharesValue>(rows, 24, values, x, sums[3]);
 }
 
 template <class Index>
@@ -64,11 +71,8 @@ __attribute__((target("avx512f,popcnt"))) void sum_slice_by_masks(
     }
     if (source.head == stored) stored += piece.stored_values();  // A mirrored piece stores none.
   }
-#  pragma GCC unroll 4
-  for (const eight_doubles sum : sums) {
-    std::memcpy(result, &sum, sizeof(sum));
-    result += 8;
-  }
+  const eight_doubles copy[] = {sums[0], sums[1], sums[2], sums[3]};  // They stay in registers.
+  std::memcpy(result, copy, sizeof(copy));
 }
 
 CUSP_NAMESPACE_END

@@ -54,7 +54,8 @@ template <class Index, class Value, class X, class Term, class Sum>
   std::copy_n(sums, slice_rows, result);
 }
 
-// An epilogue with no total may take many consecutive rows in one call.
+// An epilogue with no total may take many consecutive rows in one call. One that is derived from it
+// must then not change what a row does.
 template <class Epilogue, class = void>
 constexpr bool takes_runs_of_rows = false;
 template <class Epilogue>

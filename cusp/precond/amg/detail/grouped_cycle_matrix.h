@@ -32,11 +32,11 @@ class grouped_cycle_matrix {
     if (rounds_) {
       const range values{A.values, static_cast<std::size_t>(A.nnz)};
       scale_ = rounding_scale(context, values);
-      const rounded_values rounded{A.values, {1 / scale_}};
+      const rounded_values<V> rounded{A.values, {1 / scale_}};
       corrections_ = {persistent(context), B == nullptr ? 0 : static_cast<std::size_t>(A.num_rows)};
       copy_elements(context,
                     tabulated(corrections_.size(),
-                              correction_of_row<I, V, rounded_values>{A, rounded, scale_, B}),
+                              correction_of_row<I, V, rounded_values<V>>{A, rounded, scale_, B}),
                     corrections_);
     }
     if (is_transfer) group(context, A, range<const V*>{});
@@ -52,7 +52,7 @@ class grouped_cycle_matrix {
       return sets == 2 && of_first_set[row] == V{};
     };
     if (rounds_) {
-      narrow_ = {context, A, round_to_narrow{1 / scale_}, sets, set_of};
+      narrow_ = {context, A, round_step<V, Narrow>{1 / scale_}, sets, set_of};
     } else if (sets == 2 || static_cast<std::size_t>(A.nnz) < long_row * rows) {
       wide_ = {context, A, [](const V& value) { return value; }, sets, set_of};
     }
@@ -83,17 +83,6 @@ class grouped_cycle_matrix {
   }
 
  private:
-  struct round_to_narrow {
-    real_t<V> factor;
-    Narrow operator()(const V& value) const { return static_cast<Narrow>(factor * value); }
-  };
-
-  struct rounded_values {
-    const V* values;
-    round_to_narrow round;
-    Narrow operator[](std::size_t k) const { return round(values[k]); }
-  };
-
   bool rounds_ = false;
   real_t<V> scale_ = 1;
   plan_array<V, cpu_context> corrections_;

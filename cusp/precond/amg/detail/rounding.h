@@ -21,9 +21,20 @@ real_t<V> rounding_scale(const Context& context, range<const V*> values) {
 template <class V, class Narrow>
 struct round_step {
   real_t<V> factor;
-  CUSP_HOST_DEVICE void operator()(const V& value, Narrow& rounded) const {
-    rounded = static_cast<Narrow>(factor * value);
+  CUSP_HOST_DEVICE Narrow operator()(const V& value) const {
+    return static_cast<Narrow>(factor * value);
   }
+  CUSP_HOST_DEVICE void operator()(const V& value, Narrow& rounded) const {
+    rounded = (*this)(value);
+  }
+};
+
+// Rounds each value as it is read.
+template <class V>
+struct rounded_values {
+  const V* values;
+  round_step<V, narrow_t<V>> round;
+  CUSP_HOST_DEVICE narrow_t<V> operator[](std::size_t k) const { return round(values[k]); }
 };
 
 // What rounding took from a row's product with the near-nullspace vector goes back on its diagonal.
