@@ -273,6 +273,19 @@ TEST_CASE("after one costly solve, a second with the same values takes the facto
   CHECK(!factors_after(15, false));
 }
 
+TEST_CASE("factors that were refused half of the host's limit get all of it once they pay") {
+  const matrix_facts square = searched(grid(), 2);
+  const auto all = ranking(square, {}).candidates;
+  plan_history history;
+  history.failed_set_ups.push_back({all[1]});
+  history.note_answer(square, all[0], 150);
+  history.reuse.note_next_solve(square);
+  const candidate again = *next_attempt(square, {}, history);
+  CHECK((again.is_by_cost && all[1].memory_share == 0.5 && again.memory_share == 1));
+  history.failed_set_ups.push_back({again});
+  CHECK(!next_attempt(square, {}, history)->is_exact());
+}
+
 TEST_CASE("old factors serve until they have cost as much as new ones") {
   const matrix_facts A = searched(grid(), 3);
   candidate factors{cusp::method_kind::direct, cusp::preconditioner_kind::none, ""};

@@ -15,6 +15,7 @@ struct candidate {
   double allowance = HUGE_VAL;  // After so many iterations in all, it begins no other correction.
   double ilut_tightening = 1;   // The factor by which ILUT's drop tolerance is lowered.
   double operation_limit = HUGE_VAL;  // Of a direct solver.
+  double memory_share = 1;            // Of a direct solver's default limit.
   bool is_gamble = false;             // It comes first only because it needs no set-up.
   bool is_for_singular = false;       // It is tried only once a factorisation has found that.
   bool scales_columns = false;        // For LSQR, if they are uneven.

@@ -27,6 +27,7 @@ inline std::vector<candidate> up_to_factors(const std::vector<candidate>& all,
   candidate factors{method_kind::direct, preconditioner_kind::none,
                     "a factorisation should be quicker than iteration"};
   factors.is_by_cost = true;
+  factors.memory_share = 0.5;
   const factor_price parts(A);
   factors.operation_limit =
       smaller(most_operations, (A.structure.fill.is_mesh ? 20 : 3) * parts.operations + 3e8);

@@ -79,8 +79,11 @@ inline std::vector<candidate> in_order_of_trial(const matrix_facts& facts,
   if (first == all.end()) first = find(&candidate::shares_set_up_with);
   if (const auto factors =
           std::find_if(all.begin(), all.end(), std::mem_fn(&candidate::is_by_cost));
-      history.reuse.prefers_factors() && !options.iterate_first && factors != all.end())
+      history.reuse.prefers_factors() && !options.iterate_first && factors != all.end()) {
     first = factors;
+    // They are now known to pay. The host's whole limit still leaves half of its memory.
+    if (!facts.is_on_gpu) first->memory_share = 1;
+  }
   if (first == all.end()) return all;
   if (first->is_gamble && history.lost_to_gamble > first->budget) ++first;
   std::rotate(all.begin(), first, all.end());
@@ -105,7 +108,8 @@ inline bool is_in_vain(const candidate& choice, const matrix_facts& facts,
       std::none_of(failed.begin(), failed.end(), std::mem_fn(&failed_set_up::found_singular)))
     return true;
   const auto rules_out = [&](const failed_set_up& earlier) {
-    if (earlier.choice.shares_set_up_with(choice)) return true;
+    if (earlier.choice.shares_set_up_with(choice))
+      return earlier.found_singular || choice.memory_share <= earlier.choice.memory_share;
     const bool is_same_kind = choice.method == earlier.choice.method &&
                               choice.preconditioner == earlier.choice.preconditioner;
     return earlier.found_singular && choice.factors() &&

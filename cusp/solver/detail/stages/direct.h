@@ -50,7 +50,7 @@ struct cusp::detail::direct_factory {
     options.operation_limit = smaller(options.operation_limit, in.choice.operation_limit);
     // Factors that only save time leave room for the rest of the program.
     if (in.choice.is_by_cost && options.memory_limit == 0)
-      options.memory_limit = memory_limit_of(in.exec.context, options) / 2;
+      options.memory_limit = in.choice.memory_share * memory_limit_of(in.exec.context, options);
     if (in.A.num_rows == in.A.num_cols) {
       if (is_on_gpu<in_space<Space>> && options.coordinates.empty())
         options.coordinates = points_of(in);
