@@ -373,7 +373,7 @@ module cusp
       type(c_ptr), value :: batch, values, b, x
       character(kind=c_char), intent(in) :: options(*)
       integer(c_int64_t), value :: count
-      type(cusp_batch_outcome), intent(out) :: outcomes(*)
+      type(cusp_batch_outcome), intent(inout) :: outcomes(*)
     end function
 
     integer(c_int) function c_eigenpairs(k, m, count, largest, options, hints, values, vectors, report) &

@@ -4,6 +4,10 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
-trap '[ $? -eq 0 ] || cat "$work/log" >&2; rm -rf "$work"' EXIT
+show_failure() {
+  tail -n 40 "$work/log"
+  echo "installing failed at: $1"
+}
+trap '[ $? -eq 0 ] || show_failure "$BASH_COMMAND" >&2; rm -rf "$work"' EXIT
 cd "$work"
 exec 3>&1 >log
