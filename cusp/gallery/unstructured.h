@@ -2,7 +2,7 @@
 /// Problems on irregular meshes and graphs.
 #pragma once
 
-#include <cusp/gallery/detail/conductances.h>
+#include <cusp/gallery/detail/kuhn_mesh.h>
 
 #include <array>
 #include <numeric>
@@ -32,11 +32,7 @@ void add_triangle(conductances<I>& system, std::array<mesh_point, 3> corners) {
     if (a.unknown != SIZE_MAX)
       system.b[a.unknown] +=
           doubled_area(a, b, c) / 6 * (1 + std::sin(7 * a.x) * std::cos(5 * a.y));
-    if (larger(b.unknown, c.unknown) != SIZE_MAX) {
-      system.connect(b.unknown, c.unknown, weight);
-    } else if (b.unknown != c.unknown) {
-      system.hold(smaller(b.unknown, c.unknown), weight);
-    }
+    system.join(b.unknown, c.unknown, weight);
   }
 }
 
@@ -88,6 +84,22 @@ void unstructured_poisson(Matrix& A, Array& b, std::size_t m, std::uint64_t seed
     add_triangle(system, {p, q, r});
     add_triangle(system, {r, s, p});
   }
+  system.deliver(A, b);
+}
+
+/// Poisson's equation with linear tetrahedra on the unit cube, whose faces are held at 0, and a
+/// source of 1. Its m^3 free points are moved at random from a grid. A row has up to 15 entries,
+/// and some are positive. b is any array1d.
+/// \throws invalid_input_exception if m is 0.
+template <class Matrix, class Array>
+void tetrahedral_poisson(Matrix& A, Array& b, std::size_t m, std::uint64_t seed = 1) {
+  using namespace detail;
+  const char* const function = "cusp::gallery::tetrahedral_poisson";
+  require_cells(function, m, 1);
+  conductances<typename Matrix::index_type> system(
+      function, checked_product(function, m, checked_product(function, m, m)), 7);
+  random_numbers random(seed);
+  kuhn_mesh(m, random).add_to(system);
   system.deliver(A, b);
 }
 

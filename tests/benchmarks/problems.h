@@ -16,9 +16,13 @@
 namespace bench {
 inline namespace CUSP_BACK_END {
 
-constexpr const char* problem_kinds[] = {
-    "poisson7", "varcoef27", "block3",     "mesh",  "unstructured", "reservoir",
-    "rotated",  "jumps",     "convection", "graph", "elasticity",   "elasticity with modes"};
+constexpr const char* problem_kinds[] = {"poisson7",     "varcoef27",
+                                         "block3",       "mesh",
+                                         "unstructured", "tetrahedra",
+                                         "stretched",    "reservoir",
+                                         "rotated",      "jumps",
+                                         "convection",   "graph",
+                                         "elasticity",   "elasticity with modes"};
 
 template <class Space>
 struct amg_problem {
@@ -36,6 +40,10 @@ struct amg_problem {
     };
     if (kind == "unstructured") {
       gallery::unstructured_poisson(A, b, side(1048, 2), o.seed);
+    } else if (kind == "tetrahedra") {
+      gallery::tetrahedral_poisson(A, b, side(110, 3), o.seed);
+    } else if (kind == "stretched") {
+      gallery::diffusion<gallery::FE>(A, side(1414, 2), side(1414, 2), 1e-8, 0);
     } else if (kind == "reservoir") {
       gallery::reservoir(A, b, side(75, 3), side(277, 3), side(107, 3), o.seed);
     } else if (kind == "rotated") {

@@ -35,6 +35,11 @@ TEST_CASE("the irregular problems conserve what flows, and follow their seeds") 
   CHECK((is_symmetric() && count_held() <= 160 && A.num_entries > 6 * A.num_rows));
   for_each_stored(A, [](int i, int j, double value) { REQUIRE((i != j || value > 0)); });
 
+  // The loads are the volumes around the free points, of which each has about a cell's.
+  cusp::gallery::tetrahedral_poisson(A, b, 9);
+  CHECK((is_symmetric() && count_held() == 9 * 9 * 9 - 7 * 7 * 7 && A.num_entries == 9097));
+  CHECK(std::accumulate(b.begin(), b.end(), 0.0) == doctest::Approx(0.729).epsilon(0.01));
+
   cusp::gallery::power_law_laplacian(A, 2000, 0.5);
   CHECK((is_symmetric() && row_sums() == std::vector<double>(2000, 0.5)));
   CHECK(*std::max_element(A.values.begin(), A.values.end()) > 100);

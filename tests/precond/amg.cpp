@@ -85,6 +85,21 @@ TEST_CASE("amg solves diffusion with any coefficient, mesh or anisotropy") {
   CHECK(iterations(aggregation(csr(with_identity_rows(64))), with_identity_rows(64)) <= 30);
 }
 
+TEST_CASE("amg keeps the levels of tetrahedra sparse, and finds the known peak of their solution") {
+  host_coo given;
+  host_array<double> load;
+  cusp::gallery::tetrahedral_poisson(given, load, 23);
+  const csr A = given;
+  const amg M(A);
+  CHECK((M.chosen_options().aggressive_levels == 1U && M.operator_complexity() < 1.5));
+  const device_array<double> b = load;
+  device_array<double> x(b.size());
+  cusp::monitor<double> monitor(b, 22, 1e-8);
+  cusp::krylov::cg(A, x, b, monitor, M);
+  CHECK(monitor.converged());
+  CHECK(cusp::blas::nrmmax(x) == doctest::Approx(0.056213).epsilon(0.01).scale(0));
+}
+
 TEST_CASE("amg solves convection, whatever the rows' scales") {
   host_coo A;
   host_array<double> b;

@@ -80,11 +80,10 @@ class subspace {
                const V* last = nullptr) const {
     const auto staged = make_scratch<V>(context_, coefficients.size());
     context_.transfer(staged.data(), coefficients.data(), staged.size() * sizeof(V));
-    for_each_index(context_, length_,
-                   combine_vectors<V>{{(*this)[first].first, length_, pitch_,
-                                       staged.size() - (last != nullptr ? 1 : 0), last},
-                                      staged.data(),
-                                      result});
+    combine_all(context_, combine_vectors<V>{{(*this)[first].first, length_, pitch_,
+                                              staged.size() - (last != nullptr ? 1 : 0), last},
+                                             staged.data(),
+                                             result});
   }
 
   // Takes from w its parts along the vectors, and returns those.

@@ -62,6 +62,15 @@ class conductances {
     b[i] += weight * value;
   }
 
+  // An edge of a mesh. An end that is SIZE_MAX lies on a boundary that is held at 0.
+  void join(std::size_t i, std::size_t j, double weight) {
+    if (larger(i, j) != SIZE_MAX) {
+      connect(i, j, weight);
+    } else if (i != j) {
+      hold(smaller(i, j), weight);
+    }
+  }
+
   template <class Matrix, class... Array>
   void deliver(Matrix& A, Array&... right_hand_side) {
     for (std::size_t i = 0; i < diagonal_.size(); ++i) add(i, i, diagonal_[i]);

@@ -30,9 +30,10 @@ struct sample_mass_share {
 
 // What a sample of a diagonal block's rows shows.
 struct block_character {
-  double mass_share = 0;  // The median of the row sums over the diagonal. A diffusion has none.
-  double asymmetry = 0;   // It is about 1 where the wind outweighs the diffusion within a cell.
-  double wind = 0;        // About a quarter of the Reynolds number of a flow in the plane.
+  double mass_share = 0;   // The median of the row sums over the diagonal. A diffusion has none.
+  double asymmetry = 0;    // It is about 1 where the wind outweighs the diffusion within a cell.
+  double wind = 0;         // About a quarter of the Reynolds number of a flow in the plane.
+  bool is_skewed = false;  // See matrix_statistics.
 
   block_character() = default;
 
@@ -42,6 +43,7 @@ struct block_character {
     const auto& context = algebra.context;
     const auto& own = algebra.own_rows(F);
     const auto rows = static_cast<double>(own.num_rows);
+    matrix_statistics found;
     if (own.num_rows != 0) {
       const std::size_t count = smaller<std::size_t>(own.num_rows, 255);
       const auto sampled = scratch_copy<double>(
@@ -50,22 +52,31 @@ struct block_character {
       std::vector<double> shares = fetch_all(context, sampled.data(), count);
       std::nth_element(shares.begin(), shares.begin() + count / 2, shares.end());
       mass_share = shares[count / 2];
-      const matrix_statistics found =
-          sample_statistics(context, rows_of(algebra.own_block(F)), few_samples);
+      found = sample_statistics(context, rows_of(algebra.own_block(F)), few_samples);
       asymmetry = found.has_scaled_rows() ? 0 : found.asymmetry;
     }
     const double all_rows = algebra.sum(rows);
     mass_share = algebra.sum(rows * mass_share) / all_rows;
     asymmetry = algebra.sum(rows * asymmetry) / all_rows;
+    found.positive_share = algebra.sum(rows * found.positive_share) / all_rows;
+    is_skewed = found.is_skewed();
     wind = asymmetry * std::sqrt(all_rows);
   }
 
   bool has_convection() const { return wind > 1.5; }
 
+  // One cycle stands for the block's inverse, and on a skewed block an aggressive level makes it
+  // too poor a one: Stokes flow in 3-D then takes 60 iterations instead of 38.
+  precond::amg_options options_for_diffusion() const {
+    precond::amg_options options;
+    if (is_skewed) options.aggressive_levels = 0;
+    return options;
+  }
+
   // Classical coarsening suits a flow until its levels are too coarse for the wind, so they end
   // early. Unlike an ideal restriction, it bears the couplings that Newton's method adds.
   precond::amg_options multigrid_options() const {
-    precond::amg_options options;
+    precond::amg_options options = options_for_diffusion();
     if (!has_convection() || asymmetry > 0.6 || wind > 200) return options;
     options.coarsening = precond::coarsening_kind::classical;
     options.aggressive_levels = 0;
@@ -137,14 +148,14 @@ class schur_inverse {
       diffusion_share_ = 0.5;
     }
     // The least eigenvalue of the scaled S is about 1 / rows in the plane, and more in space.
-    if (convection_ || mass_share_ * rows > 10) of_s_ = algebra.make_multigrid(blocks.S);
+    if (convection_ || mass_share_ * rows > 10) of_s_ = multigrid_for(algebra, blocks.S);
     const auto entries = static_cast<double>(algebra.own_rows(blocks.negated_c).num_entries);
     if (of_s_ || algebra.sum(entries) <= rows) return;
     const auto of_l = diagonal_of(algebra, blocks.L);
     const auto of_c = diagonal_of(algebra, blocks.negated_c);
     if (algebra.sum(sum_elements(algebra.context, outweighs_step{}, reads(of_c), reads(of_l))) != 0)
       of_c_ =
-          algebra.make_multigrid(algebra.added(diagonal_matrix(algebra, of_l), blocks.negated_c));
+          multigrid_for(algebra, algebra.added(diagonal_matrix(algebra, of_l), blocks.negated_c));
   }
 
   void operator()(const Algebra& algebra, const V* b, V* x) const {
@@ -165,6 +176,10 @@ class schur_inverse {
   }
 
  private:
+  static auto multigrid_for(const Algebra& algebra, const matrix& A) {
+    return algebra.make_multigrid(A, block_character(algebra, A).options_for_diffusion());
+  }
+
   // B W N W G.
   static matrix convection_of(const Algebra& algebra, const saddle_blocks<Algebra>& blocks) {
     const auto& F = algebra.own_rows(blocks.F);

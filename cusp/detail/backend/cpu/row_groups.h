@@ -130,8 +130,10 @@ class row_groups {
       *lengths++ = static_cast<I>(longest);
       entries += lanes * longest;
     }
-    for (const place r : range{rows, own.singles()})
-      entries += * lengths++ = static_cast<I>(length_of(r));
+    for (const place r : range{rows, own.singles()}) {
+      *lengths++ = static_cast<I>(length_of(r));
+      entries += length_of(r);
+    }
     starts_.data()[p] = entries;
   }
 

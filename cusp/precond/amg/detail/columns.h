@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/detail/backend/interleaved.h>
+#include <cusp/precond/amg/detail/coarse_solver.h>
 #include <cusp/precond/amg/detail/cycle_matrix.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -22,6 +23,11 @@ struct one_column {
                        const cycle_epilogue<V>& epilogue) {
     plan.multiply(context, A, epilogue);
   }
+
+  template <class Context, class Solver, class V>
+  static void solve(const Context& context, Solver& solver, std::size_t rows, const V* b, V* x) {
+    solve_coarsest(context, solver, rows, b, x);
+  }
 };
 
 template <class I, class V>
@@ -40,6 +46,11 @@ struct interleaved_columns {
   void multiply(const Context& context, const Plan&, const Matrix& A,
                 const cycle_epilogue<V>& epilogue) const {
     interleaved_spmm(context, rows_of(A), epilogue.own.x, width, epilogue);
+  }
+
+  template <class Context, class Solver>
+  void solve(const Context& context, const Solver& solver, std::size_t, const V* b, V* x) const {
+    solver.apply_interleaved(context, width, b, x);
   }
 };
 

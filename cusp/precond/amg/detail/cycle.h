@@ -19,7 +19,6 @@ inline int visits_below(cycle_kind kind, std::size_t l, std::size_t entries,
 template <class Hierarchy, class Columns = one_column>
 struct level_visit {
   using V = typename Hierarchy::value_type;
-  static constexpr bool is_single = std::is_same_v<Columns, one_column>;
 
   context_in<typename Hierarchy::memory_space> context;
   const Hierarchy& hierarchy;
@@ -30,7 +29,7 @@ struct level_visit {
   Columns columns = {};
 
   void run() const {
-    if (is_solved()) return solve();
+    if (is_solved()) return columns.solve(context, hierarchy.solver, rows(), b, result);
     std::conditional_t<Hierarchy::is_fused, built_in_sweeps<V, level_visit>,
                        user_sweeps<V, level_visit>>
         sweeps{*this};
@@ -66,14 +65,6 @@ struct level_visit {
                      cycle_epilogue<V>{cycle_job::add, {next.result, x}});
   }
 
-  void solve() const {
-    if constexpr (is_single) {
-      solve_coarsest(context, hierarchy.solver, rows(), b, result);
-    } else {
-      hierarchy.solver.apply_interleaved(context, columns.width, b, result);
-    }
-  }
-
   int coarse_visits() const {
     if (l + 2 == hierarchy.levels.size() && hierarchy.solves_last_) return 1;
     return visits_below(options().cycle, l, hierarchy.shape_of(l).num_entries,
@@ -88,7 +79,7 @@ struct level_visit {
   const auto& matrix() const { return l == 0 ? *hierarchy.A_ptr : level().A; }
   const cycle_options& options() const { return hierarchy.cycle_; }
   void multiply(const cycle_epilogue<V>& epilogue) const {
-    if constexpr (is_single) {
+    if constexpr (std::is_same_v<Columns, one_column>) {
       hierarchy.multiply_level(context, l, epilogue);
     } else {
       interleaved_spmm(context, l == 0 ? columns.finest : rows_of(level().A), epilogue.own.x,

@@ -40,14 +40,18 @@ struct amg_decisions {
                          : "rows share their neighbours, and entries between their unknowns cancel";
     }
     if (options.coarsening == kind::automatic) decide_coarsening(found, rows, candidates, splits);
-    const bool is_skewed = found.positive_share > 0.05;
-    if (!options.strength) decide_strength(is_skewed ? found.positive_share : 0, candidates);
+    const bool is_skewed = found.is_skewed();
+    // In 3-D, plain coarsening makes levels so dense that they cost more than they save.
+    const bool bears_aggression =
+        options.coarsening == kind::classical &&
+        (!is_skewed || (found.long_rows > 0.75 && found.positive_share < 0.22));
     if (!options.aggressive_levels) {
-      const bool bears_it = options.coarsening == kind::classical && !is_skewed;
-      options.aggressive_levels = bears_it ? 1 : 0;
+      options.aggressive_levels = bears_aggression ? 1 : 0;
       aggressive_reason =
-          bears_it ? "it shortens the set-up" : "they would cost too many iterations";
+          bears_aggression ? "it shortens the set-up" : "they would cost too many iterations";
     }
+    if (!options.strength)
+      decide_strength(is_skewed ? found.positive_share : 0, candidates, bears_aggression);
     if (!options.truncation) options.truncation = options.aggressive_levels != 0U ? 0.2 : 0.1;
     if (!options.energy_steps) {
       const bool pays = options.block_size > 1 && candidates == 0 && !found.is_unsymmetric();
@@ -131,7 +135,7 @@ struct amg_decisions {
     pick(kind::classical, "the matrix is like a diffusion");
   }
 
-  void decide_strength(double positive_share, std::size_t candidates) {
+  void decide_strength(double positive_share, std::size_t candidates, bool bears_aggression) {
     strength_reason = "it suits the coarsening";
     if (options.coarsening == kind::aggregation) {
       options.strength = usual_aggregation_strength(options.block_size, candidates);
@@ -140,6 +144,9 @@ struct amg_decisions {
     } else {
       // Entries with the diagonal's sign cancel negative ones, which then only look strong.
       options.strength = std::clamp(std::round(40 * positive_share + 1) / 20, 0.25, 0.5);
+      // Just above 1/4, where the false couplings of stretched hexahedra lie.
+      if (positive_share != 0 && bears_aggression && options.aggressive_levels != 0U)
+        options.strength = 0.3;
       if (positive_share != 0) strength_reason = "entries with the diagonal's sign show anisotropy";
     }
   }

@@ -31,10 +31,11 @@ struct scratch_rows {
 
 // Row i gets room for count(i) entries.
 template <class I, class V, class Context, class Count>
-scratch_rows<I, V, Context> rows_of_lengths(const Context& context, std::size_t rows, Count count) {
+scratch_rows<I, V, Context> rows_of_lengths(const Context& context, std::size_t rows, Count count,
+                                            bool has_values = true) {
   auto counted = offsets_from_counts<I>(context, rows, count);
   return {std::move(counted.offsets), make_scratch<I>(context, counted.total),
-          make_scratch<V>(context, counted.total)};
+          make_scratch<V>(context, has_values ? counted.total : 0)};
 }
 
 // A B, where B's rows are sorted.

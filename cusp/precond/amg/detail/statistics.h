@@ -15,6 +15,7 @@ struct matrix_statistics {
   double asymmetry_of_jacobi = 0;  // The same for D^-1 A, in which the rows' scales cancel.
   double positive_share = 0;       // The part of a row's off-diagonal that has the diagonal's sign.
   double near_hubs = 0;            // The rows that are coupled notably to far longer ones.
+  double long_rows = 0;            // Those with more entries than most 2-D meshes give.
   // How far D^-1 A b falls below zero, where b is the given vector and where it is |D|^-1/2. It
   // does not for the near-nullspace vector of a diffusion.
   double deficit_of_given = 0;
@@ -27,6 +28,7 @@ struct matrix_statistics {
     other.asymmetry_of_jacobi += asymmetry_of_jacobi;
     other.positive_share += positive_share;
     other.near_hubs += near_hubs;
+    other.long_rows += long_rows;
     other.deficit_of_given += deficit_of_given;
     other.deficit_of_scaled += deficit_of_scaled;
     for (std::size_t size = 0; size <= largest_detected_block; ++size)
@@ -37,7 +39,7 @@ struct matrix_statistics {
   // Multiplies all but `rows`.
   void scale(double factor) {
     for (double* figure : {&asymmetry, &asymmetry_of_jacobi, &positive_share, &near_hubs,
-                           &deficit_of_given, &deficit_of_scaled})
+                           &long_rows, &deficit_of_given, &deficit_of_scaled})
       *figure *= factor;
     for (double& figure : is_in_node) figure *= factor;
   }
@@ -51,6 +53,9 @@ struct matrix_statistics {
 
   // Whether the near-nullspace vector is far from the given one, as in S A S.
   bool has_scaled_unknowns() const { return deficit_of_given > 0.01; }
+
+  // Whether it is far from an M-matrix, as with anisotropy or elements of high order.
+  bool is_skewed() const { return positive_share > 0.05; }
 
   bool is_unsymmetric() const { return asymmetry > 0.02; }
 
@@ -145,6 +150,7 @@ struct sample_row {
                              all.jacobi.first / all.jacobi.second,
                              all.positive / all.off_diagonal,
                              all.to_hubs > 0.1 ? 1.0 : 0.0,
+                             A.rows[row + 1] - A.rows[row] > 10 ? 1.0 : 0.0,
                              deficit(all.given),
                              deficit(all.scaled)};
     for (unsigned size = 2; size <= largest_detected_block; ++size)

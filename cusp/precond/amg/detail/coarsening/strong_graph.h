@@ -29,14 +29,12 @@ template <class I, class V>
 scratch_rows<I, V, cpu_context> strong_graph(const cpu_context& context, const raw_rows<I, V>& A,
                                              const strength_mark* marks, bool has_values) {
   const is_strong keeps{marks};
-  auto counted = offsets_from_counts<I>(context, A.num_rows, [&](std::size_t row) {
+  const auto count_strong = [&](std::size_t row) {
     I count = 0;
     for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) count += keeps(k);
     return count;
-  });
-  scratch_rows<I, V, cpu_context> S{std::move(counted.offsets),
-                                    make_scratch<I>(context, counted.total),
-                                    make_scratch<V>(context, has_values ? counted.total : 0)};
+  };
+  auto S = rows_of_lengths<I, V>(context, A.num_rows, count_strong, has_values);
   for_each_index(context, A.num_rows, [&](std::size_t row) {
     const I last = S.row_offsets.data()[row + 1];
     // A weak entry is overwritten by the next, which spares a branch that is hard to predict.
