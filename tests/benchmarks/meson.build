@@ -1,6 +1,6 @@
 # These sources are built for the CPU, and as CUDA too.
 on_each_side = {}
-foreach name : ['ranks', 'systems']
+foreach name : ['huge', 'ranks', 'systems']
   sides = {'cpu': files(name + '.cpp')}
   if has_cuda
     sides += {
@@ -12,6 +12,10 @@ foreach name : ['ranks', 'systems']
     }
   endif
   on_each_side += {name: sides}
+endforeach
+
+foreach side, source : on_each_side['huge']
+  executable(side + '-huge-bench', source, dependencies: cusp_dep, build_by_default: false)
 endforeach
 
 if mpi.found()
