@@ -70,6 +70,7 @@ test_groups = {
     'solver/accuracy.cpp',
     'solver/least_squares.cpp',
     'solver/operators.cpp',
+    'solver/singular.cpp',
   ],
   'hierarchy': ['any_operator.cpp', 'precond/hierarchy.cpp'],
   'streams': ['system/out_of_memory.cpp', 'system/solvers_on_stream.cu'],

@@ -55,6 +55,12 @@ template <class Exception = invalid_input_exception, class... Parts>
   throw_message<Exception>({function, ": ", parts...});
 }
 
+// It lets a caller turn to the methods for a singular matrix.
+class singular_matrix : public invalid_input_exception {
+ public:
+  using invalid_input_exception::invalid_input_exception;
+};
+
 class out_of_memory : public std::bad_alloc {
  public:
   explicit out_of_memory(std::string message) : message_(std::move(message)) {}

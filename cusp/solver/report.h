@@ -46,6 +46,9 @@ struct solver_attempt {
   double error_estimate = NAN;
   /// The unknowns of a node, as multigrid or block Jacobi took them. It is 0 for any other.
   std::size_t block_size = 0;
+  /// Whether a square matrix was shown to be singular to working precision. Of a solve's result it
+  /// also counts the factorisations that have failed, and the null space.
+  bool found_singular = false;
 
   /// Whether the true residual and the error meet their tolerances.
   bool converged() const { return status == solver_status::converged; }
@@ -149,7 +152,8 @@ struct solver_report : solver_attempt {
         << ", \"method\": " << std::quoted(to_string(a.method))
         << ", \"preconditioner\": " << std::quoted(to_string(a.preconditioner))
         << ", \"reason\": " << std::quoted(a.reason) << ", \"error\": " << std::quoted(a.error)
-        << ", \"iterations\": " << a.iterations << ", \"block_size\": " << a.block_size;
+        << ", \"iterations\": " << a.iterations << ", \"block_size\": " << a.block_size
+        << ", \"found_singular\": " << a.found_singular;
     write_number(out, "relative_residual", a.relative_residual);
     write_number(out, "scaled_residual", a.scaled_residual);
     write_number(out, "error_estimate", a.error_estimate);

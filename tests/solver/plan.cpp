@@ -186,10 +186,26 @@ TEST_CASE("how an attempt has failed decides the next") {
 TEST_CASE("a later solve begins with what worked, and ends with what that passed over") {
   const matrix_facts A = grid_but(make_unsymmetric);
   plan_history history;
-  history.note_answer(A, ranking(A, {}).candidates[2], 10);
+  history.note_answer(A, ranking(A, {}).candidates[1], 10);
   names expected = trials(A);
-  std::rotate(expected.begin(), expected.begin() + 2, expected.end());
+  std::rotate(expected.begin(), expected.begin() + 1, expected.end());
   CHECK(trials(A, {}, history) == expected);
+}
+
+TEST_CASE(
+    "damped factors are tried once, and only after the factors have found a singular matrix") {
+  const matrix_facts A = searched(grid(2500), 2);
+  const auto damped_among = [](const names& tried) {
+    names damped;
+    std::copy_if(tried.begin(), tried.end(), std::back_inserter(damped),
+                 [](const std::string& name) { return name.find("+direct") != std::string::npos; });
+    return damped;
+  };
+  plan_history history;
+  history.failed_set_ups.push_back({*next_attempt(A, {}, {})});
+  CHECK(damped_among(trials(A, {}, history)).empty());
+  history.failed_set_ups.back().found_singular = true;
+  CHECK(damped_among(trials(A, {}, history)) == names{"gmres+direct", "lsqr+direct"});
 }
 
 TEST_CASE("repeated solves turn from Jacobi to multigrid once that would have paid") {

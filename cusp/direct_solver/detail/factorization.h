@@ -89,7 +89,7 @@ class factorization {
         continue;
       }
       if (health == factor_health::singular)
-        fail(given.function, "the matrix is singular to working precision");
+        fail<singular_matrix>(given.function, "the matrix is singular to working precision");
       if (health == factor_health::regular) {
         found_ = found;
         return;

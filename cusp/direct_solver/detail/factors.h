@@ -133,7 +133,8 @@ class direct_factors {
     if (!single_) return *full_;
     const std::lock_guard<std::mutex> lock(mutex_);
     if (!full_) full_.emplace(function_, context, *analysis, A.values.data(), options_, false);
-    if (full_->outcome.is_singular) fail(function_, "the matrix is singular to working precision");
+    if (full_->outcome.is_singular)
+      fail<singular_matrix>(function_, "the matrix is singular to working precision");
     return *full_;
   }
 

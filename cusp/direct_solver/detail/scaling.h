@@ -218,7 +218,8 @@ class scaled_values {
     for (const T& value : fetch_all(context, values.data() + ends[0], ends[1] - ends[0])) {
       if (!is_finite(value)) fail(function, "row ", row, " (counting from 0) holds ", value);
     }
-    fail(function, "the matrix is singular: row ", row, " (counting from 0) is zero");
+    fail<singular_matrix>(function, "the matrix is singular: row ", row,
+                          " (counting from 0) is zero");
   }
 
   pattern_view A_;

@@ -96,8 +96,9 @@ class diagonal_matching {
     match_greedily();
     for (int row = 0; row < order_; ++row) {
       if (column_of_[row] == none && !augment(row)) {
-        fail(function, "the matrix is singular: no order of the columns fills its diagonal, which ",
-             "shows at row ", row, " (counting from 0)");
+        fail<singular_matrix>(
+            function, "the matrix is singular: no order of the columns fills its diagonal, which ",
+            "shows at row ", row, " (counting from 0)");
       }
     }
   }

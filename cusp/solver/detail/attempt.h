@@ -219,7 +219,8 @@ class attempt_run {
     result_.relative_residual = x.residual;
     if (scales_) result_.scaled_residual = x.scaled;
     if (is_finite(x.error)) result_.error_estimate = x.error;
-    if (estimator.is_singular && facts_.is_square())
+    result_.found_singular = estimator.is_singular && facts_.is_square();
+    if (result_.found_singular)
       result_.reason += "; it is singular to working precision, so x is one of many solutions";
     return x;
   }

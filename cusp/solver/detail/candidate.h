@@ -22,6 +22,7 @@ struct candidate {
   bool is_sure = false;               // No structure that may be found would change it.
   bool is_by_cost = false;            // A direct solver, which stands where its estimate puts it.
   bool has_old_factors = false;       // Its preconditioner is the factors of earlier values.
+  bool is_damped = false;             // Its factors are those of damped least squares.
   price cost = {};                    // Of the method and the preconditioner together.
 
   solver_attempt begin_attempt() const {
@@ -54,6 +55,7 @@ struct candidate {
   bool shares_set_up_with(const candidate& other) const {
     return preconditioner == other.preconditioner && ilut_tightening == other.ilut_tightening &&
            operation_limit == other.operation_limit && scales_columns == other.scales_columns &&
+           is_damped == other.is_damped &&
            (method == other.method || !(has_own_set_up() || other.has_own_set_up()));
   }
 

@@ -90,6 +90,9 @@ class solver_engine {
       make_attempts(context, options, b, b_norm, x, start, report);
     }
     report.null_space_dimension = matrix_.null_space.dimension();
+    report.found_singular =
+        matrix_.facts.is_square() && (report.found_singular || report.null_space_dimension != 0 ||
+                                      history_.has_found_singular());
     report.rebuilt = set_up_.take_rebuilt();
     return report;
   }
@@ -160,13 +163,13 @@ class solver_engine {
     const stopwatch clock;
     std::exception_ptr failure;
     std::optional<candidate> choice;
-    const auto note_failure = [&](const std::exception& error, bool is_invalid) {
+    const auto note_failure = [&](const std::exception& error, bool is_singular) {
       failure = std::current_exception();
       const bool is_direct =
-          choice->factors() && choice->preconditioner != preconditioner_kind::ilut;
-      history_.failed_set_ups.push_back({*choice, is_invalid && is_direct});
+          choice->is_exact() || choice->preconditioner == preconditioner_kind::direct;
+      history_.failed_set_ups.push_back({*choice, is_singular && is_direct});
       // The methods for a singular matrix need what a named direct method did not.
-      if (is_invalid && choice->is_exact() && !ranking::needs_symmetry(options_))
+      if (is_singular && choice->is_exact() && !ranking::needs_symmetry(options_))
         matrix_.test_symmetry(context);
       solver_attempt& attempt = unreported_.emplace_back(choice->begin_attempt());
       attempt.status = solver_status::breakdown;
@@ -176,7 +179,7 @@ class solver_engine {
       try {
         set_up_.prepare(*choice, [&] { return make_set_up(context, *choice); });
         break;
-      } catch (const invalid_input_exception& error) {
+      } catch (const singular_matrix& error) {
         note_failure(error, true);
       } catch (const exception& error) {
         note_failure(error, false);
@@ -204,7 +207,7 @@ class solver_engine {
                                              const candidate& choice) const {
     const auto* const given = forward_ == nullptr ? nullptr : forward_->set_up_.get();
     if (given == nullptr || !given->choice.shares_set_up_with(choice) || choice.scales_columns ||
-        choice.preconditioner == preconditioner_kind::user)
+        choice.is_damped || choice.preconditioner == preconditioner_kind::user)
       return nullptr;
     const matrix_facts& facts = forward_->matrix_.facts;
     const bool is_own_adjoint = facts.is_hermitian && facts.count(equation_kind::fixed) == 0;

@@ -34,6 +34,7 @@ inline std::vector<candidate> up_to_factors(const std::vector<candidate>& all,
   std::vector<candidate> first;
   bool is_second_chance = false;
   for (candidate c : all) {
+    if (c.is_damped) continue;
     // What follows a method that should have suited seldom works, so its trial must cost little.
     const double seconds = is_second_chance ? 20 * (c.cost.set_up + c.patience * c.cost.application)
                                             : c.cost.expected_seconds();

@@ -33,6 +33,11 @@ struct plan_history {
 
   std::vector<failed_attempt> attempts;  // Of the current solve.
 
+  bool has_found_singular() const {
+    return std::any_of(failed_set_ups.begin(), failed_set_ups.end(),
+                       std::mem_fn(&failed_set_up::found_singular));
+  }
+
   // `kept` is the choice whose set-up there is, or null.
   void note_new_values(const matrix_facts& facts, const candidate* kept) {
     old_factors = reuse.note_new_values(facts, kept);
@@ -104,9 +109,15 @@ inline bool have_same_ranking(const matrix_facts& before, const matrix_facts& af
 inline bool is_in_vain(const candidate& choice, const matrix_facts& facts,
                        const plan_history& history) {
   const auto& failed = history.failed_set_ups;
-  if (choice.is_for_singular &&
-      std::none_of(failed.begin(), failed.end(), std::mem_fn(&failed_set_up::found_singular)))
+  // Damped factors get one try, and outlast the values that showed the need for them.
+  const auto is_alike = [&](const failed_attempt& attempt) {
+    return attempt.choice.is_damped && attempt.choice.method == choice.method;
+  };
+  if (choice.is_damped && std::any_of(history.attempts.begin(), history.attempts.end(), is_alike))
     return true;
+  const bool has_worked =
+      choice.is_damped && history.first_to_try && history.first_to_try->is_damped;
+  if (choice.is_for_singular && !has_worked && !history.has_found_singular()) return true;
   const auto rules_out = [&](const failed_set_up& earlier) {
     if (earlier.choice.shares_set_up_with(choice))
       return earlier.found_singular || choice.memory_share <= earlier.choice.memory_share;
@@ -132,7 +143,8 @@ inline std::optional<candidate> next_attempt(const matrix_facts& facts,
     next = std::find_if(all.begin(), all.end(),
                         [&](const candidate& c) { return c.is_same_as(last.choice); });
     if (next != all.end()) ++next;
-    const auto factoring = std::find_if(next, all.end(), std::mem_fn(&candidate::factors));
+    const auto factoring = std::find_if(
+        next, all.end(), [](const candidate& c) { return c.factors() && !c.is_damped; });
     if (last.hides_error && !last.choice.is_gamble && factoring != all.end()) next = factoring;
   }
   next = std::find_if(next, all.end(),

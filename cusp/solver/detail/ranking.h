@@ -83,7 +83,7 @@ class ranking {
     free.method = method::automatic;
     free.preconditioner = with::automatic;
     for (candidate& c : ranking(A_, free).candidates) {
-      c.reason = "the factorisation found the matrix singular";
+      if (!c.is_damped) c.reason = "the factorisation found the matrix singular";
       c.is_for_singular = true;
       if (c.method != method::direct) add(c);
     }
@@ -149,6 +149,8 @@ class ranking {
     const double budget = A_.is_on_gpu ? 20000 : 2000;
     const std::string simple = symmetry() + ", and does not suit multigrid";
     const std::string hard = "the matrix suits no cheaper method";
+    const double moderate = 100 * budget * static_cast<double>(A_.entries);
+    add_damped_factors(smaller(8 * moderate, most_operations()));
     if (A_.is_hermitian) {
       add({method::minres, cheap, simple, budget / 10, budget});
     } else {
@@ -156,7 +158,8 @@ class ranking {
     }
     // For a mesh, place_factors knows better.
     if (!A_.is_distributed && (A_.is_matrix_free || !A_.structure.fill.is_mesh))
-      add_direct(hard, 100 * budget * static_cast<double>(A_.entries));
+      add_direct(hard, moderate);
+    add_damped_factors(most_operations());
     if (A_.is_hermitian) add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     add({method::gmres, with::ilut, hard, 50, 300});
     add_direct(hard, most_operations());
@@ -204,6 +207,21 @@ class ranking {
       direct = {method::gmres, with::direct, reason, 100, 1000};
     direct.operation_limit = operation_limit;
     add(direct);
+  }
+
+  // They take any null space, and give the shortest solution. Their matrix has twice the rows, so
+  // they cost up to 8 times as much as the factors that have failed.
+  void add_damped_factors(double operation_limit) {
+    if (A_.is_matrix_free || A_.is_distributed) return;
+    // GMRES takes rows of any scale, and LSQR a b that is outside the range.
+    for (const method outer : {method::gmres, method::lsqr}) {
+      candidate damped{outer, with::direct, "the matrix is singular, so its factors are damped", 10,
+                       50};
+      damped.operation_limit = operation_limit;
+      damped.is_damped = true;
+      damped.is_for_singular = true;
+      add(damped);
+    }
   }
 
   // Jacobi comes first where its iterations may cost less than multigrid's set-up.
@@ -265,6 +283,7 @@ class ranking {
          (may_be_definite() && A_.usual_sign() == equation_kind::positive));
     std::vector<candidate> all = std::exchange(candidates, {});
     for (candidate& c : all) {
+      if (c.is_damped) continue;
       const bool suits =
           c.preconditioner == with::amg || c.preconditioner == with::auxiliary_space
               ? takes_multigrid

@@ -138,8 +138,8 @@ class examined_matrix {
     const examined_matrix& source = approximation_ ? *approximation_ : *this;
     const bool is_pinned = source.needs_pins(choice) && !inherited;
     const csr tied = is_pinned ? source.pinned(context) : csr();
-    const bool is_as_given =
-        choice.method == method_kind::qr || (!is_pinned && source.filled_.num_rows == 0);
+    const bool is_as_given = choice.method == method_kind::qr || choice.is_damped ||
+                             (!is_pinned && source.filled_.num_rows == 0);
     const view entries =
         is_as_given ? source.own_rows() : view_of(is_pinned ? tied : source.filled_);
     const solver_options hinted = fields_.applied_to(options, choice.preconditioner);
@@ -248,7 +248,7 @@ class examined_matrix {
   }
 
   bool needs_pins(const candidate& choice) const {
-    return choice.factors() && facts.has_null_space && facts.is_square();
+    return choice.factors() && !choice.is_damped && facts.has_null_space && facts.is_square();
   }
 
   // A regular matrix with the same solution for any b in A's range: one unknown of each null vector

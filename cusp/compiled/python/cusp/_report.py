@@ -53,8 +53,7 @@ class Report:
     @property
     def is_singular(self) -> bool:
         """Whether the solve has shown a square matrix to be singular."""
-        errors = (str(attempt.get("error")) for attempt in self.attempts)
-        return self.null_space_dimension != 0 or any("singular" in error for error in errors)
+        return any(column["found_singular"] for column in self.columns)
 
     def __str__(self) -> str:
         return self.text.rstrip()

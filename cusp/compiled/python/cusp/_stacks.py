@@ -154,7 +154,7 @@ class SetUp:
         )
 
         def cause(column: dict[str, Any]) -> str | None:
-            if report.is_singular or "singular" in column["reason"]:
+            if report.is_singular:
                 return "the matrix is singular"
             return None if column["converged"] else f"it ended with the status {column['status']!r}"
 

@@ -1,4 +1,4 @@
-// The factors of a square matrix, or of the augmented system of any other.
+// The factors of a square matrix, or of the augmented system of one that is singular or not square.
 #pragma once
 
 #include <cusp/direct_solver/detail/augmented_least_squares.h>
@@ -44,6 +44,12 @@ class direct_stage final : public held_stage<I, direct_solver<V, Space>> {
 CUSP_NAMESPACE_END
 
 struct cusp::detail::direct_factory {
+  // Singular values below it need iterations, and rounding errors over it enter the null space.
+  static tikhonov_damping damping_for(const candidate& choice) {
+    if (!choice.is_damped) return {};
+    return {1e-8, choice.method != method_kind::lsqr};
+  }
+
   template <class I, class V, class Space>
   static stage_pointer<I, V, Space> make(const stage_input<I, V, Space>& in) {
     direct_options options = in.options.direct;
@@ -51,7 +57,7 @@ struct cusp::detail::direct_factory {
     // Factors that only save time leave room for the rest of the program.
     if (in.choice.is_by_cost && options.memory_limit == 0)
       options.memory_limit = in.choice.memory_share * memory_limit_of(in.exec.context, options);
-    if (in.A.num_rows == in.A.num_cols) {
+    if (in.A.num_rows == in.A.num_cols && !in.choice.is_damped) {
       if (is_on_gpu<in_space<Space>> && options.coordinates.empty())
         options.coordinates = points_of(in);
       return std::make_shared<direct_stage<I, V, Space>>(
@@ -59,7 +65,8 @@ struct cusp::detail::direct_factory {
     }
     using factors = augmented_least_squares<promoted_t<V, double>, Space>;
     return std::make_shared<least_squares_stage<I, V, Space, factors>>(
-        in.A, solver_name, in.exec.context, copy_to_host(in), options);
+        in.A.num_rows, in.A.num_cols,
+        factors(solver_name, in.exec.context, copy_to_host(in), options, damping_for(in.choice)));
   }
 
   // Those of the hints, if they suit this matrix.

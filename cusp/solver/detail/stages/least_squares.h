@@ -19,9 +19,18 @@ factor_matrix<V> copy_to_host(const stage_input<I, V, Space>& in) {
 template <class I, class V, class Space, class Factors>
 class least_squares_stage final : public stage<I, V, Space> {
  public:
-  template <class... Arguments>
-  explicit least_squares_stage(const csr_view<I, V, Space>& A, const Arguments&... of_factors)
-      : stage<I, V, Space>(A.num_cols, A.num_rows), factors_(of_factors...) {}
+  // The shape is that of the matrix.
+  least_squares_stage(std::size_t rows, std::size_t columns, Factors factors)
+      : stage<I, V, Space>(columns, rows), factors_(std::move(factors)) {}
+
+  stage_pointer<I, V, Space> adjoint(const context_in<Space>&) const override {
+    if constexpr (offers_adjoint<Factors>) {
+      return std::make_shared<least_squares_stage>(this->num_rows, this->num_cols,
+                                                   factors_.adjoint());
+    } else {
+      return nullptr;
+    }
+  }
 
   void apply(const context_in<Space>& context, const V* b, V* x) const override {
     std::vector<V> staged(this->num_cols);
@@ -49,6 +58,8 @@ struct cusp::detail::qr_factory {
                        limits.operation_limit, " operations");
     const cpu_context threads{untyped(in.exec.context).threaded};
     return std::make_shared<least_squares_stage<I, V, Space, dense_least_squares<W>>>(
-        in.A, threads, copy_to_host(in), std::numeric_limits<real_t<V>>::epsilon());
+        in.A.num_rows, in.A.num_cols,
+        dense_least_squares<W>(threads, copy_to_host(in),
+                               std::numeric_limits<real_t<V>>::epsilon()));
   }
 };
