@@ -26,6 +26,9 @@ struct chosen_state {
                  options.coarsening == precond::coarsening_kind::air};
     classical.is_symmetric =
         found.asymmetry < 1e-3 && !classical.restricts_ideally && !is_complex<V>;
+    classical.has_lines =
+        classical.restricts_ideally ||
+        (classical.is_symmetric && found.is_skewed() && classical.aggressive_levels == 0);
     if (!aggregates) return;
     aggregation.options.block_size = options.block_size;
     aggregation.options.energy_steps = options.energy_steps.value_or(0);

@@ -14,6 +14,7 @@ struct classical_choices {
   double strength = 0, truncation = 0;
   std::size_t interpolation_entries = 0, aggressive_levels = 0;
   bool restricts_ideally = false;
+  bool has_lines = false;     // Whether the strong couplings form lines.
   bool is_symmetric = false;  // If set, an entry stands for the one across the diagonal.
 };
 
@@ -56,9 +57,9 @@ class classical_level {
     resize_unfilled(marks_, A.nnz);
     mark_classical_strength(context, A, fine.reciprocals, choices.strength, raw_begin(marks_));
     const auto S = strong_graph(context, A, raw_cbegin(marks_), false);
-    const splitting_kind kind = is_aggressive               ? splitting_kind::aggressive
-                                : choices.restricts_ideally ? splitting_kind::for_convection
-                                                            : splitting_kind::plain;
+    const splitting_kind kind = is_aggressive       ? splitting_kind::aggressive
+                                : choices.has_lines ? splitting_kind::along_lines
+                                                    : splitting_kind::plain;
     const auto keys = split_points(context, S.arrays(), kind, fine.ghosts);
     const auto counted =
         offsets_from_counts<I>(context, keys.size(), is_chosen<unsigned>{keys.data()});

@@ -116,8 +116,9 @@ struct decide_point_step {
   CUSP_HOST_DEVICE static void finish(std::size_t) {}
 };
 
-// Gives the highest priority to a greedy independent set of each run of rows. Chance leaves more
-// C-points along a streamline than every other one, and with them denser levels.
+// Gives the highest priority to a greedy independent set of each run of rows. Chance leaves
+// uneven gaps between the C-points of a streamline or a line of strong couplings, which cost
+// denser levels or more iterations. A run must span several lines of the mesh, so it suits no GPU.
 template <class Graph>
 void favour_alternate_points(const cpu_context& context, const Graph& S, std::size_t first_own,
                              std::size_t own_count, unsigned* keys) {
@@ -144,7 +145,7 @@ void favour_alternate_points(const cpu_context& context, const Graph& S, std::si
   context.for_each_chunk(divide_up(own_count, rows_per_run), take_run, 2);
 }
 
-enum class splitting_kind : std::uint8_t { plain, aggressive, for_convection };
+enum class splitting_kind : std::uint8_t { plain, aggressive, along_lines };
 
 // PMIS, of De Sterck, Yang and Heys (2006). S has no loops. An aggressive splitting has its
 // C-points over two edges apart. The result is `chosen` at the C-points.
@@ -165,7 +166,7 @@ scratch<unsigned, Context> split_points(const Context& context, const Graph& S, 
                    reads(positions(keys.size())), updates(keys));
   const std::size_t count = keys.size();
   if constexpr (std::is_same_v<Context, cpu_context>) {
-    if (kind == splitting_kind::for_convection) {
+    if (kind == splitting_kind::along_lines) {
       favour_alternate_points(context, S, ghosts.first_own,
                               ghosts.is_distributed ? ghosts.own_count : count, keys.data());
     }
