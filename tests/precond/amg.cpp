@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "support/formats.h"
-#include "support/hard_systems.h"
+#include "support/solver_systems.h"
 
 namespace amg_tests {
 
@@ -162,6 +162,18 @@ TEST_CASE("a coarsest level that is factored is solved exactly, and so is its ad
     device_array<double> x(b.size());
     cusp::multiply(is_adjoint ? M.adjoint() : M, b, x);
     CHECK(reference_residual(own, x, b) < 1e-13 * cusp::blas::nrm2(b));
+  }
+}
+
+TEST_CASE("a singular coarsest level solves a consistent system, with one null vector or two") {
+  cusp::precond::amg_options options;
+  options.coarse_size = 2000;
+  const host_coo one = square_with_disc(CUSP_DEVICE_IS_GPU ? 40 : 12, 1000, true);
+  for (const host_coo& A : {one, block_diagonal({neumann_square(7), neumann_square(8)})}) {
+    const auto b = reference_product(A, random_vector(A.num_rows));
+    const auto x = applied(amg(csr(A), options), b);
+    CHECK(reference_residual(A, x, b) < 1e-11 * reference_norm(b));
+    CHECK(reference_norm(x) < 10 * std::sqrt(A.num_rows));
   }
 }
 

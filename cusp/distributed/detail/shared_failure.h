@@ -42,8 +42,9 @@ struct exception_types {
 };
 
 using shared_exceptions =
-    exception_types<format_conversion_exception, format_exception, invalid_input_exception,
-                    io_exception, not_implemented_exception, runtime_exception, std::bad_alloc>;
+    exception_types<format_conversion_exception, format_exception, singular_matrix,
+                    invalid_input_exception, io_exception, not_implemented_exception,
+                    runtime_exception, std::bad_alloc>;
 
 // Throws the failure of the lowest rank that has one. `origin` names this rank.
 [[noreturn]] inline void throw_on_all(MPI_Comm communicator, int rank, const std::string& origin,

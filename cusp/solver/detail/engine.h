@@ -90,9 +90,7 @@ class solver_engine {
       make_attempts(context, options, b, b_norm, x, start, report);
     }
     report.null_space_dimension = matrix_.null_space.dimension();
-    report.found_singular =
-        matrix_.facts.is_square() && (report.found_singular || report.null_space_dimension != 0 ||
-                                      history_.has_found_singular());
+    report.found_singular |= is_known_singular();
     report.rebuilt = set_up_.take_rebuilt();
     return report;
   }
@@ -130,6 +128,14 @@ class solver_engine {
   double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
+  // The factors of an approximation, or of a rank's block, say nothing of the matrix.
+  bool is_known_singular() const {
+    const matrix_facts& facts = matrix_.facts;
+    const bool factors_itself = !facts.is_matrix_free && !facts.is_distributed;
+    return facts.is_square() &&
+           (facts.has_null_space || (factors_itself && history_.has_found_singular()));
+  }
+
   void prepare_first(const context_type& context) {
     history_.attempts.clear();
     const matrix_facts& facts = matrix_.facts;

@@ -1,5 +1,5 @@
 // The solver of the coarsest level: sparse factors where those are quicker, and otherwise a dense
-// inverse, which also copes with a null space.
+// inverse, which also copes with several null vectors.
 #pragma once
 
 #include <cusp/direct_solver.h>
@@ -16,6 +16,18 @@ struct weigh_by_diagonal_step {
   }
 };
 
+template <class I, class V>
+struct pin_unknown {
+  raw_rows<I, V> A;
+  std::size_t row;
+  const V* gross;
+  V* values;
+
+  CUSP_HOST_DEVICE void operator()(std::size_t) const {
+    values[place_of(A, row, row)] += gross[row];
+  }
+};
+
 template <class V, class Space>
 class coarse_solver {
   using context_type = context_in<Space>;
@@ -28,9 +40,11 @@ class coarse_solver {
   coarse_solver(const context_type& context, const Matrix& A, const V* gross) {
     // The GPU applies an inverse in one launch, and factors in two for each level of their tree.
     const std::size_t most_dense = std::is_same_v<context_type, cpu_context> ? 64 : 1500;
-    if (A.num_rows > most_dense && factor(context, A, gross)) return;
+    if (A.num_rows > most_dense && (factor(context, A, gross) || factor_pinned(context, A, gross)))
+      return;
     if (A.num_rows > most_dense_rows(SIZE_MAX))
-      fail(amg_name, "the coarsest level is singular, and too large for a dense inverse");
+      fail(amg_name,
+           "the coarsest level has several null vectors, and is too large for a dense inverse");
     inverse_ = {context, A, gross};
   }
 
@@ -77,6 +91,20 @@ class coarse_solver {
     if (10 * rounding_noise<real_t<V>>() * growth < 1) return true;
     factors_ = {};
     return false;
+  }
+
+  // Tying one unknown to zero removes one null vector, such as a Neumann problem's, and still
+  // solves a consistent system. The heaviest one holds the others best.
+  template <class Matrix, class I = typename Matrix::index_type>
+  bool factor_pinned(const context_type& context, const Matrix& A, const V* gross) {
+    csr_matrix<I, V, Space> pinned;
+    cusp::convert(policy_of(context), A, pinned);
+    const auto heaviest = sum_elements(context, largest_step{}, reads(positions(A.num_rows)),
+                                       reads(range{gross, A.num_rows}));
+    for_each_index(
+        context, 1,
+        pin_unknown<I, V>{rows_of(pinned), heaviest.position, gross, raw_begin(pinned.values)});
+    return factor(context, view_of(pinned), gross);
   }
 
   direct_solver<V, Space> factors_;

@@ -15,7 +15,7 @@ inline bool shrinks_enough(std::size_t rows, std::size_t coarse_rows) {
   return coarse_rows != 0 && 5 * coarse_rows <= 4 * rows;
 }
 
-// The most rows of a coarsest level that is solved. A singular one needs a dense inverse.
+// The most rows of a coarsest level that is solved. A singular one may need a dense inverse.
 inline std::size_t most_dense_rows(std::size_t coarse_size) {
   return std::clamp<std::size_t>(coarse_size, 1000, 20000);
 }
