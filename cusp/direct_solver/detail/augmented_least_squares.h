@@ -77,7 +77,7 @@ class augmented_least_squares {
     }
     if (damping_.size != 0) alpha = damping_.size;
     const std::size_t order = long_side_ + scales_.size();
-    const std::size_t entries = (damping_.size != 0 ? order : long_side_) + 2 * T.num_entries;
+    const auto entries = (damping_.size != 0 ? order : long_side_) + 2 * T.num_entries;
     require_index_range<int>(function, order, order, entries);
     factor_matrix<W> K(order, order, entries);
     int count = 0;
