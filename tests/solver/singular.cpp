@@ -32,8 +32,8 @@ struct doubled_system {
     b = reference_product(A, x);
   }
 
-  void leave_range() {
-    const double miss = reference_norm(b) / 100;
+  void leave_range(double share) {
+    const double miss = share * reference_norm(b);
     for (std::size_t row = 0; row < b.size(); ++row) b[row] += row % 2 == 0 ? miss : -miss;
   }
 };
@@ -64,9 +64,28 @@ TEST_CASE("damped factors give the shortest x of a matrix with many null vectors
     solver.update_values(scaled_by(given.A, 1e-30));
     CHECK(check_shortest(solver, given).converged());
     if (!has_even_rows) continue;
-    given.leave_range();
+    given.leave_range(trial % 4 == 0 ? 1e-2 : 1e-7);
     CHECK(check_shortest(solver, given).status == status::least_squares);
   }
+}
+
+TEST_CASE("a saddle point whose constraints all come twice shares their multipliers equally") {
+  constexpr int size = 24 * 24;
+  constexpr int count = 40;
+  triplets entries;
+  for_each_stored(poisson_square(24),
+                  [&](int i, int j, double a) { entries.emplace_back(i, j, a); });
+  auto expected = random_vector(size + count);
+  for (int c = 0; c < 2 * count; ++c) {
+    for (const int unknown : {14 * (c % count), 14 * (c % count) + 3})
+      entries.insert(entries.end(), {{size + c, unknown, 1}, {unknown, size + c, 1}});
+    if (c >= count) expected.push_back(double{expected[size + c - count]});
+  }
+  const host_coo A = from_triplets(size + 2 * count, size + 2 * count, entries);
+  device_array<double> x(A.num_rows, 0);
+  const auto report = solver_type(A).solve(device_array<double>(reference_product(A, expected)), x);
+  CHECK((report.converged() && report.preconditioner == cusp::preconditioner_kind::direct));
+  CHECK(relative_error(x, expected) < 1e-6);
 }
 
 TEST_CASE("damping does not hide a small singular value beside a null space") {

@@ -84,8 +84,9 @@ class attempt_run {
     const bool is_huge = std::isgreater(system_.x_norm * std::sqrt(epsilon), system_.units.scaled);
     outcome.may_be_singular =
         lowered == status::least_squares || estimator.is_singular || (is_huge && !is_small);
-    // An incomplete factor of a singular matrix may blow x up too, and with it the rounding errors.
-    const bool may_be_too_large = has_blown_up() || estimator.is_singular ||
+    // Incomplete or damped factors of a singular matrix may blow x up too, and with it the rounding
+    // errors.
+    const bool may_be_too_large = has_blown_up() || estimator.is_singular || choice_.is_damped ||
                                   choice_.preconditioner == preconditioner_kind::ilut;
     outcome.is_final = result_.status == status::precision_limit && (is_small || !may_be_too_large);
     outcome.hides_error = is_small && !estimator.is_singular;

@@ -131,6 +131,8 @@ class ranking {
     if (!A_.is_like_saddle_point()) gamble_on_jacobi();
     add({method::gmres, with::cpr, "the rows form cells, each with one pressure", 50, 300});
     if (A_.is_like_saddle_point()) {
+      // On a singular matrix, a field split would fill x with null vectors.
+      add_damped_factors(8 * moderate_operations());
       add({method::gmres, with::field_split,
            "the diagonal shows a block of constraints, as in a saddle point", 100, 500});
     } else {
@@ -146,11 +148,10 @@ class ranking {
   // A factorisation that costs about as much as the next method's iterations comes before those.
   void add_general_methods() {
     const with cheap = A_.has_full_diagonal() ? with::jacobi : with::none;
-    const double budget = A_.is_on_gpu ? 20000 : 2000;
+    const double budget = simple_iterations();
     const std::string simple = symmetry() + ", and does not suit multigrid";
     const std::string hard = "the matrix suits no cheaper method";
-    const double moderate = 100 * budget * static_cast<double>(A_.entries);
-    add_damped_factors(smaller(8 * moderate, most_operations()));
+    add_damped_factors(8 * moderate_operations());
     if (A_.is_hermitian) {
       add({method::minres, cheap, simple, budget / 10, budget});
     } else {
@@ -158,7 +159,7 @@ class ranking {
     }
     // For a mesh, place_factors knows better.
     if (!A_.is_distributed && (A_.is_matrix_free || !A_.structure.fill.is_mesh))
-      add_direct(hard, moderate);
+      add_direct(hard, moderate_operations());
     add_damped_factors(most_operations());
     if (A_.is_hermitian) add({method::minres, cheap, simple, 3 * budget, 30 * budget});
     add({method::gmres, with::ilut, hard, 50, 300});
@@ -187,12 +188,18 @@ class ranking {
     if (may_factor && !A_.is_matrix_free) {
       const candidate qr{method::qr, with::none, reason};
       if (is_qr_quick(A_) && !options_.iterate_first) return add(qr);
-      add_lsqr(A_.is_on_gpu ? 20000 : 2000);
+      add_lsqr(simple_iterations());
       if (dense_qr_operations(A_.rows, A_.columns) <= 1e10) return add(qr);
       if (!A_.is_square()) add_direct(reason, most_operations());
       add(qr);
     }
     add_lsqr(HUGE_VAL);
+  }
+
+  // The budget of a method with no set-up, and a factorisation that takes about as long.
+  double simple_iterations() const { return A_.is_on_gpu ? 20000 : 2000; }
+  double moderate_operations() const {
+    return 100 * simple_iterations() * static_cast<double>(A_.entries);
   }
 
   double most_operations() const {
@@ -217,7 +224,7 @@ class ranking {
     for (const method outer : {method::gmres, method::lsqr}) {
       candidate damped{outer, with::direct, "the matrix is singular, so its factors are damped", 10,
                        50};
-      damped.operation_limit = operation_limit;
+      damped.operation_limit = smaller(operation_limit, most_operations());
       damped.is_damped = true;
       damped.is_for_singular = true;
       add(damped);
