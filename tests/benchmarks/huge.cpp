@@ -10,6 +10,7 @@
 
 namespace {
 
+using cusp::detail::raw_begin;
 using index_type = std::int64_t;
 using matrix = cusp::csr_matrix<index_type, double, cusp::device_memory>;
 using array = cusp::array1d<double, cusp::device_memory>;
@@ -48,22 +49,18 @@ struct product_by_formula {
   }
 };
 
-template <class Array>
-auto data_of(Array& values) {
-  return thrust::raw_pointer_cast(values.data());
-}
-
 void run(index_type side) {
   matrix A;
   cusp::gallery::poisson27pt(A, side, side, side);
   const thrust::counting_iterator<index_type> first(0), last(side * side * side);
-  thrust::for_each(thrust::device, first, last,
-                   set_row{data_of(A.row_offsets), data_of(A.column_indices), data_of(A.values)});
+  thrust::for_each(
+      thrust::device, first, last,
+      set_row{raw_begin(A.row_offsets), raw_begin(A.column_indices), raw_begin(A.values)});
   std::cout << A.num_rows << " rows, " << A.num_entries << " entries" << std::endl;
   const array known = cusp::random_array<double>(A.num_rows, 1);
   array b(A.num_rows), x(A.num_rows);
   thrust::transform(thrust::device, first, last, b.begin(),
-                    product_by_formula{side, data_of(known)});
+                    product_by_formula{side, raw_begin(known)});
 
   bench::results out;
   const auto measure = [&](const std::string& name, const array& expected, double tolerance,

@@ -186,9 +186,11 @@ TEST_CASE("how an attempt has failed decides the next") {
 TEST_CASE("a later solve begins with what worked, and ends with what that passed over") {
   const matrix_facts A = grid_but(make_unsymmetric);
   plan_history history;
-  history.note_answer(A, ranking(A, {}).candidates[1], 10);
+  auto all = ranking(A, {}).candidates;
+  all.erase(std::remove_if(all.begin(), all.end(), std::mem_fn(&candidate::is_damped)), all.end());
+  history.note_answer(A, all[2], 10);
   names expected = trials(A);
-  std::rotate(expected.begin(), expected.begin() + 1, expected.end());
+  std::rotate(expected.begin(), expected.begin() + 2, expected.end());
   CHECK(trials(A, {}, history) == expected);
 }
 

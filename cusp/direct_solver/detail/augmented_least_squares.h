@@ -69,14 +69,9 @@ class augmented_least_squares {
     if (!damping_.scales)
       scales_.assign(scales_.size(), double{*std::max_element(scales_.begin(), scales_.end())});
     for (double& scale : scales_) scale = scale == 0 ? 1 : std::ldexp(1.0, -std::ilogb(scale));
-    // The condition is best where alpha is near the least singular value.
-    double alpha = 1;
-    for (std::size_t i = 0; i < long_side_; ++i) {
-      const double size = largest_in_row(T, i, [&](int j) { return scales_[j]; });
-      if (size != 0) alpha = smaller(alpha, size / 100);
-    }
-    if (damping_.size != 0) alpha = damping_.size;
+    const double alpha = damping_.size != 0 ? damping_.size : undamped_alpha(T);
     const std::size_t order = long_side_ + scales_.size();
+    // With a std::size_t here, nvcc writes the next call in a form that g++ refuses.
     const auto entries = (damping_.size != 0 ? order : long_side_) + 2 * T.num_entries;
     require_index_range<int>(function, order, order, entries);
     factor_matrix<W> K(order, order, entries);
@@ -98,6 +93,16 @@ class augmented_least_squares {
       K.row_offsets[long_side_ + j + 1] = count;
     }
     return K;
+  }
+
+  // The condition is best where alpha is near the least singular value.
+  double undamped_alpha(const factor_matrix<W>& T) const {
+    double alpha = 1;
+    for (std::size_t i = 0; i < long_side_; ++i) {
+      const double size = largest_in_row(T, i, [&](int j) { return scales_[j]; });
+      if (size != 0) alpha = smaller(alpha, size / 100);
+    }
+    return alpha;
   }
 
   template <class Scale>

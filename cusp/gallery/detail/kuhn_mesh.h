@@ -22,8 +22,8 @@ inline double dot_product(const space_vector& a, const space_vector& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-// Each cube is cut into six, by the paths along its edges between
-// two opposite corners. So every edge goes from a point one step up some of the axes.
+// Each cube is cut into six, by the paths along its edges between two opposite corners. So every
+// edge goes from a point one step up some of the axes.
 class kuhn_mesh {
  public:
   kuhn_mesh(std::size_t m, random_numbers& random) : side_(m + 2), steps_{1, side_, side_ * side_} {

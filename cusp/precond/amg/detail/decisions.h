@@ -40,18 +40,17 @@ struct amg_decisions {
                          : "rows share their neighbours, and entries between their unknowns cancel";
     }
     if (options.coarsening == kind::automatic) decide_coarsening(found, rows, candidates, splits);
-    const bool is_skewed = found.is_skewed();
     // In 3-D, plain coarsening makes levels so dense that they cost more than they save.
     const bool bears_aggression =
         options.coarsening == kind::classical &&
-        (!is_skewed || (found.long_rows > 0.75 && found.positive_share < 0.22));
+        (!found.is_skewed() || (found.long_rows > 0.75 && found.positive_share < 0.22));
     if (!options.aggressive_levels) {
       options.aggressive_levels = bears_aggression ? 1 : 0;
       aggressive_reason =
           bears_aggression ? "it shortens the set-up" : "they would cost too many iterations";
     }
     if (!options.strength)
-      decide_strength(is_skewed ? found.positive_share : 0, candidates, bears_aggression);
+      decide_strength(found, candidates, bears_aggression && options.aggressive_levels != 0U);
     if (!options.truncation) options.truncation = options.aggressive_levels != 0U ? 0.2 : 0.1;
     if (!options.energy_steps) {
       const bool pays = options.block_size > 1 && candidates == 0 && !found.is_unsymmetric();
@@ -135,19 +134,20 @@ struct amg_decisions {
     pick(kind::classical, "the matrix is like a diffusion");
   }
 
-  void decide_strength(double positive_share, std::size_t candidates, bool bears_aggression) {
+  void decide_strength(const matrix_statistics& found, std::size_t candidates, bool is_aggressive) {
     strength_reason = "it suits the coarsening";
     if (options.coarsening == kind::aggregation) {
       options.strength = usual_aggregation_strength(options.block_size, candidates);
     } else if (options.coarsening == kind::air) {
       options.strength = 0.7;
+    } else if (!found.is_skewed()) {
+      options.strength = 0.25;
     } else {
-      // Entries with the diagonal's sign cancel negative ones, which then only look strong.
-      options.strength = std::clamp(std::round(40 * positive_share + 1) / 20, 0.25, 0.5);
-      // Just above 1/4, where the false couplings of stretched hexahedra lie.
-      if (positive_share != 0 && bears_aggression && options.aggressive_levels != 0U)
-        options.strength = 0.3;
-      if (positive_share != 0) strength_reason = "entries with the diagonal's sign show anisotropy";
+      // Entries with the diagonal's sign cancel negative ones, which then only look strong. An
+      // aggressive level stays just above 1/4, where those of stretched hexahedra lie.
+      const double by_share = std::clamp(std::round(40 * found.positive_share + 1) / 20, 0.25, 0.5);
+      options.strength = is_aggressive ? 0.3 : by_share;
+      strength_reason = "entries with the diagonal's sign show anisotropy";
     }
   }
 
