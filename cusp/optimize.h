@@ -83,6 +83,10 @@ struct optimization_summary {
   double bytes_as_csr = 0;  ///< The bytes that a product with plain CSR reads.
   /// The entries of slices that store no value, because they read the one across the diagonal.
   std::size_t mirrored_entries = 0;
+  /// The entries that the GPU reads with a thread for each row, in place of tiles.
+  std::size_t jagged_entries = 0;
+  /// The most used columns, whose elements of x the GPU keeps in shared memory.
+  std::size_t hot_columns = 0;
 };
 
 /// Writes a summary in a few lines.
@@ -97,6 +101,8 @@ inline std::ostream& operator<<(std::ostream& out, const optimization_summary& s
   if (s.sliced_entries != s.entries) {
     out << "  " << s.entries - s.sliced_entries << " by rows";
     if (s.panels != 0) out << " in " << s.panels << " column panels";
+    if (s.jagged_entries != 0) out << ", with a thread for each";
+    if (s.hot_columns != 0) out << ", with " << s.hot_columns << " columns in shared memory";
     if (s.tiles != 0) {
       out << "; of " << s.tiles << " tiles, " << s.tiles_with_short_columns
           << " have 16-bit columns and " << s.tiles_with_value_codes << " have 8-bit values";
@@ -184,6 +190,12 @@ class optimized_matrix
               bytes(encoded_.rest(plain_rows()).num_rows, sizeof(IndexType)) +
               bytes(entries - sliced, mean(tiles.with_pages, 2, sizeof(IndexType)) +
                                           mean(tiles.with_dictionary, 1, sizeof(StorageType)));
+    if constexpr (!std::is_same_v<context_type, detail::cpu_context>) {
+      const auto& jagged = encoded_.jagged();
+      s.hot_columns = encoded_.hot().size();
+      s.jagged_entries = jagged.empty() ? 0 : entries;
+      s.bytes -= bytes(s.jagged_entries, sizeof(IndexType) - 2.0) * jagged.share_with_pages();
+    }
     s.bytes_as_csr =
         bytes(this->num_rows + entries, sizeof(IndexType)) + bytes(entries, sizeof(ValueType));
     return s;

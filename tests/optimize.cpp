@@ -122,6 +122,65 @@ TEST_CASE_TEMPLATE("optimized products are exact in every encoding", T, EVERY_TY
   CHECK((check_with_updates(wide, random).panels > 0) == has_tiles);
 }
 
+TEST_CASE_TEMPLATE("many rows of like lengths get a thread each on the GPU", T, EVERY_TYPE) {
+  using I = typename T::index;
+  using V = typename T::value;
+  random_engine random(50);
+  const std::size_t rows = CUSP_DEVICE_IS_GPU ? 50021 : 521;
+  // The first slices are empty, the next have few pages, and the last too many.
+  const auto given = matrix_by_rows<I, V>(
+      random, rows, 900000, [&](std::size_t i) { return i < 70 ? 0 : below(random, 14); },
+      [&](std::size_t i, std::size_t) {
+        return 2 * i < rows ? below(random, 16 + i / 3000 % 2) * 4096 * 3 + below(random, 4096)
+                            : random();
+      });
+  const auto summary = check_with_updates(given, random);
+  CHECK(summary.jagged_entries == (CUSP_DEVICE_IS_GPU ? given.num_entries : 0));
+  CHECK((summary.bytes < summary.bytes_as_csr) == CUSP_DEVICE_IS_GPU);
+
+  const auto P = cusp::optimize(cusp::csr_matrix<I, V, device>(given));
+  device_array<V> x(given.num_cols, V(1)), y(rows);
+  const I column = given.column_indices.back();
+  x[0] = x[column] = V(NAN);
+  cusp::multiply(P, x, y);
+  std::vector<bool> meets_nan(rows);
+  for (std::size_t k = 0; k < given.num_entries; ++k) {
+    if (given.column_indices[k] == 0 || given.column_indices[k] == column)
+      meets_nan[given.row_indices[k]] = true;
+  }
+  std::vector<bool> is_nan;
+  for (const V& sum : to_vector(y)) is_nan.push_back(std::isnan(cusp::abs(sum)));
+  CHECK(is_nan == meets_nan);
+}
+
+TEST_CASE_TEMPLATE("a graph's hot columns, and rows that span a huge matrix, give exact products",
+                   T, types<int, float>, types<std::int64_t, cusp::complex<double>>) {
+  using I = typename T::index;
+  using V = typename T::value;
+  using csr = cusp::csr_matrix<I, V, device>;
+  constexpr std::size_t scale = CUSP_DEVICE_IS_GPU ? 100 : 1;
+  random_engine random(51);
+  // Rows end at every place in a lane, a step and a run, and some take several runs.
+  auto graph = matrix_by_rows<I, V>(
+      random, 200 * scale, 3000 * scale,
+      [&](std::size_t i) { return i == 1 ? 2048 * 3 : below(random, 1 << below(random, 13)); },
+      [&](std::size_t, std::size_t k) { return k % 3 == 0 ? random() : below(random, 900) * 37; });
+  auto P = cusp::optimize(csr(graph));
+  CHECK((P.summary().hot_columns >= 900) == CUSP_DEVICE_IS_GPU);
+  check_optimized(P, graph, random);
+  std::reverse(graph.values.begin(), graph.values.end());
+  P.update_values(csr(graph));
+  check_optimized(decltype(P)(P), graph, random);
+
+  const std::size_t order = 21000 * scale;
+  auto rails = matrix_by_rows<I, V>(
+      random, order, order,
+      [&](std::size_t i) { return i % (order / 2) == 9 ? order / 40 : i % 2; },
+      [&](std::size_t, std::size_t) { return random(); });
+  rails.sort_by_row_and_column();
+  check_optimized(cusp::optimize(csr(rails)), rails, random);
+}
+
 TEST_CASE_TEMPLATE("a symmetric or Hermitian matrix stores one triangle, for as long as it is so",
                    T, EVERY_TYPE) {
   using I = typename T::index;

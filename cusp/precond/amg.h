@@ -182,9 +182,11 @@ class amg : public multilevel<IndexType, ValueType, MemorySpace>,
     *this = std::move(built);
   }
 
-  // Only slices are so much quicker than CSR that they pay for the hashes.
+  // Only slices and jagged rows are so much quicker than CSR that they pay for the hashes.
   void hash_if_lent(const context_type& context, const view& A) {
-    if (detail::is_mostly_slices(*this->A_ptr) && !detail::is_small(detail::rows_of(A)))
+    const bool is_jagged = detail::optimized_access::encoding(*this->A_ptr).first->is_jagged();
+    if ((is_jagged || detail::is_mostly_slices(*this->A_ptr)) &&
+        !detail::is_small(detail::rows_of(A)))
       hash_of_values_ = detail::hash_of_values(context, detail::rows_of(A));
   }
 

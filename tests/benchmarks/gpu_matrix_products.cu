@@ -7,16 +7,17 @@
 namespace bench {
 namespace {
 
-// The most scratch memory that a call holds at once, in MB.
+// The most memory that a call takes from the pool at once, in MB.
 template <class Call>
 double peak_scratch(Call call) {
   std::uint64_t bytes = 0;
   check(cudaDeviceSynchronize());
+  const std::size_t before = cusp::detail::pool_size(cudaMemPoolAttrUsedMemCurrent);
   check(cudaMemPoolSetAttribute(cusp::detail::scratch_pool(), cudaMemPoolAttrUsedMemHigh, &bytes));
   call();
   check(cudaDeviceSynchronize());
   check(cudaMemPoolGetAttribute(cusp::detail::scratch_pool(), cudaMemPoolAttrUsedMemHigh, &bytes));
-  return static_cast<double>(bytes) / 1e6;
+  return static_cast<double>(std::max<std::size_t>(bytes, before) - before) / 1e6;
 }
 
 void require_same_matrix(const std::string& name, const matrix& found, const matrix& expected) {
@@ -39,14 +40,14 @@ struct spgemm_tables {
     poison(ours.values);
     reused.rows.push_back({name, take_turns(3, timed(1, vendor), timed(1, multiply)), 0});
     require_same_matrix(name, ours, theirs);
-    // Each call allocates its result, which is freed outside the time. cuSPARSE's keeps its memory.
-    const auto multiply_afresh = [&](std::vector<double>& times) {
-      std::vector<matrix> results(2);
-      auto next = results.begin();
-      timed(1, [&] { cusp::multiply(A, A, *next++); })(times);
-      require_same_matrix(name, results.back(), theirs);
+    // Each call allocates its result and releases the last. cuSPARSE's keeps its memory.
+    const auto multiply_afresh = [&] {
+      matrix result;
+      cusp::multiply(A, A, result);
+      ours.swap(result);
     };
-    fresh.rows.push_back({name, take_turns(5, timed(1, vendor), multiply_afresh), 0});
+    fresh.rows.push_back({name, take_turns(5, timed(1, vendor), timed(1, multiply_afresh)), 0});
+    require_same_matrix(name, ours, theirs);
     const double result = (12.0 * ours.num_entries + 4.0 * ours.num_rows) / 1e6;
     memory.rows.push_back(
         {name, {result + peak_scratch(vendor), result + peak_scratch(multiply)}, 0});

@@ -11,6 +11,7 @@
 
 #include <sstream>
 
+#include "support/entries.h"
 #include "support/formats.h"
 #include "support/solver_systems.h"
 
@@ -163,6 +164,57 @@ TEST_CASE("a coarsest level that is factored is solved exactly, and so is its ad
     cusp::multiply(is_adjoint ? M.adjoint() : M, b, x);
     CHECK(reference_residual(own, x, b) < 1e-13 * cusp::blas::nrm2(b));
   }
+}
+
+TEST_CASE_TEMPLATE("a dense coarsest level of any order is inverted exactly", V, double,
+                   cusp::complex<double>) {
+  random_engine random(53);
+  for (const std::size_t order : {1, 15, 16, 17, 32, 33, 61, 130}) {
+    CAPTURE(order);
+    // An entry near zero on the diagonal calls for pivoting.
+    for (const double least_diagonal : {40.0, 1e-9}) {
+      auto A = matrix_by_rows<int, V>(
+          random, order, order, [&](std::size_t) { return std::min<std::size_t>(order, 4); },
+          [&](std::size_t i, std::size_t k) { return i + (k == 2 ? order - 1 : k); });
+      for (std::size_t k = 0; k < A.num_entries; ++k) {
+        A.values[k] += 0.3 + 0.01 * static_cast<double>(k % 7);
+        const bool is_least = A.row_indices[k] == static_cast<int>(order / 2);
+        if (A.row_indices[k] == A.column_indices[k]) A.values[k] = is_least ? least_diagonal : 40;
+      }
+      const cusp::precond::amg<int, V, device> M(A);
+      const auto known = to_vector(small_values<V>(random, order));
+      device_array<V> x(order);
+      M(device_array<V>(reference_product(A, known)), x);
+      cusp::blas::axpy(device_array<V>(known), x, V(-1));
+      CHECK(cusp::blas::nrm2(x) < 1e-9);
+    }
+  }
+}
+
+TEST_CASE("levels with a GPU thread for each row can be updated, copied and lent") {
+  host_coo grid;
+  const int side = CUSP_DEVICE_IS_GPU ? 620 : 40;
+  cusp::gallery::diffusion<cusp::gallery::FE>(grid, side, side, 0.01);
+  // Exchanging neighbours here and there leaves no rows along diagonals.
+  const auto renumbered = [](int i) {
+    return i ^ static_cast<int>(cusp::detail::mix_bits(i / 8) % 8);
+  };
+  for (int& row : grid.row_indices) row = renumbered(row);
+  for (int& column : grid.column_indices) column = renumbered(column);
+  for (std::size_t k = 0; k < grid.num_entries; ++k) {
+    // Values that all differ get no dictionary.
+    grid.values[k] *= 1 + 1e-13 * (grid.row_indices[k] + grid.column_indices[k]);
+  }
+  grid.sort_by_row_and_column();
+  const host_coo doubled = scaled_by(grid, 2);
+  amg M{csr(grid)};
+  CHECK((M.A_ptr->summary().jagged_entries != 0) == CUSP_DEVICE_IS_GPU);
+  const amg copy = M;
+  const std::size_t count = iterations(M, grid);
+  CHECK(count <= 40);
+  M.update_values(csr(doubled));
+  CHECK(iterations(M, doubled) == count);
+  CHECK(iterations(copy.adjoint(), grid) <= count + 1);
 }
 
 TEST_CASE("a singular coarsest level solves a consistent system, with one null vector or two") {

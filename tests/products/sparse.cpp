@@ -69,6 +69,32 @@ TEST_CASE_TEMPLATE("sparse products of bands, blocks and short rows match a map 
   }
 }
 
+TEST_CASE_TEMPLATE("products of long rows by short ones match a map of entries", T, EVERY_TYPE) {
+  using I = typename T::index;
+  using V = typename T::value;
+  random_engine random(52);
+  const auto anywhere = [&](std::size_t, std::size_t) { return random(); };
+  // The GPU's tables hold all rows' columns, or overflow, or meet a repeated column or a long row.
+  for (const std::size_t columns : {20, 90, 180, 5000}) {
+    for (const std::size_t width : {7, 19}) {
+      for (const int flaw : {0, 1, 2}) {
+        CAPTURE(columns);
+        CAPTURE(width);
+        CAPTURE(flaw);
+        const auto a = matrix_by_rows<I, V>(
+            random, 45, 100,
+            [&](std::size_t i) { return flaw == 1 && i == 40 ? 600 : below(random, 50); },
+            anywhere);
+        auto b = matrix_by_rows<I, V>(
+            random, 100, columns, [&](std::size_t) { return below(random, width); },
+            [&](std::size_t i, std::size_t k) { return i * 53 + (flaw == 2 ? k / 2 : k); });
+        b.sort_by_row_and_column();
+        check_sparse_product(a, b, random);
+      }
+    }
+  }
+}
+
 TEST_CASE("rows with millions of terms, or one column many times, give exact products") {
   using csr = cusp::csr_matrix<int, double, device>;
   random_engine random(49);

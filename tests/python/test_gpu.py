@@ -140,3 +140,29 @@ def test_a_preconditioner_of_pytorch(device, small):
     b, seen = torch.ones(64, dtype=A.dtype, device=device), []
     x, report = cusp.solve(A, b, M=torch.linalg.inv(A), callback=seen.append)
     assert report.iterations <= 2 and torch.allclose(A @ x, b) and torch.allclose(seen[-1], x)
+
+
+@pytest.mark.parametrize("index", ["int32", "int64"])
+@pytest.mark.parametrize("dtype", ["float64", "float32", "complex128"])
+def test_each_pair_of_types_on_large_systems(rng, dtype, index):
+    torch = on_gpu("torch")
+    if not cusp._core.has_types(
+        ["float64", "float32", "complex128"].index(dtype), index == "int64"
+    ):
+        pytest.skip("cusp was built without these types")
+    line = sp.diags([-1.0, 2.01, -1.0], [-1, 0, 1], (48, 48))
+    cube = sp.kronsum(sp.kronsum(line, line), line).tocsr()
+    order = rng.permutation(48**3)
+    turns = sp.diags(np.exp(0.01j * rng.random(48**3))) if dtype == "complex128" else sp.eye(48**3)
+    wind = sp.diags([-0.5, 0.5], [-1, 0], cube.shape)
+    for given in (turns @ cube @ turns.conj(), (cube + wind).tocsr()[order][:, order]):
+        A = given.tocsr().astype(dtype)
+        A.sort_indices()
+        parts = (A.indptr.astype(index), A.indices.astype(index), A.data)
+        tensor = torch.sparse_csr_tensor(*map(torch.tensor, parts), A.shape, device="cuda")
+        known = rng.random(A.shape[0]).astype(dtype)
+        choices = [{"preconditioner": name} for name in ("amg", "jacobi", "ilu0")]
+        for options in [{}, {"method": "direct"}, *choices]:
+            x, _ = cusp.solve(tensor, torch.tensor(A @ known, device="cuda"), **options)
+            assert x.dtype == tensor.dtype
+            assert abs(x.cpu().numpy() - known).max() < (1e-2 if dtype == "float32" else 1e-5)

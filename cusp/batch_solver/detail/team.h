@@ -132,9 +132,7 @@ void for_each_system(const cuda_context& context, std::size_t count, std::size_t
   if (bytes <= room && (!reads_seldom || bytes <= room / 16 || all_fit)) {
     const int threads =
         std::clamp(1 << bit_width(bytes * 768 / room), warp_size, system_team::most_threads);
-    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(room)),
-               "reserving shared memory");
+    allow_shared_bytes(kernel, room);
     return launch(context, {count, threads, start::in_order, bytes}, kernel, count, nullptr,
                   elements, work);
   }

@@ -78,11 +78,28 @@ struct pending_sparse {
   pending_array<decltype(Matrix::values)> values;
 };
 
+template <class Offsets>
+struct is_bad_offset {
+  range<Offsets> offsets;
+  std::size_t entries;
+
+  CUSP_HOST_DEVICE bool operator()(std::size_t i) const {
+    const auto own = element(offsets.first, i);
+    if (i == 0 && own != 0) return true;
+    return i + 1 == offsets.size() ? static_cast<std::size_t>(own) != entries
+                                   : own > element(offsets.first, i + 1);
+  }
+};
+
 // Checks the offsets too, because a conversion writes where they say.
 template <class Context, class Matrix>
 auto checked_offsets(const char* function, const Context& context, const Matrix& A) {
   require_arrays(function, A);
   const auto offsets = prefix(A.row_offsets, A.num_rows == 0 ? 0 : A.num_rows + 1);
+  if (offsets.size() != 0 &&
+      !find_first(context, is_bad_offset<decltype(offsets.first)>{offsets, A.num_entries},
+                  positions(offsets.size())))
+    return offsets;
   const std::size_t last = last_offset(context, offsets);
   if (last != A.num_entries) {
     fail<format_exception>(function, "row_offsets ends at ", last, " but num_entries is ",

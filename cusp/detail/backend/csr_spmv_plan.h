@@ -7,6 +7,8 @@
 
 #if CUSP_HAS_KERNELS
 #  include <cusp/detail/backend/cuda/coded_tiles.h>
+
+#  include <numeric>
 #endif
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -44,6 +46,19 @@ template <class Matrix, class Sum, bool IsSummed>
 struct tuning_of<coded_arrays<Matrix>, Sum, IsSummed>
     : coded_tuning<typename Matrix::index, typename Matrix::value_type, Sum, IsSummed> {};
 
+// Roughly where a tile of a square matrix reads x.
+template <class Matrix, class Index = typename Matrix::index>
+struct place_of_tile {
+  Matrix A;
+  const Index* first_row;
+  int tile_size;
+
+  __host__ __device__ Index operator()(std::ptrdiff_t tile) const {
+    const bool is_within_row = first_row[tile] == first_row[tile + 1];
+    return is_within_row ? static_cast<Index>(A.columns[tile * tile_size]) : first_row[tile];
+  }
+};
+
 template <class Matrix>
 class csr_spmv_plan<Matrix, cuda_context> {
   using Index = typename Matrix::index;
@@ -55,6 +70,33 @@ class csr_spmv_plan<Matrix, cuda_context> {
   void search(const cuda_context& context, const cuda_context& memory, const Matrix& A) {
     first_row_ = {memory, count_tiles<tuning>(A) + 1};
     search_tiles<tuning>(context, A, first_row_.data());
+  }
+
+  // A row that spans a square matrix would read all of x again. This runs each of its tiles beside
+  // those that have brought its part of x to the cache.
+  void interleave_long_rows(const cuda_context& context, const cuda_context& memory,
+                            const Matrix& A) {
+    const std::size_t tiles = count_tiles<tuning>(A);
+    const place_of_tile<Matrix> place{A, first_row_.data(), tuning::threads * tuning::batch};
+    const auto places =
+        fetch_all(context, scratch_copy<Index>(context, tabulated(tiles, place)).data(), tiles);
+    std::vector<Index> order(tiles);
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return places[a] < places[b]; });
+    order_ = {memory, tiles};
+    context.transfer(order_.data(), order.data(), tiles * sizeof(Index));
+  }
+
+  // Whether most of a few tiles from the middle would get a dictionary.
+  static bool has_few_values(const cuda_context& context, Matrix A) {
+    const Index sample = smaller<Index>(A.nnz, 32 * tuning::threads * tuning::batch);
+    A.columns += (A.nnz - sample) / 2;
+    A.values += (A.nnz - sample) / 2;
+    A.nnz = sample;
+    csr_spmv_plan trial;
+    trial.encode(context, context, A);
+    return 2 * trial.census_.with_dictionary > trial.census_.tiles;
   }
 
   // Prepares small_spmv in place of the tiles, unless a row is too long for that to pay.
@@ -99,7 +141,7 @@ class csr_spmv_plan<Matrix, cuda_context> {
         (census_.with_pages % census_.tiles == 0 && census_.with_dictionary % census_.tiles == 0)) {
       arrays.codes.forms = nullptr;
     }
-    return {arrays, first_row_.data(), start::in_order};
+    return {arrays, first_row_.data(), start::in_order, order_.data()};
   }
 
  private:
@@ -120,7 +162,7 @@ class csr_spmv_plan<Matrix, cuda_context> {
   }
 
   tile_census census_;
-  plan_array<Index, cuda_context> first_row_;
+  plan_array<Index, cuda_context> first_row_, order_;
   plan_array<share_start<Index>, cuda_context> shares_;
   bool has_long_rows_ = false;
   struct {

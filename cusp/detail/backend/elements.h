@@ -27,12 +27,29 @@ struct store_total : Step {
   CUSP_HOST_DEVICE void finish(const Total& total) const { *result = total; }
 };
 
+#if CUSP_HAS_KERNELS
+template <class Step, class Total>
+struct send_total : Step {
+  pinned_words host;
+  CUSP_HOST_DEVICE void finish(const Total& total) const { host.put_last(total); }
+};
+#endif
+
 template <class Context, class Step, class... Operands>
 auto sum_elements(const Context& context, const Step& step, const Operands&... operands) {
   using Total = total_t<Step, typename decltype(operands.open())::value_type...>;
-  const auto result = make_scratch<Total>(context, 1);
-  for_each_element(context, store_total<Step, Total>{step, result.data()}, operands...);
-  return fetch(context, result.data());
+  Total total{};
+  if constexpr (std::is_same_v<Context, cpu_context>) {
+    for_each_element(context, store_total<Step, Total>{step, &total}, operands...);
+  } else {
+#if CUSP_HAS_KERNELS
+    static_assert(fits_pinned_words<Total>);
+    const read_back read(sizeof(Total));
+    for_each_element(context, send_total<Step, Total>{step, read.target()}, operands...);
+    read.receive(context, &total);
+#endif
+  }
+  return total;
 }
 
 template <class Predicate>

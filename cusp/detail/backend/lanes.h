@@ -1,7 +1,8 @@
 // Work that a group of lanes shares, written once. On the GPU the group is a warp or a part of one,
 // so that its loads are adjacent. The CPU has a group of one.
 //
-//   for_each_row(context, A, work)       gives each row of a CSR matrix a group of fitting size
+//   for_each_row(context, A, work)       gives each row of a CSR matrix a group of fitting size; a
+//                                        last argument may give the most entries for a lane
 //   for_each_warp(context, count, work)  gives each item a whole warp
 //   for_each_group(context, count, lanes, work)  gives each item about that many lanes
 //
@@ -37,6 +38,8 @@ struct one_lane {
     return value;
   }
 
+  static int place_among(bool holds, int& taken) { return std::exchange(taken, taken + holds); }
+
   template <class Function>
   static void for_each(unsigned mask, Function function) {
     for (; mask != 0; mask &= mask - 1) function(countr_zero(mask));
@@ -57,7 +60,7 @@ struct one_lane {
 };
 
 template <class Matrix, class Work>
-void for_each_row(const cpu_context& context, const Matrix& A, Work work) {
+void for_each_row(const cpu_context& context, const Matrix& A, Work work, int = 0) {
   for_each_index(context, A.num_rows, [&](std::size_t row) { work(row, one_lane{}); });
 }
 
@@ -86,17 +89,32 @@ struct lane_group {
     return whole_warp >> (warp_size - size) << (lane_index() - member);
   }
 
+  // A shuffle is slower for each different mask in the warp, so groups that are here whole share
+  // one.
+  __device__ unsigned shared_mask() const {
+    if (size == warp_size) return whole_warp;
+    const unsigned here = __activemask();
+    return __all_sync(here, (here & mask()) == mask()) ? here : mask();
+  }
+
   __device__ void sync() const { __syncwarp(mask()); }
 
   template <class T>
   __device__ T from(const T& value, int other) const {
-    return cub::ShuffleIndex<warp_size>(value, lane_index() - member + other, mask());
+    return cub::ShuffleIndex<warp_size>(value, lane_index() - member + other, shared_mask());
   }
 
   // Only member 0 gets the sum.
   template <class T>
   __device__ T sum(const T& value) const {
-    return group_sum(value, size, mask());
+    return group_sum(value, size, shared_mask());
+  }
+
+  // Numbers the members for which it holds, from `taken` on, and adds them to that.
+  __device__ int place_among(bool holds, int& taken) const {
+    const unsigned all = __ballot_sync(shared_mask(), holds) & mask();
+    taken += __popc(all);
+    return taken - __popc(all >> lane_index());
   }
 
   template <class Function>
@@ -163,9 +181,9 @@ void for_each_group(const cuda_context& context, std::size_t count, std::size_t 
 }
 
 template <class Matrix, class Work>
-void for_each_row(const cuda_context& context, const Matrix& A, Work work) {
+void for_each_row(const cuda_context& context, const Matrix& A, Work work, int each = 6) {
   const std::size_t rows = A.num_rows;
-  const int shift = smaller(5, bit_width(A.nnz / larger<std::size_t>(rows, 1) / 6));
+  const int shift = smaller(5, bit_width(A.nnz / larger<std::size_t>(rows, 1) / each));
   for_each_index(context, divide_up(rows << shift, warp_size) * warp_size,
                  work_on_rows<decltype(A.rows), Work>{A.rows, rows, work, shift});
 }

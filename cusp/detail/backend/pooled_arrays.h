@@ -21,7 +21,16 @@ inline std::false_type stop_pooling(const cpu_context&) {
   return {};
 }
 
+// While the result lives, the thread's small temporaries on that stream are used again.
+inline std::false_type reuse_temporaries(const cpu_context&) {
+  return {};
+}
+
 #if CUSP_HAS_KERNELS
+inline spare_blocks reuse_temporaries(const cuda_context& context) {
+  return spare_blocks(context.stream);
+}
+
 inline stream_of_arrays stop_pooling(const cuda_context&) {
   return stream_of_arrays(std::nullopt);
 }
@@ -32,7 +41,7 @@ struct pooled_scope {
 };
 
 inline pooled_scope pool_arrays(const cuda_context& context) {
-  return {stream_of_arrays(context.stream), spare_blocks(context.stream)};
+  return {stream_of_arrays(context.stream), reuse_temporaries(context)};
 }
 #endif
 

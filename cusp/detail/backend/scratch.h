@@ -4,6 +4,10 @@
 #include <cusp/detail/backend/context.h>
 #include <cusp/detail/backend/range.h>
 
+#if CUSP_HAS_KERNELS
+#  include <cusp/detail/backend/cuda/read_back.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // The memory of a scratch array. It has no type and is not inlined, so that a program compiles its
@@ -59,6 +63,12 @@ scratch<T, Context> make_scratch(const Context& context, std::size_t size) {
 template <class T, class Context>
 T fetch(const Context& context, const T* pointer) {
   T value{};
+#if CUSP_HAS_KERNELS
+  if constexpr (std::is_same_v<Context, cuda_context> && fits_pinned_words<T>) {
+    read_bytes(context, &value, pointer, sizeof(T));
+    return value;
+  }
+#endif
   context.transfer(&value, pointer, sizeof(T));
   return value;
 }

@@ -23,15 +23,22 @@ struct offsets_and_total {
   std::size_t total;
 };
 
+// Replaces each count by the sum of those before it, and waits for the last.
+template <class Index, class Context>
+offsets_and_total<Index, Context> summed_counts(const Context& context,
+                                                scratch<Index, Context> counts) {
+  exclusive_sum(context, counts.data(), counts.size());
+  const auto total = static_cast<std::size_t>(fetch(context, counts.end() - 1));
+  return {std::move(counts), total};
+}
+
 // The size + 1 running sums of count(0), count(1), ... It waits for the last.
 template <class Index = std::int64_t, class Context, class Count>
 offsets_and_total<Index, Context> offsets_from_counts(const Context& context, std::size_t size,
                                                       Count count) {
   auto offsets = make_scratch<Index>(context, size + 1);
   for_each_index(context, size + 1, store_count<Index, Count>{count, size, offsets.data()});
-  exclusive_sum(context, offsets.data(), size + 1);
-  const auto total = static_cast<std::size_t>(fetch(context, offsets.data() + size));
-  return {std::move(offsets), total};
+  return summed_counts(context, std::move(offsets));
 }
 
 template <class Index>

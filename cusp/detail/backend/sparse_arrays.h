@@ -1,7 +1,8 @@
 // A sparse matrix as the SpMV and SpGEMM kernels see it, and the functions that they are given.
 //
 // An SpMV calls its *epilogue* once for each row, as epilogue(row, sum). That follows the rules in
-// step.h, so it can store the sum, add to a total on the way, or skip the product.
+// step.h, so it can store the sum, add to a total on the way, or skip the product. Its
+// row_operands(), if it has that, names the vectors other than x that it reads.
 #pragma once
 
 #include <cusp/complex.h>
@@ -38,6 +39,12 @@ using raw_rows = sparse_arrays<const I*, const I*, const Value*>;
 template <class Index>
 struct entry_run {
   Index first, last;
+};
+
+// Either may be null.
+template <class V>
+struct two_vectors {
+  const V *first, *second;
 };
 
 // The term that an entry adds to its row's sum.

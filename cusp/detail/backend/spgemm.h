@@ -44,6 +44,7 @@ struct spgemm_facts {
   row_limits limits = {};
   bool leaves_rows_out = false;
   std::size_t hashed_rows = 0;  // The rows that the GPU's kernels take and that are not tiny.
+  int even_shift = 0;  // If all rows are even, the GPU gives each 2 to this power of lanes.
 };
 
 template <class Left, class Right, class I>

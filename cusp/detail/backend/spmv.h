@@ -37,8 +37,10 @@ template <class Context, class Matrix, class X, class Term, class Epilogue>
 void unplanned_csr_spmv(const Context& context, const Matrix& A,
                         [[maybe_unused]] std::size_t num_cols, X x, Term term, Epilogue epilogue) {
 #if CUSP_HAS_KERNELS
-  if constexpr (!std::is_same_v<Context, cpu_context>) {
-    constexpr std::size_t most_work = most_work_of_small_matrix / 2;  // The search costs time too.
+  if constexpr (!std::is_same_v<Context, cpu_context> &&
+                sizeof(typename Term::sum_type) <= small_tuning::largest_sum) {
+    constexpr std::size_t most_work =
+        most_work_of_small_matrix * 3 / 4;  // The search costs time too.
     if (A.num_rows != 0 && A.nnz != 0 &&
         static_cast<std::size_t>(A.num_rows) + A.nnz <= most_work &&
         smaller<std::size_t>(num_cols, A.nnz) <= longest_small_row())

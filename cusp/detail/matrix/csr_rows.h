@@ -51,12 +51,17 @@ void resize_unfilled(Csr& A, std::size_t rows, std::size_t columns, std::size_t 
   set_shape(A, rows, columns, nnz);
 }
 
+// Gives A the rows of an offsets_and_total, with room for their entries.
+template <class Context, class Counted, class Csr>
+void take_offsets(const Context& context, const Counted& counted, std::size_t columns, Csr& A) {
+  resize_unfilled(A, counted.offsets.size() - 1, columns, counted.total);
+  copy_elements(context, counted.offsets, A.row_offsets);
+}
+
 // Gives row i of A room for count(i) entries.
 template <class Context, class Csr, class Count>
 void size_rows(const Context& context, Csr& A, std::size_t rows, std::size_t columns, Count count) {
-  const auto counted = offsets_from_counts(context, rows, count);
-  resize_unfilled(A, rows, columns, counted.total);
-  copy_elements(context, counted.offsets, A.row_offsets);
+  take_offsets(context, offsets_from_counts(context, rows, count), columns, A);
 }
 
 CUSP_NAMESPACE_END

@@ -100,27 +100,40 @@ struct apply_decision_step {
   CUSP_HOST_DEVICE std::size_t operator()(int v, Key decision) const {
     return count_undecided_step{}(keys[v] = decision);
   }
-  CUSP_HOST_DEVICE static void finish(std::size_t) {}
+};
+
+template <class Key>
+struct apply_decision {
+  apply_decision_step<Key> step;
+  const int* vertices;
+  const Key* decisions;
+  CUSP_HOST_DEVICE void operator()(std::size_t i) const { step(vertices[i], decisions[i]); }
 };
 
 // The last rounds at distance 2, whose work is in proportion to the vertices that are left.
 template <class Context, class Graph, class Key>
 void decide_last_vertices(const Context& context, const Graph& G,
                           const scratch<Key, Context>& keys) {
-  const auto listed = select_positions<int>(context, keys.size(), is_undecided<Key>{keys.data()});
-  const auto vertices = prefix(listed, listed.size() - 1);
-  const auto decisions = make_scratch<Key>(context, vertices.size());
-  const auto decide = [&] {
-    for_each_group(
-        context, vertices.size(), G.nnz / keys.size(),
-        decide_within_two_edges<Graph, Key>{G, listed.data(), keys.data(), decisions.data()});
-  };
-  const apply_decision_step<Key> apply{keys.data()};
-  do {  // Two rounds for each wait.
-    decide();
-    for_each_element(context, apply, reads(vertices), reads(decisions));
-    decide();
-  } while (sum_elements(context, apply, reads(vertices), reads(decisions)) != 0);
+  // A list is made again once it is long and mostly decided.
+  constexpr std::size_t short_list = 50'000;
+  for (std::size_t left = 1; left != 0;) {
+    const auto listed = select_positions<int>(context, keys.size(), is_undecided<Key>{keys.data()});
+    const auto vertices = prefix(listed, listed.size() - 1);
+    const auto decisions = make_scratch<Key>(context, vertices.size());
+    const auto decide = [&] {
+      for_each_group(
+          context, vertices.size(), G.nnz / keys.size(),
+          decide_within_two_edges<Graph, Key>{G, listed.data(), keys.data(), decisions.data()});
+    };
+    const apply_decision_step<Key> apply{keys.data()};
+    do {  // Two rounds for each wait.
+      decide();
+      for_each_index(context, vertices.size(),
+                     apply_decision<Key>{apply, listed.data(), decisions.data()});
+      decide();
+      left = sum_elements(context, apply, reads(vertices), reads(decisions));
+    } while (left != 0 && (vertices.size() < short_list || 4 * left > vertices.size()));
+  }
 }
 
 // `keys` holds distinct priorities, or `excluded`, and is left with each vertex's decision.

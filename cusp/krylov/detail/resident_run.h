@@ -133,9 +133,7 @@ void run_resident(const cuda_context& context, const Matrix& A, Weights weights,
       once_per_device<read_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>>() - static_bytes;
   const std::size_t bytes = smaller(
       most_bytes, (work / blocks + longest_short_row) * (sizeof(*A.values) + sizeof(*A.rows)));
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  static_cast<int>(most_bytes)),
-             "reserving shared memory");
+  allow_shared_bytes(kernel, most_bytes);
   const auto mailboxes = make_mailboxes(context, blocks);
   launch(context, {blocks, resident_threads, start::together, bytes}, kernel, A, weights, bytes,
          state, mailboxes.data(), first, last, ranges...);

@@ -40,15 +40,16 @@ class solver_matrix<Context, Matrix, true, false> {
 
   const encoded& encoding() const { return encoded_; }
 
-  // Takes the iterations' products from a copy with slices, if that is of this matrix. The true
-  // residual still comes from the matrix itself.
+  // Takes the iterations' products from a sliced or jagged copy, if that is of this matrix. The
+  // true residual still comes from the matrix itself.
   template <class Optimized>
   void borrow([[maybe_unused]] const Context& context, lent_matrix<Optimized> lent) {
     if (lent.matrix == nullptr) return;
     [[maybe_unused]] auto copy = optimized_access::encoding(*lent.matrix).first;
     if constexpr (std::is_convertible_v<decltype(copy), decltype(borrowed_)>) {
       const known_pattern& known = optimized_access::pattern(*lent.matrix);
-      if (copy->slices().entries() == 0 || known.rows != static_cast<std::size_t>(rows.num_rows) ||
+      if ((copy->slices().entries() == 0 && !copy->is_jagged()) ||
+          known.rows != static_cast<std::size_t>(rows.num_rows) ||
           known.entries != static_cast<std::size_t>(rows.nnz))
         return;
       if (!lent.is_vouched_for && (known.hash != fingerprint(context, rows) ||

@@ -9,6 +9,7 @@
 // restarting_run.h adds rescaling and restarts.
 #pragma once
 
+#include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/krylov/detail/distributed_system.h>
 #include <cusp/krylov/detail/iteration_queue.h>
 #include <cusp/krylov/detail/scaling.h>
@@ -370,6 +371,8 @@ class solver_run : public system_for<Policy, Matrix, X, Monitor, Preconditioner,
   }
 
   kernel_chain chain_ = kernel_chain::begin_if(System::is_trusted && !is_distributed<X>);
+  decltype(reuse_temporaries(std::declval<typename System::context_type>())) temporaries_ =
+      reuse_temporaries(context);
   std::optional<checked_matrix> own_matrix_;
   checked_matrix* matrix_;
   bool is_resident_ = false;

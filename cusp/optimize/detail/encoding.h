@@ -1,16 +1,34 @@
 // A CSR matrix in the forms that move the fewest bytes.
 //
-// Slices take the rows that lie along diagonals. The other rows stay CSR, in coded tiles. Every row
-// is in one part, so an epilogue sees it once.
+// Slices take the rows that lie along diagonals, and the other rows stay CSR. Every row is in one
+// part, so an epilogue sees it once. On the GPU, a matrix with no slices takes the first of these
+// forms that suits it:
+//
+//   a thread for each row   many rows of like lengths   jagged_rows.h
+//   one launch              a small matrix              small_spmv.h
+//   column panels           long, scattered rows        panels.h
+//   hot columns             a power-law graph           hot_columns.h
+//   coded tiles             any                         coded_tiles.h
 #pragma once
 
 #include <cusp/convert/detail/row_statistics.h>
 #include <cusp/detail/backend/csr_spmv_plan.h>
 #include <cusp/multiply/detail/spmm.h>
 #include <cusp/optimize/detail/panels.h>
+#include <cusp/optimize/detail/row_lengths.h>
 #include <cusp/optimize/detail/slices.h>
 
+#if CUSP_HAS_KERNELS
+#  include <cusp/optimize/detail/hot_columns.h>
+#  include <cusp/optimize/detail/jagged_rows.h>
+#endif
+
 CUSP_NAMESPACE_BEGIN_IN(detail)
+
+template <class I, class Value>
+class jagged_rows;
+template <class I, class Value>
+class hot_columns;
 
 template <class Index>
 struct is_left_out {
@@ -115,7 +133,7 @@ struct rest_epilogue : Epilogue {
 };
 
 // A solver's own encoding leaves out the kernels that it has no use for, which saves compiling
-// them: those for panels, which square matrices seldom take, and that for small matrices.
+// them: those for panels and hot columns, which a system seldom has, and that for small matrices.
 enum class encoding_for : std::uint8_t { many_calls, one_solve };
 
 template <class Context, class Matrix>
@@ -127,6 +145,9 @@ bool is_small_and_even(const Context& context, const Matrix& A) {
 // Every call is given the source CSR matrix, but reads it only if reads_source().
 template <class I, class Value, class Context, encoding_for Use>
 class encoded_rows {
+  static constexpr bool is_on_gpu = !std::is_same_v<Context, cpu_context>;
+  static constexpr bool has_every_form = is_on_gpu && Use == encoding_for::many_calls;
+
  public:
   using source = raw_rows<I, Value>;
   using Index = typename source::index;
@@ -138,50 +159,57 @@ class encoded_rows {
     tiles_.search(context, memory, A);
   }
 
-  // Plain CSR too, for a small matrix: on the GPU its product takes one launch, if its rows allow.
-  static encoded_rows in_one_launch(const Context& context, const Context& memory,
-                                    const source& A) {
+  // Plain CSR too, with the kernel that suits its rows.
+  static encoded_rows without_copy(const Context& context, const Context& memory, const source& A) {
+    constexpr int short_row = 4;
     encoded_rows plain;
-    if (!plain.share_out(context, memory, A)) plain.tiles_.search(context, memory, A);
+    if constexpr (has_every_form) {
+      const bool has_short_rows = A.nnz / short_row < A.num_rows;
+      const row_lengths lengths =
+          has_short_rows || is_small(A) ? measure_rows(context, A) : row_lengths{};
+      plain.has_row_threads_ = has_short_rows && suits_row_threads(A, lengths);
+      if (plain.has_row_threads_ || plain.share_out(context, memory, A, lengths)) return plain;
+    }
+    plain.tiles_.search(context, memory, A);
     return plain;
   }
 
   // The offsets are valid, and end at A.nnz. What is kept comes from `memory`.
-  encoded_rows(const Context& context, const Context& memory, const source& A, std::size_t num_cols)
+  encoded_rows(const Context& context, const Context& memory, const source& A,
+               [[maybe_unused]] std::size_t num_cols)
       : slices_(context, memory, A) {
-    // For a small matrix, the form with the fewest launches wins.
-    if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
-        share_out(context, memory, A)) {
-      slices_ = {};
+    if (slices_.entries() == 0) {
+      if constexpr (is_on_gpu) encode_unsliced(context, memory, A, num_cols);
       return;
     }
-    if (slices_.entries() != 0) {
-      gather_left_out(context, memory, A);
-    } else if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
-      panels_ = choose_panels(context, A, num_cols);
-      if (panels_ != 0) {
-        rest_ = {context,
-                 memory,
-                 A,
-                 panels_ * A.num_rows,
-                 static_cast<std::size_t>(A.nnz),
-                 part_of_row<source>{A}};
+    // For a small matrix, the form with the fewest launches wins.
+    if constexpr (has_every_form) {
+      if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
+          share_out(context, memory, A, measure_rows(context, A))) {
+        slices_ = {};
+        return;
       }
     }
-    if (rest(A).num_rows == 0) return;
-    tiles_.search(context, memory, rest(A));
-    tiles_.encode(context, memory, rest(A));
+    gather_left_out(context, memory, A);
+    if (rest(A).num_rows != 0) encode_tiles(context, memory, rest(A));
   }
 
   bool reads_source() const { return slices_.entries() == 0 && panels_ == 0; }
+
+  // If so, a product with a vector reads none of the source's values.
+  bool is_jagged() const {
+    if constexpr (is_on_gpu) return !jagged_.empty();
+    return false;
+  }
 
   void update_values(const Context& context, const Context& memory, const source& A) {
     slices_.update_values(context, memory, A);
     rest_.update_values(context, A);
     tiles_.encode_values(context, rest(A));
+    if constexpr (is_on_gpu) jagged_.update_values(context, A);
   }
 
-  // If it has slices, it needs only the kernels of `one_solve`.
+  // If it has slices or is jagged, it needs only the kernels of `one_solve`.
   template <class Sum, encoding_for Kernels = Use, class X, class Epilogue>
   void multiply(const Context& context, const source& A, X x, Epilogue epilogue) const {
     using Total = total_t<Epilogue, Index, Sum>;
@@ -190,7 +218,12 @@ class encoded_rows {
       if (A.nnz == 0) return empty_spmv<Sum>(context, A.num_rows, epilogue);
     }
 #if CUSP_HAS_KERNELS
-    if constexpr (Kernels == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
+    if constexpr (is_on_gpu) {
+      if (has_row_threads_)
+        return jagged_spmv(context, jagged_.arrays(A), x, times<Sum>{}, epilogue);
+    }
+    if constexpr (Kernels == encoding_for::many_calls && is_on_gpu) {
+      if (hot_.template serves<X>(A)) return hot_.template multiply<Sum>(context, A, x, epilogue);
       if (tiles_.shares().starts != nullptr)
         return small_spmv(context, A, x, times<Sum>{}, epilogue, tiles_.shares());
       if (panels_ != 0) {
@@ -247,18 +280,51 @@ class encoded_rows {
 
   const sliced_rows<source, Context>& slices() const { return slices_; }
   const csr_spmv_plan<source, Context>& tiles() const { return tiles_; }
+  const auto& jagged() const { return jagged_; }
+  const auto& hot() const { return hot_; }
   std::size_t panel_count() const { return panels_; }
   source rest(const source& A) const { return reads_source() ? A : rest_.arrays(); }
 
  private:
-  bool share_out(const Context& context, const Context& memory, const source& A) {
-    if constexpr (Use == encoding_for::many_calls && !std::is_same_v<Context, cpu_context>) {
-      return tiles_.share_out(context, memory, A,
-                              longest_row(context, range{A.rows, A.num_rows + std::size_t{1}}));
-    } else {
-      ignore(context, memory, A);
-      return false;
+  void encode_unsliced(const Context& context, const Context& memory, const source& A,
+                       std::size_t num_cols) {
+    const row_lengths lengths = measure_rows(context, A);
+    // A dictionary saves more bytes than jagged slices do.
+    has_row_threads_ = suits_row_threads(A, lengths) &&
+                       (is_small(A) || !decltype(tiles_)::has_few_values(context, A));
+    if (has_row_threads_) {
+      jagged_ = {context, memory, A};
+      return;
     }
+    if constexpr (has_every_form) {
+      if (share_out(context, memory, A, lengths)) return;
+      panels_ = choose_panels(context, A, num_cols);
+      if (panels_ != 0) {
+        const auto entries = static_cast<std::size_t>(A.nnz);
+        rest_ = {context, memory, A, panels_ * A.num_rows, entries, part_of_row<source>{A}};
+        return encode_tiles(context, memory, rest(A));
+      }
+      hot_ = {context, memory, A, num_cols, lengths.longest};
+      // Tiles serve an x whose elements are too large for shared memory.
+      if (hot_.size() != 0) return tiles_.search(context, memory, A);
+    }
+    encode_tiles(context, memory, A);
+    constexpr std::size_t long_row = 1 << 15, too_many_to_cache = 1 << 21;
+    if constexpr (has_every_form) {
+      if (lengths.longest >= long_row && num_cols >= too_many_to_cache &&
+          num_cols == static_cast<std::size_t>(A.num_rows))
+        tiles_.interleave_long_rows(context, memory, A);
+    }
+  }
+
+  void encode_tiles(const Context& context, const Context& memory, const source& A) {
+    tiles_.search(context, memory, A);
+    tiles_.encode(context, memory, A);
+  }
+
+  bool share_out(const Context& context, const Context& memory, const source& A,
+                 const row_lengths& lengths) {
+    return is_small(A) && tiles_.share_out(context, memory, A, lengths.longest);
   }
 
   void gather_left_out(const Context& context, const Context& memory, const source& A) {
@@ -283,6 +349,9 @@ class encoded_rows {
   std::size_t panels_ = 0;
   gathered_rows<I, Value, Context> rest_;
   csr_spmv_plan<source, Context> tiles_;
+  bool has_row_threads_ = false;
+  std::conditional_t<is_on_gpu, jagged_rows<I, Value>, std::false_type> jagged_;
+  std::conditional_t<has_every_form, hot_columns<I, Value>, std::false_type> hot_;
 };
 
 CUSP_NAMESPACE_END

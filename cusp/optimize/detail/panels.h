@@ -19,6 +19,14 @@ struct is_far_step {
   }
 };
 
+// Whether most entries read another line of x than the entry before. A has entries.
+template <class Context, class Matrix>
+bool is_scattered(const Context& context, const Matrix& A) {
+  const range columns{A.columns, static_cast<std::size_t>(A.nnz)};
+  return sum_elements(context, is_far_step{}, reads(all_but_last(columns)),
+                      reads(all_but_first(columns))) > columns.size() / 2;
+}
+
 // The number of panels, or 0 if they would not pay.
 template <class Context, class Matrix>
 std::size_t choose_panels(const Context& context, const Matrix& A, std::size_t num_cols) {
@@ -27,10 +35,7 @@ std::size_t choose_panels(const Context& context, const Matrix& A, std::size_t n
   if (panels < fewest_panels ||
       entries / panels / fewest_entries_per_part < static_cast<std::size_t>(A.num_rows))
     return 0;
-  const range columns{A.columns, entries};
-  const std::size_t far = sum_elements(context, is_far_step{}, reads(all_but_last(columns)),
-                                       reads(all_but_first(columns)));
-  return far > entries / 2 && has_sorted_rows(context, A) ? panels : 0;
+  return is_scattered(context, A) && has_sorted_rows(context, A) ? panels : 0;
 }
 
 template <class Matrix, class Index = typename Matrix::index>

@@ -124,7 +124,8 @@ void fit_to_aggregates(const char* function, const Context& context, const Indic
                             fit_aggregate<I, value_t<Values>, Key>{
                                 starts.data(), raw_cbegin(T.row_offsets), members.first,
                                 raw_cbegin(B), block_size, count, raw_begin(T.column_indices),
-                                raw_begin(T.values), raw_begin(coarse_B)});
+                                raw_begin(T.values), raw_begin(coarse_B)},
+                            1);
              });
 }
 

@@ -140,13 +140,32 @@ __device__ inline void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+template <class Epilogue, class = void>
+constexpr bool names_operands = false;
+template <class Epilogue>
+inline constexpr bool names_operands<Epilogue, std::void_t<decltype(&Epilogue::row_operands)>> =
+    true;
+
+// An epilogue's loads would only begin once the row's sum is known.
+template <class Epilogue>
+__device__ void prefetch_operands([[maybe_unused]] const Epilogue& epilogue,
+                                  [[maybe_unused]] std::size_t row) {
+  if constexpr (names_operands<Epilogue>) {
+    const auto [first, second] = epilogue.row_operands();
+    if (first != nullptr) prefetch(first + row);
+    if (second != nullptr) prefetch(second + row);
+  }
+}
+
 // The built-in type that moves a T in one instruction, or void.
 template <class T>
 using word_t = std::conditional_t<
     alignof(T) != sizeof(T) || !std::is_trivially_copyable_v<T>, void,
-    std::conditional_t<sizeof(T) == 4, unsigned,
-                       std::conditional_t<sizeof(T) == 8, unsigned long long,
-                                          std::conditional_t<sizeof(T) == 16, uint4, void>>>>;
+    std::conditional_t<
+        sizeof(T) == 2, std::uint16_t,
+        std::conditional_t<sizeof(T) == 4, unsigned,
+                           std::conditional_t<sizeof(T) == 8, unsigned long long,
+                                              std::conditional_t<sizeof(T) == 16, uint4, void>>>>>;
 
 template <class Iterator>
 constexpr bool can_stream =

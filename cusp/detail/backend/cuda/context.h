@@ -17,7 +17,7 @@ inline cudaStream_t default_stream() {
 inline std::atomic<bool> lacks_pools = false;
 
 // Keeps a thread's small blocks on one stream for use again. It is abstract so that only programs
-// with a set-up compile the tables of spare_blocks.h.
+// that use it compile spare_blocks.h.
 class block_cache {
  public:
   // Null if the block must come from the pool itself.

@@ -22,6 +22,7 @@ struct csr_tiles {
   const Index* first_row;  // The first row that each tile finishes, and then num_rows.
   Sum* heads;
   Sum* tails;
+  const Index* order;  // The tile of each block, or null if that is its number.
 };
 
 // The row that holds an entry. Each round probes both sides of an interpolated guess, which ends
@@ -111,6 +112,8 @@ __global__ __launch_bounds__(Tuning::threads,
       if (is_summed<Total> && thread == 0) totals[blockIdx.x] = Total{};
       return;
     }
+  } else if (tiles.order != nullptr) {
+    mine.tile = tiles.order[blockIdx.x];
   }
 
   // Every load is issued before any is used, and these before the first kernel has ended.
@@ -217,6 +220,7 @@ struct searched_csr {
   Matrix A;
   const typename Matrix::index* first_row;
   start when;
+  const typename Matrix::index* order = nullptr;  // See csr_tiles.
 };
 
 template <class Matrix, class Sum, bool IsSummed>
@@ -225,7 +229,7 @@ struct tuning_of : csr_tuning<typename Matrix::index, typename Matrix::value_typ
 template <class Matrix, class X, class Term, class Epilogue>
 void csr_spmv(const cuda_context& context, const searched_csr<Matrix>& searched, X x, Term term,
               Epilogue epilogue) {
-  const auto& [A, first_row, when] = searched;
+  const auto& [A, first_row, when, order] = searched;
   using Index = typename Matrix::index;
   using Sum = typename Term::sum_type;
   using Total = total_t<Epilogue, Index, Sum>;
@@ -236,8 +240,9 @@ void csr_spmv(const cuda_context& context, const searched_csr<Matrix>& searched,
   const std::size_t joining = divide_up(is_summed<Total> ? blocks : count, element_threads);
   const auto partial_sums = make_scratch<Sum>(context, 2 * count);
   const auto totals = make_scratch<Total>(context, is_summed<Total> ? blocks + joining : 0);
-  const csr_tiles<Index, Sum> tiles{static_cast<Index>(count), most_rows, first_row,
-                                    partial_sums.data(), partial_sums.data() + count};
+  const csr_tiles<Index, Sum> tiles{
+      static_cast<Index>(count),   most_rows, first_row, partial_sums.data(),
+      partial_sums.data() + count, order};
   launch(context, {blocks, Tuning::threads, when},
          multiply_tiles<Tuning, Matrix, X, Term, Epilogue, Index, Sum, Total>, A, x, term, epilogue,
          tiles, totals.data());

@@ -7,6 +7,16 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+// Makes a call that a stream's capture, in this thread or another, would otherwise forbid.
+template <class Call>
+cudaError_t even_while_capturing(Call call) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "starting CUDA");
+  const cudaError_t status = call();
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "restoring the capture mode");
+  return status;
+}
+
 inline int current_device() {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "finding the current GPU");

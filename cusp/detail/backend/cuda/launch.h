@@ -110,6 +110,14 @@ void launch(const cuda_context& context, const grid& shape, void (*kernel)(Param
   launch_untyped(context, shape, reinterpret_cast<const void*>(kernel), addresses);
 }
 
+// Lets a kernel be launched with more than 48 KB of shared memory.
+template <class Kernel>
+void allow_shared_bytes(Kernel kernel, std::size_t bytes) {
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  static_cast<int>(bytes)),
+             "reserving shared memory");
+}
+
 // The blocks a multiprocessor must hold to run `threads` at once, which caps a kernel's registers.
 CUSP_HOST_DEVICE constexpr int resident_blocks(int threads, int threads_per_block) {
 #if __CUDA_ARCH__ == 750

@@ -19,14 +19,11 @@ inline cudaMemPool_t create_pool(int device) {
   properties.location.id = device;
   std::uint64_t keep_everything = UINT64_MAX;
   cudaMemPool_t pool = nullptr;
-  // The first call may come while a stream is being captured, which would forbid these.
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "starting CUDA");
-  cudaError_t status = cudaMemPoolCreate(&pool, &properties);
-  if (status == cudaSuccess) {
-    status = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything);
-  }
-  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "restoring the capture mode");
+  const cudaError_t status = even_while_capturing([&] {
+    const cudaError_t made = cudaMemPoolCreate(&pool, &properties);
+    if (made != cudaSuccess) return made;
+    return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything);
+  });
   if (status == cudaErrorNotSupported) {
     cudaGetLastError();
     return nullptr;

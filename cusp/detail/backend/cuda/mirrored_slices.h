@@ -42,6 +42,7 @@ __global__ __launch_bounds__(Tuning::threads,
   const Value* values = in_register(A.values + start.value);
   const auto row = static_cast<Index>(slice * slice_rows + lane);
   const X own_x = in_register(x + row);
+  prefetch_operands(epilogue, row);
   sourced_piece* window = all_windows + (threadIdx.x - lane);
   typename Term::sum_type sum{};
   for (int first = 0; first < count; first += warp_size) {

@@ -12,9 +12,8 @@
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
 // Adds the pieces in lanes [first, first + Batch), and moves `position` past their values. A row
-// that a piece lacks adds zero times zero, so that no branch comes between the loads. If all share
-// their values, the pieces hold plain offsets.
-template <int Batch, bool AllShare, class Value, class X, class Term, class Sum>
+// that a piece lacks adds zero times zero, so that no branch comes between the loads.
+template <int Batch, class Value, class X, class Term, class Sum>
 __device__ void add_pieces(slice_piece window, int first, const Value* values, int& position,
                            X own_x, Term term, Sum& sum) {
   const unsigned own_bit = 1U << lane_index();
@@ -23,17 +22,36 @@ __device__ void add_pieces(slice_piece window, int first, const Value* values, i
   CUSP_UNROLL
   for (int k = 0; k < Batch; ++k) {
     const slice_piece piece = from_lane(window, first + k);
-    const int offset = AllShare ? piece.offset_and_flag : piece.offset();
     const bool has_entry = (piece.rows & own_bit) != 0;
     const unsigned stored = piece.shares_value() ? 1U << 31 : piece.rows;
-    const Value* value = AllShare ? values + (position + first) + k
-                                  : values + (position + __popc(stored & (own_bit - 1)));
+    const Value* value = values + (position + __popc(stored & (own_bit - 1)));
     held[k] = has_entry ? *value : Value{};
-    gathered[k] = has_entry ? element(own_x, offset) : iterator_value_t<X>{};
-    if (!AllShare) position += __popc(stored);
+    gathered[k] = has_entry ? element(own_x, piece.offset()) : iterator_value_t<X>{};
+    position += __popc(stored);
   }
   CUSP_UNROLL
   for (int k = 0; k < Batch; ++k) sum = sum + term(held[k], gathered[k]);
+}
+
+// The same where every piece shares its value, which its lane holds.
+template <int Batch, class Value, class X, class Term, class Sum>
+__device__ void add_shared_pieces(slice_piece window, int first, const Value& value, X own_x,
+                                  Term term, Sum& sum) {
+  const unsigned own_bit = 1U << lane_index();
+  const int offset = window.offset();
+  iterator_value_t<X> gathered[Batch];
+  bool has_entry[Batch];
+  CUSP_UNROLL
+  for (int k = 0; k < Batch; ++k) {
+    has_entry[k] = (from_lane(window.rows, first + k) & own_bit) != 0;
+    const int own_offset = from_lane(offset, first + k);
+    gathered[k] = has_entry[k] ? element(own_x, own_offset) : iterator_value_t<X>{};
+  }
+  CUSP_UNROLL
+  for (int k = 0; k < Batch; ++k) {
+    const Value shared = from_lane(value, first + k);
+    if (has_entry[k]) sum = sum + term(shared, gathered[k]);
+  }
 }
 
 // Prefetches array[first, last), if one sector for each lane covers it.
@@ -44,13 +62,12 @@ __device__ void prefetch_few(const T* array, Index first, Index last) {
     prefetch(array + first + lane_index() * per_sector);
 }
 
-// Wide elements of x leave few registers for values, so those are fetched to the cache beforehand.
+// Fetches values to the cache ahead of the batches that load them.
 template <class Value>
 __device__ void prefetch_values(const Value* values, int count) {
-  for (int k = lane_index() * (128 / sizeof(Value)); k < count;
-       k += warp_size * (128 / sizeof(Value))) {
-    prefetch(values + k);
-  }
+  constexpr int per_line = 128 / sizeof(Value);
+  CUSP_DO_NOT_UNROLL
+  for (int k = lane_index() * per_line; k < count; k += warp_size * per_line) prefetch(values + k);
 }
 
 template <class Tuning, class Index, class Value, class X, class Term, class Epilogue, class Total>
@@ -87,6 +104,7 @@ __global__ __launch_bounds__(Tuning::threads,
     const Value* values = in_register(A.values + from_lane(starts.value, s));
     const auto row = static_cast<Index>((first_slice + s) * slice_rows + lane);
     const X own_x = in_register(x + row);
+    prefetch_operands(epilogue, row);
     const bool is_left_out = next == last;
     int position = 0;
     typename Term::sum_type sum{};
@@ -96,21 +114,27 @@ __global__ __launch_bounds__(Tuning::threads,
       next += count;
       coming = load_window(next, next == last ? last_after : last);
       if (__all_sync(whole_warp, window.shares_value() || lane >= count)) {
-        CUSP_DO_NOT_UNROLL
-        for (int first = 0; first < count; first += batch) {
-          add_pieces<batch, true>({window.offset(), window.rows}, first, values, position, own_x,
-                                  term, sum);
+        const Value value = lane < count ? values[position + lane] : Value{};
+        constexpr int usual = Tuning::shared_batch, few = Tuning::short_batch;
+        const auto add_all = [&](auto each) {
+          CUSP_DO_NOT_UNROLL
+          for (int first = 0; first < count; first += each.value)
+            add_shared_pieces<decltype(each)::value>(window, first, value, own_x, term, sum);
+        };
+        // Shorter batches waste fewer loads on stencils of 5 and 9 points, and are no more in
+        // number.
+        if (few != usual && (count <= few || (count > usual && count <= 2 * few))) {
+          add_all(std::integral_constant<int, few>{});
+        } else {
+          add_all(std::integral_constant<int, usual>{});
         }
         position += count;
         continue;
       }
-      if constexpr (batch < 4) {
-        prefetch_values(values + position,
-                        from_lane(running_sum(window.stored_values()), count - 1));
-      }
+      prefetch_values(values + position, from_lane(running_sum(window.stored_values()), count - 1));
       CUSP_DO_NOT_UNROLL
       for (int first = 0; first < count; first += batch) {
-        add_pieces<batch, false>(window, first, values, position, own_x, term, sum);
+        add_pieces<batch>(window, first, values, position, own_x, term, sum);
       }
     } while (next != last);
     last = last_after;
@@ -126,8 +150,8 @@ template <class Index, class Value, class X, class Term, class Epilogue>
 void slice_spmv(const cuda_context& context, const slice_arrays<Index, Value>& A, X x, Term term,
                 Epilogue epilogue) {
   using Total = total_t<Epilogue, Index, typename Term::sum_type>;
-  using tuning = slice_tuning<Value, iterator_value_t<X>>;
-  constexpr std::size_t warps = tuning::threads / warp_size, fewest_blocks = 8192;
+  using tuning = plain_slice_tuning<Index, Value, iterator_value_t<X>>;
+  constexpr std::size_t warps = tuning::threads / warp_size, fewest_blocks = 4096;
   const auto run =
       A.sources != nullptr
           ? 1
@@ -141,8 +165,8 @@ void slice_spmv(const cuda_context& context, const slice_arrays<Index, Value>& A
            static_cast<int>(run), x, term, epilogue, totals.data());
   } else {
     launch(context, {blocks, tuning::threads, start::early},
-           mirrored_slices_kernel<tuning, Index, Value, X, Term, Epilogue, Total>, next, A, x, term,
-           epilogue, totals.data());
+           mirrored_slices_kernel<typename tuning::base, Index, Value, X, Term, Epilogue, Total>,
+           next, A, x, term, epilogue, totals.data());
   }
   if constexpr (is_summed<Total>) finish_step(context, epilogue, totals.data(), blocks);
 }

@@ -19,10 +19,15 @@ struct alignas(2 * sizeof(Index)) share_start {
 };
 
 template <class Matrix>
+__host__ __device__ int share_size(const Matrix& A) {
+  const bool is_short = A.num_rows + A.nnz <= small_tuning::most_work_in_short_shares;
+  return is_short ? small_tuning::short_share : small_tuning::share;
+}
+
+template <class Matrix>
 std::size_t count_shares(const Matrix& A) {
   constexpr std::size_t cluster = small_tuning::cluster;
-  return divide_up(static_cast<std::size_t>(A.num_rows) + A.nnz, cluster * small_tuning::share) *
-         cluster;
+  return divide_up(static_cast<std::size_t>(A.num_rows) + A.nnz, cluster * share_size(A)) * cluster;
 }
 
 // A plan finds where each share starts beforehand.
@@ -30,35 +35,49 @@ template <class Matrix, class Index = typename Matrix::index>
 struct find_share_start {
   Matrix A;
   __host__ __device__ share_start<Index> operator()(std::ptrdiff_t share) const {
-    const Index row = bisect(Index{}, A.num_rows, [&](Index r) {
-      return r + A.row_at(r) < share * small_tuning::share;
-    });
+    const Index row = bisect(Index{}, A.num_rows,
+                             [&](Index r) { return r + A.row_at(r) < share * share_size(A); });
     return {row, A.row_at(row)};
   }
 };
 
-// Without a plan the whole block searches, with a probe for each thread, so that two rounds find
-// the starts among 65,000 rows.
+// Without a plan a warp searches for each start, with two probes for each lane, so that three
+// rounds find it among 262,000 rows. The whole block calls it.
 template <int Count, class Matrix, class Index>
 __device__ void search_shares(const Matrix& A, const unsigned (&shares)[Count],
                               share_start<Index> (&starts)[Count]) {
-  constexpr int threads = small_tuning::threads, share = small_tuning::share;
-  Index rows[Count] = {};
-  for (Index width = A.num_rows; width != 0;) {
-    const Index stride = (width + threads - 1) / threads;
-    bool is_before[Count];
+  constexpr int probes = 2 * warp_size;
+  __shared__ uninitialized_array<share_start<Index>, Count> found;
+  const int warp = static_cast<int>(threadIdx.x) / warp_size;
+  if (warp < Count) {
+    unsigned share = 0;
     CUSP_UNROLL
-    for (int s = 0; s < Count; ++s) {
-      const Index row = smaller<Index>(rows[s] + (threadIdx.x + 1) * stride - 1, A.num_rows);
-      is_before[s] =
-          (row < A.num_rows) & (row + A.row_at(row) < static_cast<Index>(shares[s]) * share);
+    for (int s = 0; s < Count; ++s) share = s == warp ? shares[s] : share;
+    const auto work = static_cast<Index>(share) * share_size(A);
+    share_start<Index> start{0, 0};
+    for (Index width = A.num_rows; width != 0;) {
+      const Index stride = (width + probes - 1) / probes;
+      Index offsets[2];
+      int before = 0;
+      CUSP_UNROLL
+      for (int k = 0; k < 2; ++k) {
+        const Index row =
+            smaller<Index>(start.row + (k * warp_size + lane_index() + 1) * stride - 1, A.num_rows);
+        offsets[k] = A.row_at(smaller<Index>(row + 1, A.num_rows));
+        before +=
+            __popc(__ballot_sync(whole_warp, (row < A.num_rows) & (row + A.row_at(row) < work)));
+      }
+      const Index entry =
+          from_lane(before > warp_size ? offsets[1] : offsets[0], (before - 1) & (warp_size - 1));
+      if (before != 0) start = {start.row + before * stride, entry};
+      width = stride - 1;
     }
-    CUSP_UNROLL
-    for (int s = 0; s < Count; ++s) rows[s] += __syncthreads_count(is_before[s]) * stride;
-    width = stride - 1;
+    if (start.row == 0) start.entry = A.row_at(0);
+    if (lane_index() == 0) found[warp] = start;
   }
+  __syncthreads();
   CUSP_UNROLL
-  for (int s = 0; s < Count; ++s) starts[s] = {rows[s], A.row_at(rows[s])};
+  for (int s = 0; s < Count; ++s) starts[s] = found[s];
 }
 
 // The sum of all[k] for k = first, first + stride, ... below last, with Batch of them in flight.
@@ -97,7 +116,8 @@ __global__ __launch_bounds__(small_tuning::threads)  //
                            Term term, Epilogue epilogue, Total* totals) {
   using Sum = typename Term::sum_type;
   constexpr int threads = small_tuning::threads, batch = small_tuning::batch;
-  constexpr int share = small_tuning::share, tile_size = threads * batch;
+  constexpr int tile_size = threads * batch;
+  const int share = share_size(A);
   __shared__ uninitialized_array<Sum, tile_size + 1> terms;
   await_previous_kernel(next);
   if (!begin_step(epilogue)) return;

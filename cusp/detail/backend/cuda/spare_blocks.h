@@ -1,11 +1,10 @@
-// Lets a set-up use its small temporaries again. On its coarse levels the host sets the pace, and
-// the pool's calls were 2 to 6% of its time.
+// Lets a set-up or a solve use its small temporaries again. On coarse levels the host sets the
+// pace, and the pool's calls take up to a fifth of its time.
 #pragma once
 
 #include <cusp/detail/backend/cuda/context.h>
 
-#include <map>
-#include <unordered_map>
+#include <vector>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
@@ -14,27 +13,43 @@ class spare_blocks final : block_cache {
  public:
   explicit spare_blocks(cudaStream_t stream) : block_cache(stream) {}
   ~spare_blocks() override {
-    for (const auto& [bytes, block] : spare_) cudaFreeAsync(block, stream_);
+    for (const block& known : blocks_) {
+      if (known.is_spare) cudaFreeAsync(known.first, stream_);
+    }
   }
 
  private:
-  // A spare block that is not far too large, or else one from the pool.
+  struct block {
+    void* first;
+    std::size_t bytes;
+    bool is_spare;
+  };
+
+  // The smallest spare block that is not far too large, or else one from the pool.
   void* take(std::size_t bytes) override {
-    const auto found = spare_.lower_bound(bytes);
-    if (found != spare_.end() && found->first <= 64 * bytes) return spare_.extract(found).mapped();
-    void* const block = allocate_on_gpu(bytes, scratch_pool(), stream_);
-    sizes_[block] = bytes;
-    return block;
+    block* best = nullptr;
+    for (block& known : blocks_) {
+      const bool fits = known.is_spare && known.bytes >= bytes && known.bytes <= 64 * bytes;
+      if (fits && (best == nullptr || known.bytes < best->bytes)) best = &known;
+    }
+    if (best != nullptr) {
+      best->is_spare = false;
+      return best->first;
+    }
+    void* const first = allocate_on_gpu(bytes, scratch_pool(), stream_);
+    if (blocks_.size() < most_blocks) blocks_.push_back({first, bytes, false});
+    return first;
   }
 
-  bool keep(void* block) override {
-    const auto known = sizes_.find(block);
-    if (known != sizes_.end()) spare_.emplace(known->second, block);
-    return known != sizes_.end();
+  bool keep(void* first) override {
+    for (block& known : blocks_) {
+      if (known.first == first) return known.is_spare = true;
+    }
+    return false;
   }
 
-  std::unordered_map<void*, std::size_t> sizes_;
-  std::multimap<std::size_t, void*> spare_;
+  static constexpr std::size_t most_blocks = 256;
+  std::vector<block> blocks_;
 };
 
 CUSP_NAMESPACE_END

@@ -7,6 +7,7 @@
 
 #include <cusp/detail/backend/cuda/dealt_runs.h>
 #include <cusp/detail/backend/cuda/place_table.h>
+#include <cusp/detail/backend/cuda/spgemm_even.h>
 #include <cusp/detail/backend/cuda/spgemm_tiny.h>
 
 #include <cuda/std/utility>
@@ -274,7 +275,8 @@ class numeric_phase<cuda_context, Left, Right, I, Term, Step> {
   numeric_phase(const cuda_context& context, const Left& A, const Right& B,
                 const spgemm_facts& facts)
       : context_(context),
-        operands_{A, B, static_cast<std::int64_t>(facts.num_cols), facts.limits} {
+        operands_{A, B, static_cast<std::int64_t>(facts.num_cols), facts.limits},
+        facts_(facts) {
     if (facts.hashed_rows == 0) return;
     const int most_columns = smaller<int>(384, 3072 / sizeof(Sum));
     const auto longest =
@@ -290,6 +292,10 @@ class numeric_phase<cuda_context, Left, Right, I, Term, Step> {
   }
 
   void operator()(const I* offsets, const I* columns, Term term, Step step) const {
+    if (facts_.even_shift != 0) {
+      return even_product<Left, Right, I>{context_, operands_.A, operands_.B}.sum(facts_, offsets,
+                                                                                  term, step);
+    }
     Work work{operands_, offsets, columns, term, step};
     if (list_.size() != 0) clear_bytes(context_, counts_);
     launch(context_, {divide_up(work.A.num_rows, tiny_rows_per_block), tiny_threads, start::early},
@@ -315,6 +321,7 @@ class numeric_phase<cuda_context, Left, Right, I, Term, Step> {
 
   cuda_context context_;
   product_operands<Left, Right> operands_;
+  spgemm_facts facts_;
   stretch_shape narrow_{}, wide_{};
   scratch<stretch<Index>, cuda_context> list_;
   scratch<stretch_counts, cuda_context> counts_;

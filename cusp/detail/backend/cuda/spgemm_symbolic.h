@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cusp/detail/backend/cuda/column_words.h>
+#include <cusp/detail/backend/cuda/spgemm_even.h>
 #include <cusp/detail/backend/cuda/spgemm_tiny.h>
 
 #include <array>
@@ -231,11 +232,16 @@ class symbolic_phase<cuda_context, Left, Right, I> {
                  std::int64_t* offsets)
       : context_(context),
         census_(context, 1),
+        even_{context, A, B},
         work_{{A, B, static_cast<std::int64_t>(facts.num_cols), facts.limits},
               offsets,
               nullptr,
               census_.data(),
               {B, nullptr, nullptr}} {
+    if (even_.count(facts, range{offsets, A.num_rows + std::size_t{1}})) {
+      even_facts_ = facts;
+      return;
+    }
     lists_[0] = {context, static_cast<std::size_t>(A.num_rows)};
     take_census();
     facts.limits.terms = work_.limits.terms = cheapest_term_limit(seen_);
@@ -243,11 +249,17 @@ class symbolic_phase<cuda_context, Left, Right, I> {
     facts.leaves_rows_out = seen_.left_out != 0;
     facts.hashed_rows = seen_.listed[0];
     if (facts.hashed_rows == 0) return;
-    words_ = {context, work_.words};
+    // In a small product, the launches that make words would take longer than the terms.
+    if (static_cast<double>(A.nnz) * B.nnz / B.num_rows > 4e6) words_ = {context, work_.words};
     run_listed_rows();
   }
 
   void write_columns(I* columns, columns_wanted wanted) {
+    if (even_facts_.even_shift != 0) {
+      if (wanted == columns_wanted::all)
+        even_.sum(even_facts_, work_.offsets, no_sums{}, store_column<I>{columns});
+      return;
+    }
     work_.columns = columns;
     if (wanted == columns_wanted::all) run_tiny_rows();
     run_listed_rows();
@@ -294,6 +306,8 @@ class symbolic_phase<cuda_context, Left, Right, I> {
 
   cuda_context context_;
   scratch<row_census, cuda_context> census_;
+  even_product<Left, Right, I> even_;
+  spgemm_facts even_facts_;
   Work work_;
   row_census seen_{};
   std::array<scratch<Index, cuda_context>, table_sizes + 1> lists_;  // The rows of each stage.

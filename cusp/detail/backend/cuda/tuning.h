@@ -30,9 +30,20 @@ struct coded_tuning : csr_tuning<Index, Value, Sum> {
                                                                : plain;
 };
 
-// A share is less than a tile, so that most blocks' last rows end within their tiles.
+// A share is less than a tile, so that most blocks' last rows end within their tiles. The smallest
+// matrices have smaller ones, so as to use more multiprocessors.
 struct small_tuning {
-  static constexpr int threads = 256, batch = 4, share = 768, cluster = 8;
+  static constexpr int threads = 256, batch = 8, cluster = 8;
+  static constexpr std::size_t largest_sum = 16;  // A tile of them must fit in shared memory.
+  static constexpr int share = 1792, short_share = 768, most_work_in_short_shares = 200'000;
+};
+
+template <class Index, class Value, class Sum, bool IsSummed>
+struct jagged_tuning {
+  static constexpr bool is_wide = sizeof(Sum) > 8 || sizeof(Index) > 4;
+  static constexpr int threads = 256;
+  static constexpr int batch = is_wide || sizeof(Value) > 4 ? 4 : 5;
+  static constexpr int resident = is_wide ? 1024 : IsSummed ? 1280 : 1536;
 };
 
 // A chunk is `batches_per_chunk` batches for each team of a thread block.
@@ -49,7 +60,18 @@ struct slice_tuning {
   static constexpr int threads = 128;
   static constexpr int batch = sizeof(X) > 32 ? 2 : sizeof(Value) + sizeof(X) > 16 ? 4 : 8;
   static constexpr int resident = sizeof(X) > 16 ? 768 : 1024;
-  static constexpr int longest_run = 8;  // The slices that one warp takes.
+};
+
+// Slices that are not mirrored mostly wait for their few loads, so more warps beat larger batches.
+// Pieces that share their values need fewer registers, and so go in larger ones.
+template <class Index, class Value, class X>
+struct plain_slice_tuning : slice_tuning<Value, X> {
+  using base = slice_tuning<Value, X>;
+  static constexpr bool is_narrow = base::batch == 8 && sizeof(X) <= 8 && sizeof(Index) <= 4;
+  static constexpr int batch = is_narrow ? 4 : base::batch;
+  static constexpr int resident = is_narrow ? 1536 : base::resident;
+  static constexpr int shared_batch = base::batch, short_batch = is_narrow ? 5 : shared_batch;
+  static constexpr int longest_run = 4;  // The slices that one warp takes.
 };
 
 // An odd batch keeps the transposition through shared memory free of bank conflicts.

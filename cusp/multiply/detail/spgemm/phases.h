@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cusp/convert/detail/sorted_rows.h>
+#include <cusp/detail/backend/pooled_arrays.h>
 #include <cusp/detail/backend/spgemm.h>
 #include <cusp/multiply/detail/spgemm/expand_and_sort.h>
 
@@ -87,7 +88,8 @@ class symbolic_spgemm {
       if (facts.leaves_rows_out)
         for_each_product_batch<I>(function, context, A, B, facts.limits, no_term{}, keep);
     }
-    facts.extent = sum_elements(context, spgemm_extent{}, reads(offsets_));
+    if (facts.even_shift == 0)
+      facts.extent = sum_elements(context, spgemm_extent{}, reads(offsets_));
     require_index_range<I>(function, A.num_rows, num_cols, facts.extent.entries);
     exclusive_sum(context, offsets_.data(), offsets_.size());
   }
@@ -156,6 +158,8 @@ void spgemm(const Context& context, const Left& a, const Right& b, Target& targe
   using I = typename Target::index_type;
   using V = value_t<Target>;
   require_inner_dimension(multiply_name, a, b);
+  // cudaMalloc and cudaFree would take as long as the product.
+  [[maybe_unused]] const auto pooled = pool_arrays(context);
   const auto& A = as_csr(multiply_name, context, a);
   const auto& B = trusted_csr(multiply_name, context, b);
   if (has_format<Right, csr_format> && static_cast<const void*>(&a) != &b)

@@ -2,6 +2,7 @@
 // each block, and the numeric phase multiplies blocks.
 #pragma once
 
+#include <cusp/detail/backend/bundle.h>
 #include <cusp/precond/amg/detail/scratch_rows.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -103,8 +104,8 @@ struct expand_block_row {
   }
 };
 
-// Computes the blocks of A B that C has. Each lane sums one tile of a block, and finds its terms by
-// searching B's rows, so that nothing is shared and the order of the terms is fixed.
+// Computes the blocks of A B that C has. A group of lanes sums one tile of a block. They take turns
+// at A's blocks and search B's rows for their terms, so that the order of the terms is fixed.
 template <class I, class V>
 struct sum_product_blocks {
   static constexpr int tile = 3;
@@ -112,33 +113,39 @@ struct sum_product_blocks {
   raw_rows<I, V> blocks_of_a, blocks_of_b;
   block_shapes shapes;
   V* values;
+  unsigned groups_per_row = 1;
+
+  CUSP_HOST_DEVICE int tiles_across() const { return (shapes.columns + tile - 1) / tile; }
+  CUSP_HOST_DEVICE int tiles() const { return tiles_across() * ((shapes.rows + tile - 1) / tile); }
 
   CUSP_CALLS_ANYTHING
   template <class Lanes>
-  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
-    const int across = (shapes.columns + tile - 1) / tile;
-    const int tiles = across * ((shapes.rows + tile - 1) / tile);
+  CUSP_HOST_DEVICE void operator()(std::size_t group, Lanes lanes) const {
+    const std::size_t row = group / groups_per_row;
     const I first = C.rows[row * shapes.rows];
     const I length = C.rows[row * shapes.rows + 1] - first;
-    for (I item = lanes.member; item < length / shapes.columns * tiles; item += lanes.size) {
-      const I block = first + item / tiles * shapes.columns;
-      const int top = static_cast<int>(item % tiles) / across * tile;
-      const int left = static_cast<int>(item % tiles) % across * tile;
-      V sums[tile][tile] = {};
-      add_terms(row, C.columns[block] / shapes.columns, top, left, sums);
+    for (auto item = static_cast<I>(group - row * groups_per_row);
+         item < length / shapes.columns * tiles(); item += groups_per_row) {
+      const I block = first + item / tiles() * shapes.columns;
+      const int top = static_cast<int>(item % tiles()) / tiles_across() * tile;
+      const int left = static_cast<int>(item % tiles()) % tiles_across() * tile;
+      bundle<V, tile * tile> sums;
+      add_terms(row, C.columns[block] / shapes.columns, top, left, lanes, sums.at);
+      sums = lanes.sum(sums);
       CUSP_UNROLL
       for (int e = 0; e < tile * tile; ++e) {
-        if (top + e / tile < shapes.rows && left + e % tile < shapes.columns)
-          values[block + (top + e / tile) * length + left + e % tile] = sums[e / tile][e % tile];
+        if (lanes.member == 0 && top + e / tile < shapes.rows && left + e % tile < shapes.columns)
+          values[block + (top + e / tile) * length + left + e % tile] = sums.at[e];
       }
     }
   }
 
-  CUSP_HOST_DEVICE void add_terms(std::size_t row, I column, int top, int left,
-                                  V (&sums)[tile][tile]) const {
+  template <class Lanes>
+  CUSP_HOST_DEVICE void add_terms(std::size_t row, I column, int top, int left, Lanes lanes,
+                                  V (&sums)[tile * tile]) const {
     const I before = blocks_of_a.rows[row];
     const I count = blocks_of_a.rows[row + 1] - before;
-    for (I k = 0; k < count; ++k) {
+    for (I k = lanes.member; k < count; k += lanes.size) {
       const I middle = blocks_of_a.columns[before + k];
       const I first = blocks_of_b.rows[middle];
       const I last = blocks_of_b.rows[middle + 1];
@@ -153,7 +160,7 @@ struct sum_product_blocks {
           const V factor = a[smaller(top + i, shapes.rows - 1) * count * shapes.inner];
           CUSP_UNROLL
           for (int j = 0; j < tile; ++j)
-            sums[i][j] += factor * b[smaller(left + j, shapes.columns - 1)];
+            sums[i * tile + j] += factor * b[smaller(left + j, shapes.columns - 1)];
         }
       }
     }
@@ -189,7 +196,7 @@ void add_block_product(block_shapes shapes, const V* a, std::size_t a_pitch, con
 // each row of B beside C's, and adds the terms in the same order. Sizes of 0 stand for any.
 template <int Inner, int Width, class I, class V>
 void merge_product_blocks(const sum_product_blocks<I, V>& product, std::size_t row) {
-  const auto [A, B, C, blocks_of_a, blocks_of_b, shapes, values] = product;
+  [[maybe_unused]] const auto [A, B, C, blocks_of_a, blocks_of_b, shapes, values, groups] = product;
   const int width = shapes.columns;
   const I start = C.rows[row * shapes.rows];
   const I length = C.rows[row * shapes.rows + 1] - start;
@@ -213,7 +220,7 @@ void merge_product_blocks(const sum_product_blocks<I, V>& product, std::size_t r
 }
 
 template <class Context, class I, class V>
-void sum_blocks(const Context& context, const sum_product_blocks<I, V>& product) {
+void sum_blocks(const Context& context, sum_product_blocks<I, V> product) {
   const std::size_t rows = product.blocks_of_a.num_rows;
   if constexpr (std::is_same_v<Context, cpu_context>) {
     constexpr std::size_t per_chunk = 32;
@@ -228,7 +235,12 @@ void sum_blocks(const Context& context, const sum_product_blocks<I, V>& product)
         merge(product, row);
     });
   } else {
-    for_each_warp(context, rows, product);
+    const std::size_t blocks = product.C.nnz / (product.shapes.rows * product.shapes.columns);
+    product.groups_per_row = static_cast<unsigned>(blocks * product.tiles() / (rows + 1) + 1);
+    // Adding up the lanes' tiles is dear, so many lanes pay only where the GPU would be idle.
+    const bool is_small = rows * product.groups_per_row < 100'000;
+    const std::size_t lanes = product.blocks_of_a.nnz / (rows + 1) / (is_small ? 2 : 16);
+    for_each_group(context, rows * product.groups_per_row, lanes, product);
   }
 }
 
@@ -258,7 +270,8 @@ class repeated_block_product {
                                            raw_begin(offsets), raw_begin(columns)});
       has_pattern_ = true;
     }
-    const raw_rows<I, V> C{raw_cbegin(offsets), raw_cbegin(columns), nullptr, A.num_rows, 0};
+    const raw_rows<I, V> C{raw_cbegin(offsets), raw_cbegin(columns), nullptr, A.num_rows,
+                           static_cast<decltype(A.nnz)>(columns.size())};
     sum_blocks(context, sum_product_blocks<I, V>{A, B, C, a.arrays(), b.arrays(), shapes,
                                                  values_for(columns.size())});
   }

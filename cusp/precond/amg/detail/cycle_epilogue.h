@@ -20,6 +20,10 @@ struct cycle_epilogue {
 
   CUSP_HOST_DEVICE void operator()(std::size_t row, V product) const { (*this)(row, row, product); }
 
+  CUSP_HOST_DEVICE two_vectors<V> row_operands() const {
+    return {job == cycle_job::add ? own.next : own.b, own.reciprocals};
+  }
+
   // See chebyshev_epilogue.
   template <class Element>
   CUSP_HOST_DEVICE void operator()(std::size_t row, std::size_t place, Element product) const {

@@ -27,38 +27,31 @@ class encoded_cycle_matrix {
     const Context memory = persistent(context);
     const auto encode = [&](auto& encoded, const auto& rows, bool is_update) {
       if (is_update) return encoded.update_values(context, memory, rows);
-      if (is_tiny(A) || (is_transfer && is_small(A))) {
-        encoded = encoded.in_one_launch(context, memory, rows);
-      } else if (is_transfer) {
-        encoded = {context, memory, rows};
+      if (is_tiny(A) || is_transfer) {
+        encoded = encoded.without_copy(context, memory, rows);
       } else {
         encoded = {context, memory, rows, matrix.num_cols};
       }
     };
     rounds = rounds && can_round && A.nnz != 0 && !is_tiny(A);
-    const bool is_update = std::exchange(is_prepared_, true) && rounds == (rounded_.size() != 0);
+    const bool is_update = std::exchange(is_prepared_, false) && rounds == is_rounded_;
+    is_rounded_ = rounds;
     if (!rounds) {
       rounded_ = {};
-      return encode(wide_, A, is_update);
-    }
-    if constexpr (can_round) {
+      encode(wide_, A, is_update);
+    } else if constexpr (can_round) {
       const range values{A.values, static_cast<std::size_t>(A.nnz)};
-      if (!is_update) {
-        rounded_ = {memory, values.size()};
-        corrections_ = {memory, B == nullptr ? 0 : static_cast<std::size_t>(A.num_rows)};
-      }
+      if (rounded_.size() != values.size()) rounded_ = {memory, values.size()};
       scale_ = rounding_scale(context, values);
       for_each_element(context, round_step<V, Narrow>{1 / scale_}, reads(values), writes(rounded_));
-      copy_elements(
-          context,
-          tabulated(corrections_.size(),
-                    correction_of_row<I, V, const Narrow*>{A, rounded_.data(), scale_, B}),
-          corrections_);
+      corrections_ = rounding_corrections(context, A, scale_, B);
       encode(narrow_, narrowed(A), is_update);
+      if (narrow_.is_jagged()) rounded_ = {};
     }
+    is_prepared_ = true;
   }
 
-  bool is_rounded() const { return rounded_.size() != 0; }
+  bool is_rounded() const { return is_rounded_; }
   static bool is_grouped() { return false; }
 
   template <class Csr>
@@ -79,7 +72,7 @@ class encoded_cycle_matrix {
     return {A.rows, A.columns, rounded_.data(), A.num_rows, A.nnz};
   }
 
-  bool is_prepared_ = false;
+  bool is_prepared_ = false, is_rounded_ = false;
   Real scale_ = 1;
   plan_array<Narrow, Context> rounded_;
   plan_array<V, Context> corrections_;

@@ -32,12 +32,7 @@ class grouped_cycle_matrix {
     if (rounds_) {
       const range values{A.values, static_cast<std::size_t>(A.nnz)};
       scale_ = rounding_scale(context, values);
-      const rounded_values<V> rounded{A.values, {1 / scale_}};
-      corrections_ = {persistent(context), B == nullptr ? 0 : static_cast<std::size_t>(A.num_rows)};
-      copy_elements(context,
-                    tabulated(corrections_.size(),
-                              correction_of_row<I, V, rounded_values<V>>{A, rounded, scale_, B}),
-                    corrections_);
+      corrections_ = rounding_corrections(context, A, scale_, B);
     }
     if (is_transfer) group(context, A, range<const V*>{});
   }

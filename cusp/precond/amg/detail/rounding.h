@@ -1,6 +1,7 @@
 // Rounds a level's values to single precision.
 #pragma once
 
+#include <cusp/detail/backend/plan_array.h>
 #include <cusp/precond/amg/detail/operands.h>
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
@@ -29,29 +30,35 @@ struct round_step {
   }
 };
 
-// Rounds each value as it is read.
-template <class V>
-struct rounded_values {
-  const V* values;
-  round_step<V, narrow_t<V>> round;
-  CUSP_HOST_DEVICE narrow_t<V> operator[](std::size_t k) const { return round(values[k]); }
-};
-
 // What rounding took from a row's product with the near-nullspace vector goes back on its diagonal.
 // Without that, the error would swamp the smallest eigenvalues of an ill-conditioned matrix.
-template <class I, class V, class Rounded>
-struct correction_of_row {
+template <class I, class V>
+struct correct_row {
   raw_rows<I, V> A;
-  Rounded rounded;
+  round_step<V, narrow_t<V>> round;
   real_t<V> scale;
   const V* B;
+  V* corrections;
 
-  CUSP_HOST_DEVICE V operator()(std::ptrdiff_t row) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
     V lost{};
-    for (auto k = A.rows[row]; k < A.rows[row + 1]; ++k)
-      lost += (A.values[k] - scale * static_cast<V>(rounded[k])) * B[A.columns[k]];
-    return B[row] == V{} ? V{} : lost / B[row];
+    for (auto k = A.rows[row] + lanes.member, last = A.rows[row + 1]; k < last; k += lanes.size)
+      lost += (A.values[k] - scale * static_cast<V>(round(A.values[k]))) * B[A.columns[k]];
+    lost = lanes.sum(lost);
+    if (lanes.member == 0) corrections[row] = B[row] == V{} ? V{} : lost / B[row];
   }
 };
+
+// There are none if B is null.
+template <class Context, class I, class V>
+plan_array<V, Context> rounding_corrections(const Context& context, const raw_rows<I, V>& A,
+                                            real_t<V> scale, const V* B) {
+  if (B == nullptr) return {};
+  plan_array<V, Context> corrections(persistent(context), A.num_rows);
+  for_each_row(context, A, correct_row<I, V>{A, {1 / scale}, scale, B, corrections.data()});
+  return corrections;
+}
 
 CUSP_NAMESPACE_END

@@ -29,11 +29,11 @@ struct scratch_rows {
   }
 };
 
-// Row i gets room for count(i) entries.
-template <class I, class V, class Context, class Count>
-scratch_rows<I, V, Context> rows_of_lengths(const Context& context, std::size_t rows, Count count,
+// Row i gets room for counts[i] entries. The last count belongs to no row.
+template <class V, class I, class Context>
+scratch_rows<I, V, Context> rows_of_lengths(const Context& context, scratch<I, Context> counts,
                                             bool has_values = true) {
-  auto counted = offsets_from_counts<I>(context, rows, count);
+  auto counted = summed_counts(context, std::move(counts));
   return {std::move(counted.offsets), make_scratch<I>(context, counted.total),
           make_scratch<V>(context, has_values ? counted.total : 0)};
 }

@@ -108,9 +108,13 @@ struct sample_row {
     for (auto k = A.rows[row] + lanes.member; is_used && k < A.rows[row + 1]; k += lanes.size) {
       if (static_cast<std::size_t>(A.columns[k]) != row) all = all + of_entry(row, k, diagonal);
     }
+    unsigned node_sizes = 0;  // A bit for each.
+    for (unsigned size = 2 + lanes.member; size <= largest_detected_block; size += lanes.size)
+      node_sizes |= is_used && own.count % size == 0 && is_in_node(row, size) ? 1U << size : 0;
+    node_sizes = lanes.sum(node_sizes);
     all = lanes.sum(all);
     if (lanes.member == 0)
-      found[sample] = all.off_diagonal > 0 ? of_row(row, all) : matrix_statistics{};
+      found[sample] = all.off_diagonal > 0 ? of_row(row, all, node_sizes) : matrix_statistics{};
   }
 
   CUSP_HOST_DEVICE sums of_entry(std::size_t row, std::size_t k, const V& diagonal) const {
@@ -143,7 +147,8 @@ struct sample_row {
             static_cast<double>(cusp::abs(a)) + cusp::abs(b)};
   }
 
-  CUSP_HOST_DEVICE matrix_statistics of_row(std::size_t row, const sums& all) const {
+  CUSP_HOST_DEVICE matrix_statistics of_row(std::size_t row, const sums& all,
+                                            unsigned node_sizes) const {
     const auto deficit = [](double sum) { return larger(0.0, smaller(1.0, -1 - sum)); };
     matrix_statistics result{1,
                              all.plain.first / all.plain.second,
@@ -154,7 +159,7 @@ struct sample_row {
                              deficit(all.given),
                              deficit(all.scaled)};
     for (unsigned size = 2; size <= largest_detected_block; ++size)
-      result.is_in_node[size] = own.count % size == 0 && is_in_node(row, size) ? 1 : 0;
+      result.is_in_node[size] = node_sizes >> size & 1;
     return result;
   }
 

@@ -12,40 +12,47 @@ CUSP_NAMESPACE_BEGIN_IN(detail)
 constexpr int most_constrained_vectors = 8;
 
 // Takes from a row the least that makes its product with the coarse vectors zero.
-template <class I, class V>
+// There are at most `Most` vectors. If that is small, all loops are unrolled and need no memory.
+template <class I, class V, int Most>
 struct keep_near_nullspace {
-  static constexpr int most = most_constrained_vectors;
   raw_rows<I, V> P;
   const V* coarse_B;
   int count;
   V* values;
 
+  CUSP_HOST_DEVICE int reach() const { return Most <= 3 ? Most : count; }
+
   CUSP_HOST_DEVICE void operator()(std::size_t row) const {
-    V gram[most][most + 1] = {};  // The last column is the row's product with the vectors.
+    V gram[Most][Most + 1] = {};  // The last column is the row's product with the vectors.
+    const auto of_vector = [&](I k, int j) {
+      return j < count ? coarse_B[static_cast<std::size_t>(P.columns[k]) * count + j] : V{};
+    };
     for (I k = P.rows[row]; k < P.rows[row + 1]; ++k) {
-      const V* const b = coarse_B + static_cast<std::size_t>(P.columns[k]) * count;
-      for (int i = 0; i < count; ++i) {
-        for (int j = 0; j < count; ++j) gram[i][j] += b[i] * cusp::conj(b[j]);
-        gram[i][most] += b[i] * values[k];
+      for (int i = 0; i < reach(); ++i) {
+        for (int j = 0; j < reach(); ++j)
+          gram[i][j] += of_vector(k, i) * cusp::conj(of_vector(k, j));
+        gram[i][Most] += of_vector(k, i) * values[k];
       }
     }
     solve(gram);
     for (I k = P.rows[row]; k < P.rows[row + 1]; ++k) {
-      const V* const b = coarse_B + static_cast<std::size_t>(P.columns[k]) * count;
-      for (int j = 0; j < count; ++j) values[k] -= cusp::conj(b[j]) * gram[j][most];
+      V value = values[k];
+      for (int j = 0; j < reach(); ++j) value -= cusp::conj(of_vector(k, j)) * gram[j][Most];
+      values[k] = value;
     }
   }
 
   // Gauss-Jordan elimination, which passes over a vector that depends on the earlier ones here.
-  CUSP_HOST_DEVICE void solve(V (&gram)[most][most + 1]) const {
-    real_t<V> noise[most] = {};
-    for (int p = 0; p < count; ++p) noise[p] = rounding_noise<real_t<V>>() * cusp::abs(gram[p][p]);
-    for (int p = 0; p < count; ++p) {
+  CUSP_HOST_DEVICE void solve(V (&gram)[Most][Most + 1]) const {
+    real_t<V> noise[Most] = {};
+    for (int p = 0; p < reach(); ++p)
+      noise[p] = rounding_noise<real_t<V>>() * cusp::abs(gram[p][p]);
+    for (int p = 0; p < reach(); ++p) {
       const V reciprocal = real_part(gram[p][p]) > noise[p] ? V(1) / gram[p][p] : V{};
       for (V& element : gram[p]) element *= reciprocal;
-      for (int i = 0; i < count; ++i) {
+      for (int i = 0; i < reach(); ++i) {
         const V factor = i == p ? V{} : gram[i][p];
-        for (int j = p; j <= most; ++j) gram[i][j] -= factor * gram[p][j];
+        for (int j = p; j <= Most; ++j) gram[i][j] -= factor * gram[p][j];
       }
     }
   }
@@ -81,7 +88,10 @@ void minimise_energy(const Context& context, block_shapes shapes, const raw_rows
     pattern.values = from;
     sum_blocks(context,
                sum_product_blocks<I, V>{A, pattern, pattern, a.arrays(), p.arrays(), shapes, to});
-    for_each_index(context, P.num_rows, keep_near_nullspace<I, V>{pattern, coarse_B, count, to});
+    const auto constrain = [&](auto keep) { for_each_index(context, P.num_rows, keep); };
+    count <= 3 ? constrain(keep_near_nullspace<I, V, 3>{pattern, coarse_B, count, to})
+               : constrain(keep_near_nullspace<I, V, most_constrained_vectors>{pattern, coarse_B,
+                                                                               count, to});
   };
   const auto dot = [&](const auto& x, const auto& y) {
     const std::size_t own = ghosts.is_distributed ? ghosts.own_count : x.size();

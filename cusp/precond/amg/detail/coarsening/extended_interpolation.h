@@ -28,13 +28,18 @@ struct split_matrix {
 // neighbours would have a weight for each.
 template <class I, class V>
 struct count_coarse_neighbours : split_matrix<I, V> {
-  CUSP_HOST_DEVICE I operator()(std::size_t row) const {
-    if (row == static_cast<std::size_t>(this->A.num_rows)) return 0;
-    if (this->numbers[row] >= 0) return 1;
-    I count = 0;
-    for (I k = this->A.rows[row]; k < this->A.rows[row + 1]; ++k)
+  I* counts;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    const bool is_coarse = this->numbers[row] >= 0;
+    const I last = is_coarse ? 0 : this->A.rows[row + 1];
+    int count = 0;
+    for (auto k = this->A.rows[row] + lanes.member; k < last; k += lanes.size)
       count += this->is_strong_coarse(k);
-    return smaller<I>(count, 32);
+    count = lanes.sum(count);
+    if (lanes.member == 0) counts[row] = is_coarse ? 1 : smaller(count, 32);
   }
 };
 
@@ -45,20 +50,27 @@ struct list_coarse_neighbours : split_matrix<I, V> {
   I* columns;
   V *values, *sums;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t row) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
     const auto& A = this->A;
-    I place = offsets[row];
+    const I first = offsets[row];
+    const I count = offsets[row + 1] - first;
+    int taken = this->numbers[row] >= 0 ? 1 : 0;
+    if (taken != 0 && lanes.member == 0) {
+      columns[first] = this->numbers[row];
+      values[first] = V(1);
+    }
     V sum{};
-    if (this->numbers[row] >= 0) {
-      columns[place] = this->numbers[row];
-      values[place++] = V(1);
+    for (auto k = A.rows[row] + lanes.member; taken < count; k += lanes.size) {
+      const bool is_listed = k < A.rows[row + 1] && this->is_strong_coarse(k);
+      const int place = lanes.place_among(is_listed, taken);
+      if (!is_listed || place >= count) continue;
+      columns[first + place] = this->numbers[A.columns[k]];
+      sum += values[first + place] = A.values[k] * reciprocals[row];
     }
-    for (I k = A.rows[row], last = offsets[row + 1]; place < last; ++k) {
-      if (!this->is_strong_coarse(k)) continue;
-      columns[place] = this->numbers[A.columns[k]];
-      sum += values[place++] = A.values[k] * reciprocals[row];
-    }
-    sums[row] = sum;
+    sum = lanes.sum(sum);
+    if (lanes.member == 0) sums[row] = sum;
   }
 };
 
@@ -107,12 +119,13 @@ template <class Context, class I, class V, class Use>
 void with_interpolation_terms(const Context& context, const split_matrix<I, V>& split,
                               const V* reciprocals, bool is_symmetric, Use use) {
   const std::size_t rows = split.A.num_rows;
-  const auto Q = rows_of_lengths<I, V>(context, rows + 1, count_coarse_neighbours<I, V>{split});
+  auto counts = zeroed<I>(context, rows + 2);
+  for_each_row(context, split.A, count_coarse_neighbours<I, V>{split, counts.data()});
+  const auto Q = rows_of_lengths<V>(context, std::move(counts));
   const auto sums = make_scratch<V>(context, rows);
-  for_each_index(
-      context, rows,
-      list_coarse_neighbours<I, V>{split, reciprocals, Q.row_offsets.data(),
-                                   Q.column_indices.data(), Q.values.data(), sums.data()});
+  for_each_row(context, split.A,
+               list_coarse_neighbours<I, V>{split, reciprocals, Q.row_offsets.data(),
+                                            Q.column_indices.data(), Q.values.data(), sums.data()});
   use(interpolation_terms<I, V>{split, reciprocals, Q.arrays(), sums.data(), is_symmetric});
 }
 

@@ -14,24 +14,37 @@ struct restricted_entries {
   const I* numbers;  // Negative at the F-points.
   const I* coarse_points;
 
-  template <class Visit>
-  CUSP_HOST_DEVICE void for_each(std::size_t c, Visit visit) const {
-    const I row = coarse_points[c];
-    real_t<V> largest = 0;
-    for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      if (A.columns[k] != row) largest = larger(largest, cusp::abs(A.values[k]));
+  // Calls visit(place, entry) for each, and counts them.
+  CUSP_CALLS_ANYTHING
+  template <class Lanes, class Visit>
+  CUSP_HOST_DEVICE int for_each(I row, Lanes lanes, Visit visit) const {
+    const I last = A.rows[row + 1];
+    two_maxima found;
+    for (auto k = A.rows[row] + lanes.member; k < last; k += lanes.size) {
+      if (A.columns[k] != row) found = found + two_maxima{cusp::abs(A.values[k])};
     }
-    for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) {
-      const I column = A.columns[k];
-      if (column == row || (numbers[column] < 0 && cusp::abs(A.values[k]) > least_share * largest))
-        visit(column);
+    const auto bar = least_share * static_cast<real_t<V>>(lanes.from(lanes.sum(found).first, 0));
+    int taken = 0;
+    for (auto k = A.rows[row] + lanes.member; k - lanes.member < last; k += lanes.size) {
+      const bool is_kept =
+          k < last &&
+          (A.columns[k] == row || (numbers[A.columns[k]] < 0 && cusp::abs(A.values[k]) > bar));
+      const int place = lanes.place_among(is_kept, taken);
+      if (is_kept) visit(place, k);
     }
+    return taken;
   }
+};
 
-  CUSP_HOST_DEVICE I operator()(std::size_t c) const {
-    I count = 0;
-    for_each(c, [&](I) { ++count; });
-    return count;
+template <class I, class V>
+struct count_restricted_entries : restricted_entries<I, V> {
+  I* counts;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t c, Lanes lanes) const {
+    const int count = this->for_each(this->coarse_points[c], lanes, [](int, I) {});
+    if (lanes.member == 0) counts[c] = count;
   }
 };
 
@@ -43,17 +56,22 @@ struct write_restriction_row : restricted_entries<I, V> {
   I* columns;
   V* values;
 
-  CUSP_HOST_DEVICE void operator()(std::size_t c) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t c, Lanes lanes) const {
     const auto& A = this->A;
     const I row = this->coarse_points[c];
-    I place = offsets[c];
-    if (!has_columns) this->for_each(c, [&](I column) { columns[place++] = column; });
-    place = offsets[c];
-    for (I k = A.rows[row]; place < offsets[c + 1]; ++k) {
-      const I column = A.columns[k];
-      if (column == columns[place])
-        values[place++] = column == row ? V(1) : -A.values[k] * reciprocals[column];
+    const I first = offsets[c];
+    const auto write = [&](int place, I k) {
+      const I column = columns[first + place] = A.columns[k];
+      values[first + place] = column == row ? V(1) : -A.values[k] * reciprocals[column];
+    };
+    if (!has_columns) {
+      this->for_each(row, lanes, write);
+      return;
     }
+    for (int place = lanes.member; place < offsets[c + 1] - first; place += lanes.size)
+      write(place, place_of(A, row, columns[first + place]));
   }
 };
 
@@ -62,9 +80,15 @@ template <class Context, class I, class V, class Csr>
 void restrict_ideally(const Context& context, const restricted_entries<I, V>& entries,
                       const V* reciprocals, std::size_t coarse_rows, Csr& R) {
   const bool has_columns = R.num_rows != 0;
-  if (!has_columns) size_rows(context, R, coarse_rows, entries.A.num_rows, entries);
-  for_each_index(
-      context, coarse_rows,
+  const std::size_t lanes = entries.A.nnz / entries.A.num_rows / 4;
+  if (!has_columns) {
+    auto counts = zeroed<I>(context, coarse_rows + 1);
+    for_each_group(context, coarse_rows, lanes,
+                   count_restricted_entries<I, V>{entries, counts.data()});
+    take_offsets(context, summed_counts(context, std::move(counts)), entries.A.num_rows, R);
+  }
+  for_each_group(
+      context, coarse_rows, lanes,
       write_restriction_row<I, V>{entries, reciprocals, has_columns, raw_cbegin(R.row_offsets),
                                   raw_begin(R.column_indices), raw_begin(R.values)});
 }

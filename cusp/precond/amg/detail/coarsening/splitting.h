@@ -92,28 +92,30 @@ struct find_losers {
 
 // A winner becomes a C-point, and a point that depends on one an F-point.
 template <class Graph>
-struct decide_point_step {
+struct decide_point {
   Graph S;
   const unsigned* keys;
   const int* lost_in;
   int round;
+  unsigned* next;
 
-  CUSP_HOST_DEVICE std::size_t operator()(std::size_t v, unsigned& next) const {
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t v, Lanes lanes) const {
     using key = vertex_key<unsigned>;
     const auto wins = [&](std::size_t u) {
       return key{keys[u]}.is_undecided() && lost_in[u] != round;
     };
-    next = wins(v) ? key::chosen : keys[v];
-    if (!key{next}.is_undecided()) return 0;
-    for (auto k = S.rows[v], last = S.rows[v + 1]; k < last; ++k) {
-      if (wins(S.columns[k])) {
-        next = key::excluded;
-        return 0;
-      }
+    unsigned own = wins(v) ? key::chosen : keys[v];
+    if (key{own}.is_undecided()) {
+      int winners = 0;
+      for (auto k = S.rows[v] + lanes.member, last = S.rows[v + 1]; k < last && winners == 0;
+           k += lanes.size)
+        winners += wins(S.columns[k]);
+      if (lanes.sum(winners) != 0) own = key::excluded;
     }
-    return 1;
+    if (lanes.member == 0) next[v] = own;
   }
-  CUSP_HOST_DEVICE static void finish(std::size_t) {}
 };
 
 // Gives the highest priority to a greedy independent set of each run of rows. Chance leaves
@@ -164,11 +166,10 @@ scratch<unsigned, Context> split_points(const Context& context, const Graph& S, 
   for_each_index(context, S.nnz, count_dependents<Graph>{S, keys.data()});
   for_each_element(context, pmis_priority_step<Graph>{S, ghosts.to_global},
                    reads(positions(keys.size())), updates(keys));
-  const std::size_t count = keys.size();
   if constexpr (std::is_same_v<Context, cpu_context>) {
     if (kind == splitting_kind::along_lines) {
       favour_alternate_points(context, S, ghosts.first_own,
-                              ghosts.is_distributed ? ghosts.own_count : count, keys.data());
+                              ghosts.is_distributed ? ghosts.own_count : keys.size(), keys.data());
     }
   }
   ghosts.refresh(keys.data());
@@ -176,13 +177,12 @@ scratch<unsigned, Context> split_points(const Context& context, const Graph& S, 
   for (int round = 0; !is_done; ++round) {
     for_each_row(context, S, find_losers<Graph>{S, keys.data(), lost_in.data(), round});
     ghosts.refresh(lost_in.data());
-    const decide_point_step<Graph> decide{S, keys.data(), lost_in.data(), round};
+    for_each_row(context, S,
+                 decide_point<Graph>{S, keys.data(), lost_in.data(), round, next.data()});
     std::swap(keys, next);
     // It takes several rounds, and a wait costs more than one with little left to do.
-    if (round < 3 || round % 2 == 0) {
-      for_each_element(context, decide, reads(positions(count)), writes(keys));
-    } else {
-      const std::size_t left = sum_elements(context, decide, reads(positions(count)), writes(keys));
+    if (round >= 3 && round % 2 == 1) {
+      const std::size_t left = sum_elements(context, count_undecided_step{}, reads(keys));
       is_done = ghosts.sum(static_cast<double>(left)) == 0;
     }
     ghosts.refresh(keys.data());

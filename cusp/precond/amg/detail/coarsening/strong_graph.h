@@ -9,40 +9,58 @@
 
 CUSP_NAMESPACE_BEGIN_IN(detail)
 
+template <class I, class V>
+struct count_strong_entries {
+  raw_rows<I, V> A;
+  is_strong keeps;
+  I* counts;
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    int count = 0;
+    for (auto k = A.rows[row] + lanes.member, last = A.rows[row + 1]; k < last; k += lanes.size)
+      count += keeps(k);
+    count = lanes.sum(count);
+    if (lanes.member == 0) counts[row] = count;
+  }
+};
+
+template <class I, class V>
+struct copy_strong_entries {
+  raw_rows<I, V> A;
+  is_strong keeps;
+  const I* offsets;
+  I* columns;
+  V* values;  // It may be null.
+
+  CUSP_CALLS_ANYTHING
+  template <class Lanes>
+  CUSP_HOST_DEVICE void operator()(std::size_t row, Lanes lanes) const {
+    const I first = offsets[row];
+    const I count = offsets[row + 1] - first;
+    const I last = A.rows[row + 1];
+    int taken = 0;
+    for (auto k = A.rows[row] + lanes.member; taken < count; k += lanes.size) {
+      // On the CPU the next entry overwrites a weak one, which spares an unpredictable branch.
+      const bool is_kept = k < last && keeps(k);
+      const I to = first + lanes.place_among(is_kept, taken);
+      if (CUSP_IN_DEVICE_CODE && !is_kept) continue;
+      columns[to] = A.columns[k];
+      if (values != nullptr) values[to] = A.values[k];
+    }
+  }
+};
+
 template <class Context, class I, class V>
 scratch_rows<I, V, Context> strong_graph(const Context& context, const raw_rows<I, V>& A,
                                          const strength_mark* marks, bool has_values) {
-  const auto places = offsets_from_counts<I>(context, A.nnz, is_strong{marks});
-  scratch_rows<I, V, Context> S{
-      scratch_copy<I>(context,
-                      gathered(places.offsets, range{A.rows, A.num_rows + std::size_t{1}})),
-      make_scratch<I>(context, places.total),
-      make_scratch<V>(context, has_values ? places.total : 0)};
-  for_each_index(
-      context, A.nnz,
-      copy_marked_entry<I, V>{A, places.offsets.data(), S.column_indices.data(), S.values.data()});
-  return S;
-}
-
-// The CPU takes a row at a time, and so needs no offset for each entry.
-template <class I, class V>
-scratch_rows<I, V, cpu_context> strong_graph(const cpu_context& context, const raw_rows<I, V>& A,
-                                             const strength_mark* marks, bool has_values) {
-  const is_strong keeps{marks};
-  const auto count_strong = [&](std::size_t row) {
-    I count = 0;
-    for (I k = A.rows[row]; k < A.rows[row + 1]; ++k) count += keeps(k);
-    return count;
-  };
-  auto S = rows_of_lengths<I, V>(context, A.num_rows, count_strong, has_values);
-  for_each_index(context, A.num_rows, [&](std::size_t row) {
-    const I last = S.row_offsets.data()[row + 1];
-    // A weak entry is overwritten by the next, which spares a branch that is hard to predict.
-    for (I k = A.rows[row], to = S.row_offsets.data()[row]; to < last; to += keeps(k++)) {
-      S.column_indices.data()[to] = A.columns[k];
-      if (has_values) S.values.data()[to] = A.values[k];
-    }
-  });
+  auto counts = zeroed<I>(context, A.num_rows + std::size_t{1});
+  for_each_row(context, A, count_strong_entries<I, V>{A, {marks}, counts.data()});
+  auto S = rows_of_lengths<V>(context, std::move(counts), has_values);
+  for_each_row(context, A,
+               copy_strong_entries<I, V>{
+                   A, {marks}, S.row_offsets.data(), S.column_indices.data(), S.values.data()});
   return S;
 }
 
