@@ -129,7 +129,8 @@ TEST_CASE_TEMPLATE("many rows of like lengths get a thread each on the GPU", T, 
   const std::size_t rows = CUSP_DEVICE_IS_GPU ? 50021 : 521;
   // The first slices are empty, the next have few pages, and the last too many.
   const auto given = matrix_by_rows<I, V>(
-      random, rows, 900000, [&](std::size_t i) { return i < 70 ? 0 : below(random, 14); },
+      random, rows, 900000,
+      [&](std::size_t i) { return i < 70 || i % 50 == 0 ? 0 : 5 + below(random, 9); },
       [&](std::size_t i, std::size_t) {
         return 2 * i < rows ? below(random, 16 + i / 3000 % 2) * 4096 * 3 + below(random, 4096)
                             : random();

@@ -1,7 +1,7 @@
 // A CSR matrix in the forms that move the fewest bytes.
 //
 // Slices take the rows that lie along diagonals, and the other rows stay CSR. Every row is in one
-// part, so an epilogue sees it once. On the GPU, a matrix with no slices takes the first of these
+// part, so an epilogue sees it once. On the GPU, a matrix with few slices takes the first of these
 // forms that suits it:
 //
 //   a thread for each row   many rows of like lengths   jagged_rows.h
@@ -178,18 +178,20 @@ class encoded_rows {
   encoded_rows(const Context& context, const Context& memory, const source& A,
                [[maybe_unused]] std::size_t num_cols)
       : slices_(context, memory, A) {
-    if (slices_.entries() == 0) {
-      if constexpr (is_on_gpu) encode_unsliced(context, memory, A, num_cols);
-      return;
-    }
-    // For a small matrix, the form with the fewest launches wins.
-    if constexpr (has_every_form) {
-      if (is_small(A) && slices_.entries() != static_cast<std::size_t>(A.nnz) &&
-          share_out(context, memory, A, measure_rows(context, A))) {
-        slices_ = {};
-        return;
+    if constexpr (is_on_gpu) {
+      const auto entries = static_cast<std::size_t>(A.nnz);
+      if (slices_.entries() != entries) {
+        const row_lengths lengths = measure_rows(context, A);
+        // For a small matrix, the form with the fewest launches wins.
+        if ((2 * slices_.entries() < entries && make_jagged(context, memory, A, lengths)) ||
+            share_out(context, memory, A, lengths)) {
+          slices_ = {};
+          return;
+        }
+        if (slices_.entries() == 0) encode_unsliced(context, memory, A, num_cols, lengths.longest);
       }
     }
+    if (slices_.entries() == 0) return;
     gather_left_out(context, memory, A);
     if (rest(A).num_rows != 0) encode_tiles(context, memory, rest(A));
   }
@@ -286,32 +288,33 @@ class encoded_rows {
   source rest(const source& A) const { return reads_source() ? A : rest_.arrays(); }
 
  private:
-  void encode_unsliced(const Context& context, const Context& memory, const source& A,
-                       std::size_t num_cols) {
-    const row_lengths lengths = measure_rows(context, A);
+  bool make_jagged(const Context& context, const Context& memory, const source& A,
+                   const row_lengths& lengths) {
     // A dictionary saves more bytes than jagged slices do.
-    has_row_threads_ = suits_row_threads(A, lengths) &&
+    has_row_threads_ = suits_jagged_slices(A, lengths) &&
                        (is_small(A) || !decltype(tiles_)::has_few_values(context, A));
-    if (has_row_threads_) {
-      jagged_ = {context, memory, A};
-      return;
-    }
+    if (has_row_threads_) jagged_ = {context, memory, A};
+    return has_row_threads_;
+  }
+
+  void encode_unsliced(const Context& context, const Context& memory, const source& A,
+                       [[maybe_unused]] std::size_t num_cols,
+                       [[maybe_unused]] std::size_t longest) {
     if constexpr (has_every_form) {
-      if (share_out(context, memory, A, lengths)) return;
       panels_ = choose_panels(context, A, num_cols);
       if (panels_ != 0) {
         const auto entries = static_cast<std::size_t>(A.nnz);
         rest_ = {context, memory, A, panels_ * A.num_rows, entries, part_of_row<source>{A}};
         return encode_tiles(context, memory, rest(A));
       }
-      hot_ = {context, memory, A, num_cols, lengths.longest};
+      hot_ = {context, memory, A, num_cols, longest};
       // Tiles serve an x whose elements are too large for shared memory.
       if (hot_.size() != 0) return tiles_.search(context, memory, A);
     }
     encode_tiles(context, memory, A);
-    constexpr std::size_t long_row = 1 << 15, too_many_to_cache = 1 << 21;
     if constexpr (has_every_form) {
-      if (lengths.longest >= long_row && num_cols >= too_many_to_cache &&
+      constexpr std::size_t long_row = 1 << 15, too_many_to_cache = 1 << 21;
+      if (longest >= long_row && num_cols >= too_many_to_cache &&
           num_cols == static_cast<std::size_t>(A.num_rows))
         tiles_.interleave_long_rows(context, memory, A);
     }
@@ -324,7 +327,7 @@ class encoded_rows {
 
   bool share_out(const Context& context, const Context& memory, const source& A,
                  const row_lengths& lengths) {
-    return is_small(A) && tiles_.share_out(context, memory, A, lengths.longest);
+    return has_every_form && is_small(A) && tiles_.share_out(context, memory, A, lengths.longest);
   }
 
   void gather_left_out(const Context& context, const Context& memory, const source& A) {

@@ -15,6 +15,13 @@ bool suits_row_threads(const Matrix& A, const row_lengths& lengths) {
          lengths.longest <= 64 + nnz / 65'536;
 }
 
+// Whether jagged slices would also beat tiles, which balance short or uneven rows better.
+template <class Matrix>
+bool suits_jagged_slices(const Matrix& A, const row_lengths& lengths) {
+  return suits_row_threads(A, lengths) && A.nnz / 4 >= A.num_rows &&
+         4 * lengths.padded <= 7 * static_cast<std::size_t>(A.nnz);
+}
+
 struct count_paged_step {
   const int* pages;
   __host__ __device__ std::size_t operator()(std::size_t slice) const {

@@ -33,9 +33,9 @@ __device__ void add_pieces(slice_piece window, int first, const Value* values, i
   for (int k = 0; k < Batch; ++k) sum = sum + term(held[k], gathered[k]);
 }
 
-// The same where every piece shares its value, which its lane holds.
+// The same where every piece shares its value. Those are loaded last, to spare registers.
 template <int Batch, class Value, class X, class Term, class Sum>
-__device__ void add_shared_pieces(slice_piece window, int first, const Value& value, X own_x,
+__device__ void add_shared_pieces(slice_piece window, int first, const Value* values, X own_x,
                                   Term term, Sum& sum) {
   const unsigned own_bit = 1U << lane_index();
   const int offset = window.offset();
@@ -48,10 +48,8 @@ __device__ void add_shared_pieces(slice_piece window, int first, const Value& va
     gathered[k] = has_entry[k] ? element(own_x, own_offset) : iterator_value_t<X>{};
   }
   CUSP_UNROLL
-  for (int k = 0; k < Batch; ++k) {
-    const Value shared = from_lane(value, first + k);
-    if (has_entry[k]) sum = sum + term(shared, gathered[k]);
-  }
+  for (int k = 0; k < Batch; ++k)
+    sum = sum + term(has_entry[k] ? values[first + k] : Value{}, gathered[k]);
 }
 
 // Prefetches array[first, last), if one sector for each lane covers it.
@@ -114,12 +112,12 @@ __global__ __launch_bounds__(Tuning::threads,
       next += count;
       coming = load_window(next, next == last ? last_after : last);
       if (__all_sync(whole_warp, window.shares_value() || lane >= count)) {
-        const Value value = lane < count ? values[position + lane] : Value{};
         constexpr int usual = Tuning::shared_batch, few = Tuning::short_batch;
         const auto add_all = [&](auto each) {
           CUSP_DO_NOT_UNROLL
           for (int first = 0; first < count; first += each.value)
-            add_shared_pieces<decltype(each)::value>(window, first, value, own_x, term, sum);
+            add_shared_pieces<decltype(each)::value>(window, first, values + position, own_x, term,
+                                                     sum);
         };
         // Shorter batches waste fewer loads on stencils of 5 and 9 points, and are no more in
         // number.

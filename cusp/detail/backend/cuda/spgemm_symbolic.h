@@ -249,8 +249,7 @@ class symbolic_phase<cuda_context, Left, Right, I> {
     facts.leaves_rows_out = seen_.left_out != 0;
     facts.hashed_rows = seen_.listed[0];
     if (facts.hashed_rows == 0) return;
-    // In a small product, the launches that make words would take longer than the terms.
-    if (static_cast<double>(A.nnz) * B.nnz / B.num_rows > 4e6) words_ = {context, work_.words};
+    words_ = {context, work_.words};
     run_listed_rows();
   }
 

@@ -42,7 +42,7 @@ template <class Index, class Value, class Sum, bool IsSummed>
 struct jagged_tuning {
   static constexpr bool is_wide = sizeof(Sum) > 8 || sizeof(Index) > 4;
   static constexpr int threads = 256;
-  static constexpr int batch = is_wide || sizeof(Value) > 4 ? 4 : 5;
+  static constexpr int batch = is_wide ? 4 : IsSummed ? 6 : sizeof(Value) > 4 ? 4 : 5;
   static constexpr int resident = is_wide ? 1024 : IsSummed ? 1280 : 1536;
 };
 

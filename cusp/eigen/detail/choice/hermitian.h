@@ -193,8 +193,9 @@ class hermitian_choice {
     if (!may_factor || outcome.status == solver_status::not_finite || problem_.progress.is_spent())
       return outcome;
     if (outcome.status == solver_status::converged) {
-      const double cheap = larger(spent() / 4, problem_.facts.is_on_gpu ? 5e-3 : 2e-3);
-      if (!factors_.cost_less(wanted.side() == 0 ? 2 : 1, 0, cheap)) return outcome;
+      const double proofs = wanted.side() == 0 ? 2 : 1;
+      const double cheap = larger(spent() / 4, proofs * (problem_.facts.is_on_gpu ? 5e-3 : 2e-3));
+      if (!factors_.cost_less(proofs, 0, cheap)) return outcome;
       return with_factors(nullptr, wanted).value_or(outcome);
     }
     if (const auto second = with_factors("iteration was slower than factors", wanted))

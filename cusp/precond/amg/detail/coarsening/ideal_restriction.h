@@ -80,7 +80,7 @@ template <class Context, class I, class V, class Csr>
 void restrict_ideally(const Context& context, const restricted_entries<I, V>& entries,
                       const V* reciprocals, std::size_t coarse_rows, Csr& R) {
   const bool has_columns = R.num_rows != 0;
-  const std::size_t lanes = entries.A.nnz / entries.A.num_rows / 4;
+  const std::size_t lanes = entries.A.nnz / (4 * (entries.A.num_rows + std::size_t{1}));
   if (!has_columns) {
     auto counts = zeroed<I>(context, coarse_rows + 1);
     for_each_group(context, coarse_rows, lanes,
