@@ -1,5 +1,5 @@
-// Brings a small value to the host through pinned memory that a kernel writes. That takes less than
-// half the time of a copy and a wait for the stream, of which a set-up makes hundreds.
+// Brings a small value to the host through pinned memory that a kernel writes. That saves a copy
+// and a wait for the stream, of which a set-up would make hundreds.
 #pragma once
 
 #include <cusp/detail/backend/bits.h>
